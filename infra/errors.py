@@ -1,0 +1,49 @@
+"""The one error hierarchy. A message names the cause and the remedy, and is safe to show."""
+
+
+class CompanyMindError(Exception):
+    status = 500
+    code = "internal"
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        if code:
+            self.code = code
+
+
+class Invalid(CompanyMindError):
+    status = 400
+    code = "invalid"
+
+
+class Unauthenticated(CompanyMindError):
+    status = 401
+    code = "unauthenticated"
+
+
+class Forbidden(CompanyMindError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(CompanyMindError):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(CompanyMindError):
+    status = 409
+    code = "conflict"
+
+
+class TooLarge(CompanyMindError):
+    status = 413
+    code = "too_large"
+
+
+class Unavailable(CompanyMindError):
+    """An outside part is down. The same call may succeed later, so jobs wait instead of failing."""
+
+    status = 503
+    code = "unavailable"

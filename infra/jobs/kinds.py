@@ -1,0 +1,57 @@
+"""What a job can be, and which function does it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+# A worker takes jobs of one tenant and kind until their weights add up to this.
+BATCH = 1000
+
+Work = Callable[[str, list[str]], None]
+
+
+@dataclass(frozen=True)
+class Lane:
+    seats: int  # batches that one tenant may have in flight
+    threads: int  # batches that one worker process runs at once
+
+
+LANES = {
+    "parse": Lane(seats=2, threads=3),
+    # One seat: a tenant's documents are written to its graph by one worker at a time.
+    "index": Lane(seats=1, threads=2),
+    "embed": Lane(seats=1, threads=2),
+}
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    lane: str
+
+
+@dataclass(frozen=True)
+class Handler:
+    run: Work
+    on_parked: Callable[[str, str], None] | None
+
+
+HANDLERS: dict[str, Handler] = {}
+
+
+def handles(kind: JobKind, *, on_parked: Callable[[str, str], None] | None = None) -> Callable[[Work], Work]:
+    """Register `work(tenant, subjects)`. It may run again after a crash, so it must be repeatable."""
+
+    def register(work: Work) -> Work:
+        HANDLERS[kind.name] = Handler(work, on_parked)
+        return work
+
+    return register
+
+
+class Postponed(Exception):
+    """Raised by a handler whose jobs should wait for a later time. They stop counting as pending."""
+
+    def __init__(self, reason: str, *, until: datetime) -> None:
+        super().__init__(reason)
+        self.until = until
