@@ -1,0 +1,1 @@
+"""Who is asking and what they may read: organisations, people, sign-in, grants and `Scope`."""

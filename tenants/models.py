@@ -1,0 +1,162 @@
+from typing import Any, ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.models import PermissionsMixin
+from django.db import models
+
+from infra.ids import new_id
+
+
+class Record(models.Model):
+    """A row with a public id. The primary key, which orders rows, never leaves the server."""
+
+    uid = models.CharField("id", max_length=32, unique=True, default=new_id, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer"
+    MEMBER = "member"
+    ADMIN = "admin"
+    OWNER = "owner"
+
+    def includes(self, other: str) -> bool:
+        return Role.values.index(self) >= Role.values.index(other)
+
+
+class Visibility(models.TextChoices):
+    ORG = "org", "The organisation"
+    GROUPS = "groups", "Chosen groups"
+    PRIVATE = "private", "Only the uploader"
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=(username or "").strip().lower())
+
+    def create_user(self, email: str | None, password: str | None = None, **fields: Any) -> "User":
+        user = self.model(email=email.strip().lower() if email else None, **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+    def create_superuser(self, email: str, password: str | None = None, **fields: Any) -> "User":
+        return self.create_user(email, password, is_superuser=True, email_verified=True, **fields)
+
+
+class User(AbstractBaseUser, PermissionsMixin):
+    """A person who can sign in. A superuser is an operator of the installation."""
+
+    # Null where Firebase vouches for the person but not for an address.
+    email = models.EmailField("e-mail", unique=True, null=True)  # noqa: DJ001
+    email_verified = models.BooleanField(default=False)
+    name = models.CharField(max_length=200, blank=True)
+    firebase_uid = models.CharField(max_length=128, unique=True, null=True, blank=True)
+    is_active = models.BooleanField(default=True)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = "email"
+
+    def __str__(self) -> str:
+        return self.email or self.name or "Unnamed user"
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_superuser
+
+
+class Organization(Record):
+    name = models.CharField(max_length=200)
+    last_resource_number = models.PositiveIntegerField(default=0, editable=False)
+    # Changes with every grant, so that a cached set of readable resources is never used after one.
+    access_stamp = models.CharField(max_length=32, default=new_id, editable=False)
+    # Set once a graph was made. A graph that is missing after that has been lost.
+    has_graph = models.BooleanField(default=False, editable=False)
+
+    class Meta:
+        verbose_name = "organisation"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Member(Record):
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    # A removed member's row stays, because documents and the audit log point at it.
+    is_active = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "user"], name="one_membership")]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class Group(Record):
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="groups")
+    name = models.CharField(max_length=100)
+    members = models.ManyToManyField(Member, related_name="groups", blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "name"], name="one_group_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Invitation(Record):
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="invitations")
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Role)
+    token_hash = models.CharField(max_length=64, unique=True)
+    invited_by = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+
+
+class ApiKey(Record):
+    member = models.ForeignKey(Member, models.CASCADE, related_name="keys")
+    name = models.CharField(max_length=100)
+    prefix = models.CharField(max_length=12, help_text="The first characters, to tell keys apart.")
+    secret_hash = models.CharField(max_length=64, unique=True)
+    read_only = models.BooleanField(default=False)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "API key"
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.prefix}…)"
+
+
+class Resource(models.Model):
+    """Something with an audience, such as a document. Graph nodes carry its number, which is never reused."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="resources")
+    number = models.PositiveIntegerField()
+    visibility = models.CharField(max_length=10, choices=Visibility)
+    owner = models.ForeignKey(Member, models.RESTRICT, null=True, related_name="+")
+    groups = models.ManyToManyField(Group, related_name="resources")
+    editors = models.ManyToManyField(Member, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "number"], name="one_resource_number")]
+
+
+class AuditEvent(Record):
+    """Admins read this log, so it names documents by id and never holds their paths or text."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="audit_events")
+    actor = models.CharField(max_length=254)
+    action = models.CharField(max_length=60)
+    target = models.CharField(max_length=254, blank=True)
+    detail = models.JSONField(default=dict, blank=True)
+
+    def __str__(self) -> str:
+        return self.action

@@ -1,0 +1,138 @@
+"""Organisations and their members."""
+
+from collections.abc import Sequence
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from infra.errors import Conflict, Forbidden, Invalid, NotFound
+from tenants import audit, grants
+from tenants.models import Invitation, Member, Organization, Role, User
+from tenants.scope import Scope, member_scope
+
+
+def clean_email(email: str) -> str:
+    email = email.strip().lower()
+    try:
+        validate_email(email)
+    except ValidationError:
+        raise Invalid(f"{email!r} is not an e-mail address.") from None
+    return email
+
+
+def vouched_user(email: str) -> User:
+    """The account for an address that an operator vouches for. It has no password yet."""
+    email = clean_email(email)
+    user = User.objects.filter(email=email).first() or User.objects.create_user(email, email_verified=True)
+    if not user.email_verified:
+        raise Conflict(
+            f"An account uses {email}, but nobody has proved that the address is theirs. "
+            "Invite the address, or take the account over with `companymind password`."
+        )
+    return user
+
+
+@transaction.atomic
+def create_organization(name: str, *, owner: User) -> Member:
+    organization = Organization.objects.create(name=_clean_name(name))
+    member = Member.objects.create(organization=organization, user=owner, role=Role.OWNER)
+    audit.record(member_scope(member), "organization.created", organization.uid)
+    return member
+
+
+@transaction.atomic
+def rename_organization(scope: Scope, name: str) -> None:
+    scope.require_write(Role.ADMIN, "rename the organisation")
+    scope.organization.name = _clean_name(name)
+    scope.organization.save(update_fields=["name"])
+    audit.record(scope, "organization.renamed", scope.tenant, name=scope.organization.name)
+
+
+def _clean_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= 200:
+        raise Invalid("An organisation's name takes 1 to 200 characters.")
+    return name
+
+
+def memberships(user: User) -> QuerySet[Member]:
+    return user.memberships.filter(is_active=True).select_related("organization", "user").order_by("id")
+
+
+def reachable(scope: Scope) -> QuerySet[Member]:
+    """The memberships that the same credentials can act in."""
+    found = memberships(scope.person.user)
+    return found.filter(pk=scope.person.pk) if scope.key else found
+
+
+def members(scope: Scope) -> QuerySet[Member]:
+    return scope.organization.members.filter(is_active=True).select_related("user", "organization")
+
+
+def get_members(scope: Scope, ids: Sequence[str]) -> list[Member]:
+    found = list(members(scope).filter(uid__in=ids))
+    if missing := set(ids) - {member.uid for member in found}:
+        raise NotFound(f"There is no member with the id {min(missing)} in this organisation.")
+    return found
+
+
+@transaction.atomic
+def add_member(scope: Scope, user: User, role: Role) -> Member:
+    require_may_grant(scope, role)
+    grants.lock(scope)
+    if members(scope).filter(user=user).exists():
+        raise Conflict(f"{user} is already a member. Change their role instead.")
+    member, _ = Member.objects.update_or_create(
+        organization=scope.organization, user=user, defaults={"role": role, "is_active": True}
+    )
+    audit.record(scope, "member.added", str(member), role=role)
+    return member
+
+
+@transaction.atomic
+def change_role(scope: Scope, member_id: str, role: Role) -> Member:
+    grants.lock(scope)
+    [member] = get_members(scope, [member_id])
+    require_may_grant(scope, role)
+    require_may_grant(scope, Role(member.role))
+    if role != Role.OWNER:
+        _require_another_owner(scope, member)
+    if not role.includes(member.role):
+        Invitation.objects.filter(invited_by=member).delete()
+    audit.record(scope, "member.role_changed", str(member), before=member.role, after=role)
+    member.role = role
+    member.save(update_fields=["role"])
+    return member
+
+
+@transaction.atomic
+def remove_member(scope: Scope, member_id: str) -> None:
+    """Anyone may leave. Their keys, groups and open invitations end with the membership."""
+    grants.lock(scope)
+    [member] = get_members(scope, [member_id])
+    if member == scope.member:
+        scope.require_write(Role.VIEWER, "leave the organisation")
+    else:
+        require_may_grant(scope, Role(member.role))
+    _require_another_owner(scope, member)
+    member.is_active = False
+    member.save(update_fields=["is_active"])
+    member.keys.filter(revoked_at=None).update(revoked_at=timezone.now())
+    member.groups.clear()
+    Invitation.objects.filter(invited_by=member).delete()
+    grants.access_changed(scope)
+    audit.record(scope, "member.removed", str(member))
+
+
+def require_may_grant(scope: Scope, role: Role) -> None:
+    scope.require_write(Role.ADMIN, "manage people")
+    if not scope.allows(role):
+        raise Forbidden("Only an owner can make, change or remove an owner.")
+
+
+def _require_another_owner(scope: Scope, member: Member) -> None:
+    if not members(scope).filter(role=Role.OWNER).exclude(pk=member.pk).exists():
+        raise Conflict("An organisation needs an owner. Make someone else an owner first.")

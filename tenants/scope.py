@@ -1,0 +1,99 @@
+"""`Scope`: the organisation, the actor, their role and what they may read. Every service takes one."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+from django.db.models import Q, QuerySet
+
+from infra.cypher import Bitmap, Graph
+from infra.errors import Forbidden, NotFound
+from infra.falkor import FalkorGraph
+from tenants.models import ApiKey, Member, Organization, Resource, Role, Visibility
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Built only in this package, from a verified identity or for a job. It lasts one request or step."""
+
+    organization: Organization
+    member: Member | None  # None for the system
+    role: Role
+    key: ApiKey | None = None  # if one was used to sign in
+    operator: str = ""  # who is acting as the system, for the audit log
+
+    @property
+    def tenant(self) -> str:
+        return self.organization.uid
+
+    @property
+    def read_only(self) -> bool:
+        return bool(self.key and self.key.read_only)
+
+    @property
+    def actor(self) -> str:
+        return str(self.member) if self.member else self.operator or "system"
+
+    @property
+    def person(self) -> Member:
+        if self.member is None:
+            raise Forbidden("Only a person can do this.")
+        return self.member
+
+    def allows(self, role: Role) -> bool:
+        return self.role.includes(role)
+
+    def require(self, role: Role, action: str) -> None:
+        if not self.allows(role):
+            raise Forbidden(f"You need the {role} role to {action}, and you have {self.role}. Ask an admin.")
+
+    def require_write(self, role: Role, action: str) -> None:
+        if self.read_only:
+            raise Forbidden(f"This API key is read-only, so it cannot {action}. Use another key.")
+        self.require(role, action)
+
+    def resources(self) -> QuerySet[Resource]:
+        """The readable resources, for filtering in SQL."""
+        return _resources(self.organization.pk, self.member and self.member.pk)
+
+    @cached_property
+    def readable(self) -> Bitmap:
+        """The numbers of the readable resources, for filtering in the graph."""
+        stamp = Organization.objects.filter(pk=self.organization.pk).values_list("access_stamp", flat=True).first()
+        return _readable(self.organization.pk, self.member and self.member.pk, stamp)
+
+    @property
+    def graph(self) -> Graph:
+        return FalkorGraph(f"org_{self.tenant}", self.readable)
+
+
+def member_scope(member: Member, *, key: ApiKey | None = None) -> Scope:
+    if not (member.is_active and member.user.is_active):
+        raise Forbidden("This account is no longer a member of the organisation. Ask an admin for an invitation.")
+    return Scope(member.organization, member, Role(member.role), key)
+
+
+def system_scope(tenant: str) -> Scope:
+    """For jobs and operators' commands. It reads everything in one organisation."""
+    organization = Organization.objects.filter(uid=tenant).first()
+    if organization is None:
+        raise NotFound(f"There is no organisation with the id {tenant}.")
+    return Scope(organization, None, Role.OWNER)
+
+
+def operator_scope(tenant: str, operator: str) -> Scope:
+    return replace(system_scope(tenant), operator=f"{operator} (operator)")
+
+
+def _resources(organization: int, member: int | None) -> QuerySet[Resource]:
+    resources = Resource.objects.filter(organization=organization)
+    if member is None:
+        return resources
+    granted = Resource.groups.through.objects.filter(group__members=member).values("resource")
+    return resources.filter(
+        Q(visibility=Visibility.ORG) | Q(owner=member) | Q(visibility=Visibility.GROUPS, pk__in=granted)
+    )
+
+
+@lru_cache(maxsize=256)
+def _readable(organization: int, member: int | None, stamp: str | None) -> Bitmap:
+    return Bitmap(_resources(organization, member).values_list("number", flat=True))

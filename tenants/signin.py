@@ -1,0 +1,88 @@
+"""From a credential to a `Scope`. The organisation comes from the verified identity and nowhere else."""
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from infra.errors import NotFound, Unauthenticated
+from tenants import firebase, keys, organizations
+from tenants.models import ApiKey, User
+from tenants.scope import Scope, member_scope
+
+
+def scope_for_token(token: str, organization: str | None = None) -> Scope:
+    """`token` is an API key or a Firebase ID token."""
+    if not token.startswith(keys.PREFIX):
+        return scope_for_user(_firebase_user(firebase.verify(token)), organization)
+    key = keys.verify_key(token)
+    if organization and organization != key.member.organization.uid:
+        raise _not_a_member()
+    return member_scope(key.member, key=key)
+
+
+def scope_for_user(user: User, organization: str | None = None) -> Scope:
+    """Without a choice, the organisation joined first. A first sign-in creates a personal one."""
+    if not user.is_active:
+        raise Unauthenticated("This account is disabled. Ask the operator of this server.")
+    memberships = organizations.memberships(user)
+    if organization:
+        if member := memberships.filter(organization__uid=organization).first():
+            return member_scope(member)
+        raise _not_a_member()
+    if member := memberships.first():
+        return member_scope(member)
+    with transaction.atomic():
+        User.objects.select_for_update().get(pk=user.pk)
+        name = f"{(user.name or str(user))[:180]}'s workspace" if user.name or user.email else "My workspace"
+        return member_scope(memberships.first() or organizations.create_organization(name, owner=user))
+
+
+@transaction.atomic
+def prove_address(user: User) -> None:
+    """The address's owner has turned up. Whoever used it without proof loses their way in."""
+    if not user.email_verified:
+        user.email_verified = True
+        user.set_unusable_password()
+        user.save()
+        ApiKey.objects.filter(member__user=user, revoked_at=None).update(revoked_at=timezone.now())
+
+
+@transaction.atomic
+def set_password(email: str, password: str) -> None:
+    """For operators, who vouch for the address."""
+    user = User.objects.filter(email=organizations.clean_email(email)).first()
+    if user is None:
+        raise NotFound(f"No account uses {email}. Add one with `companymind member add`.")
+    prove_address(user)
+    user.set_password(password)
+    user.save()
+
+
+def _firebase_user(identity: firebase.FirebaseIdentity) -> User:
+    user = User.objects.filter(firebase_uid=identity.uid).first()
+    if user and (user.email or not identity.verified_email):
+        return user
+    try:
+        with transaction.atomic():
+            return _link(identity, user)
+    except IntegrityError:  # two first requests at once
+        return User.objects.get(firebase_uid=identity.uid)
+
+
+def _link(identity: firebase.FirebaseIdentity, user: User | None) -> User:
+    """Only a verified address joins a Firebase identity to an existing account."""
+    email = identity.verified_email
+    holder = User.objects.filter(email=email).first() if email else None
+    if holder and not holder.firebase_uid and not user:
+        prove_address(holder)
+        holder.firebase_uid = identity.uid
+        holder.save(update_fields=["firebase_uid"])
+        return holder
+    user = user or User.objects.create_user(None, firebase_uid=identity.uid, name=identity.name)
+    if email and not holder:
+        user.email, user.email_verified = email, True
+        user.save(update_fields=["email", "email_verified"])
+    return user
+
+
+def _not_a_member() -> NotFound:
+    return NotFound("These credentials belong to no organisation with that id. Check the X-Organization header.")
