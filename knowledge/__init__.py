@@ -1,0 +1,1 @@
+"""What a tenant's graph holds, and how it is searched and walked."""

@@ -1,0 +1,148 @@
+"""`Doc` and `Chunk` nodes: publishing, loading and erasing them.
+
+A chunk node never changes, and its id comes from its text. Its place in the current version lives on
+its `PART_OF` edge, so a new version stores and embeds only the chunks that differ.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from infra.batches import batched
+from infra.cypher import Queries
+from infra.ids import derived_id, new_id
+from knowledge.evidence import Citation, Source
+from knowledge.locations import Location
+from knowledge.schema import View
+from knowledge.search.terms import index_terms
+from knowledge.statements import Kind, Statement
+
+QUERIES = Queries(__file__)
+
+_WRITE_SIZE = 250  # a long write holds up every other tenant on the server
+
+
+@dataclass(frozen=True)
+class Chunk:
+    heading: str  # the document's title and the headings above the chunk
+    text: str
+    start: int
+    layout: str  # its statements as JSON, which keeps a large document small in memory
+
+    @classmethod
+    def of(cls, heading: str, text: str, start: int, statements: Iterable[Statement]) -> "Chunk":
+        layout = [[s.start - start, len(s.text), s.kind, s.location.packed()] for s in statements]
+        return cls(heading, text, start, json.dumps(layout, separators=(",", ":")))
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return [
+            Statement(self.text[at : at + length], self.start + at, Kind(kind), Location(**where))
+            for at, length, kind, where in json.loads(self.layout)
+        ]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A chunk in its place in a document. Parts count from 1."""
+
+    id: str
+    chunk: Chunk
+    part: int
+    source: Source
+
+    def cite(self, first: Statement | None = None, last: Statement | None = None) -> Citation:
+        """Quote from one statement to another. With neither, the whole passage."""
+        chunk = self.chunk
+        if first is None:
+            first, last = chunk.statements[0], chunk.statements[-1]
+        quote = chunk.text[first.start - chunk.start : (last or first).end - chunk.start]
+        return Citation.of(self.source, self.part, Statement(quote, first.start, first.kind, first.location))
+
+
+@dataclass(frozen=True)
+class Publication:
+    source: Source
+    chunks: Sequence[Chunk]
+
+    def identified(self) -> Iterator[tuple[str, Chunk]]:
+        repeats: Counter[str] = Counter()
+        for chunk in self.chunks:
+            content = derived_id(self.source.id, chunk.heading, chunk.text)
+            repeats[content] += 1
+            yield derived_id(content, repeats[content]), chunk
+
+
+def publish(view: View, publications: Sequence[Publication]) -> None:
+    """Make these versions the ones that readers see."""
+    stale = set(_existing(view, [publication.source.number for publication in publications]))
+    docs, parts, fresh = [], [], []
+    for publication in publications:
+        source = publication.source
+        for part, (id, chunk) in enumerate(publication.identified(), start=1):
+            parts.append(
+                {"chunk": id, "doc": source.number, "part": part, "start": chunk.start, "statements": chunk.layout}
+            )
+            if id in stale:
+                stale.remove(id)
+            else:
+                fresh.append((id, chunk, source, part))
+        docs.append(
+            {
+                "doc": source.number,
+                "id": source.id,
+                "path": source.path,
+                "title": source.title,
+                "version": source.version,
+                "chunks": len(publication.chunks),
+                "length": sum(_length(chunk) for chunk in publication.chunks),
+            }
+        )
+    for batch in batched(fresh, _WRITE_SIZE):
+        view.graph.write(QUERIES["stage"], chunks=[_node(*new) for new in batch])
+    view.graph.write(QUERIES["publish"], docs=docs, parts=parts, revision=new_id())
+    _drop(view, stale)
+
+
+def erase(view: View, numbers: Sequence[int]) -> None:
+    view.graph.write(QUERIES["drop_documents"], docs=numbers, revision=new_id())
+    _drop(view, _existing(view, numbers))
+
+
+def load(view: View, ids: Sequence[str]) -> list[Passage]:
+    """The readable, published passages among these, in the order given."""
+    found = {
+        id: Passage(id, Chunk(heading, text, start, layout), part, Source(*source))
+        for id, heading, text, start, layout, part, *source in view.graph.read(QUERIES["load"], ids=ids)
+    }
+    return [found[id] for id in ids if id in found]
+
+
+def _length(chunk: Chunk) -> int:
+    return len(chunk.heading) + len(chunk.text)
+
+
+def _node(id: str, chunk: Chunk, source: Source, part: int) -> dict[str, object]:
+    name = PurePosixPath(source.path).stem if part == 1 else ""
+    terms = index_terms(f"{chunk.heading}\n{chunk.text}")
+    terms += [term for term in index_terms(name) if term not in terms]
+    return {
+        "id": id,
+        "doc": source.number,
+        "heading": chunk.heading,
+        "text": chunk.text,
+        "terms": " ".join(terms),
+        "length": _length(chunk),
+    }
+
+
+def _existing(view: View, numbers: Sequence[int]) -> list[str]:
+    return view.graph.read(QUERIES["existing"], docs=numbers)[0][0]
+
+
+def _drop(view: View, ids: Iterable[str]) -> None:
+    for batch in batched(ids, _WRITE_SIZE):
+        view.graph.write(QUERIES["drop"], ids=batch)

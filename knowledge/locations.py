@@ -1,0 +1,24 @@
+"""Where in a file a piece of text stands."""
+
+from typing import Any, NamedTuple
+
+
+class Location(NamedTuple):
+    page: int | None = None
+    slide: int | None = None
+    sheet: str | None = None
+    cell: str | None = None  # a cell or a range, such as B7 or A7:F7
+    clause: str | None = None
+    line: int | None = None
+    timestamp: str | None = None
+    area: str | None = None  # outside the body: header, footnote 2, notes, attachment plan.pdf
+
+    def packed(self) -> dict[str, Any]:
+        return {name: value for name, value in zip(self._fields, self, strict=True) if value is not None}
+
+    def __str__(self) -> str:
+        bare = ("area", "timestamp")
+        return ", ".join(str(value) if name in bare else f"{name} {value}" for name, value in self.packed().items())
+
+
+NOWHERE = Location()

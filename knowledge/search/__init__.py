@@ -1,0 +1,1 @@
+"""Finding passages and quotes, by keyword and by meaning."""

@@ -1,0 +1,83 @@
+"""BM25 over the chunks that a reader may see. The full-text index finds matches, but its score is too coarse."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from infra.caches import Recent
+from infra.cypher import Queries
+from knowledge.schema import View
+
+QUERIES = Queries(__file__)
+
+K1, B = 1.2, 0.6
+# Matches to visit for one query. Terms too common to fit still count in the score of what the others find.
+_MATCH_BUDGET = 6000
+_MAX_CACHED_TERMS = 50_000
+
+
+@dataclass
+class Corpus:
+    """Counts over the readable chunks only, so that a score says nothing about hidden text."""
+
+    chunks: int
+    average_length: float
+    frequencies: dict[str, int] = field(default_factory=dict)
+
+
+_corpora: Recent[Corpus] = Recent(64)
+
+
+def corpus(view: View) -> Corpus:
+    def count() -> Corpus:
+        [[chunks, length]] = view.graph.read(QUERIES["totals"])
+        return Corpus(int(chunks), length / chunks if chunks else 1.0)
+
+    return _corpora.get(view.cache_key, count)
+
+
+@dataclass(frozen=True)
+class Keywords:
+    """A query's terms, with how rare each is."""
+
+    frequencies: Mapping[str, int]
+    weights: Mapping[str, float]
+    average_length: float
+
+    def score(self, counts: Counter[str], length: int) -> float:
+        norm = K1 * (1 - B + B * length / self.average_length)
+        return sum(
+            weight * counts[term] * (K1 + 1) / (counts[term] + norm)
+            for term, weight in self.weights.items()
+            if term in counts
+        )
+
+
+def weigh(view: View, terms: Iterable[str]) -> Keywords:
+    known = corpus(view)
+    cached = known.frequencies
+    frequencies = {term: cached.get(term, -1) for term in terms}
+    if missing := [term for term, count in frequencies.items() if count < 0]:
+        counted = dict.fromkeys(missing, 0) | dict(view.graph.read(QUERIES["frequencies"], terms=missing))  # type: ignore[arg-type]
+        frequencies |= counted
+        if len(cached) < _MAX_CACHED_TERMS:
+            cached.update(counted)
+    weights = {term: math.log(1 + (max(known.chunks - n, 0) + 0.5) / (n + 0.5)) for term, n in frequencies.items()}
+    return Keywords(frequencies, weights, known.average_length)
+
+
+def candidates(view: View, keywords: Keywords, limit: int) -> list[str]:
+    terms: list[dict[str, object]] = []
+    visited = 0
+    for term, count in sorted(keywords.frequencies.items(), key=lambda item: item[1]):
+        if visited >= limit and visited + count > _MATCH_BUDGET:
+            break
+        if count:
+            visited += count
+            terms.append({"text": term, "weight": keywords.weights[term]})
+    if not terms:
+        return []
+    return [
+        id for [id] in view.graph.read(QUERIES["candidates"], terms=terms, average=keywords.average_length, limit=limit)
+    ]

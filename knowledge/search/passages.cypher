@@ -1,0 +1,18 @@
+// name: measure
+UNWIND $ids AS id
+MATCH (c:Chunk {id: id})
+WHERE READABLE(c.doc)
+WITH c
+MATCH (c)-[:PART_OF]->(:Doc)
+RETURN c.id, c.doc, c.terms, c.length, null
+
+// name: measure_with_vectors
+WITH vecf32($query) AS query
+UNWIND $ids AS id
+MATCH (c:Chunk {id: id})
+WHERE READABLE(c.doc)
+WITH c, query
+MATCH (c)-[:PART_OF]->(:Doc)
+WITH c, query
+OPTIONAL MATCH (e:Embedding {id: c.id})
+RETURN c.id, c.doc, c.terms, c.length, CASE WHEN e IS NULL THEN null ELSE 1 - vec.cosineDistance(e.vector, query) END

@@ -1,0 +1,50 @@
+"""Embeddings of chunks. They live on nodes of their own, because updating a node damages the vector index."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from infra.batches import batched
+from infra.cypher import GraphRefused, Queries, Vector
+from infra.embedder import Embedder
+from knowledge import schema
+from knowledge.schema import View
+
+QUERIES = Queries(__file__)
+
+_WRITE_SIZE = 128
+_EXACT_UP_TO = 2000  # readable chunks
+_REACHES = (4, 40)  # how many times the wanted number to ask the index for
+
+
+def adopt_model(view: View, embedder: Embedder) -> None:
+    """Start afresh with another model: vectors from two models cannot be compared."""
+    graph = view.graph
+    graph.write(QUERIES["set_model"], model=None)
+    with suppress(GraphRefused):  # there is none yet
+        graph.write(QUERIES["drop_index"])
+    while graph.write(QUERIES["drop_some"])[0][0]:
+        pass
+    schema.create_index(graph, QUERIES["create_index"].filled(dimension=str(embedder.dimension)))
+    schema.await_indexes(graph)
+    graph.write(QUERIES["set_model"], model=embedder.name)
+
+
+def embed_missing(view: View, embedder: Embedder, docs: Sequence[int], *, limit: int) -> int:
+    """Embed up to `limit` of these documents' chunks that have no vector, and say how many that was."""
+    rows = view.graph.read(QUERIES["unembedded"], docs=docs, limit=limit)
+    for batch in batched(rows, _WRITE_SIZE):
+        vectors = embedder.embed([f"{heading}\n{text}" for _, heading, text in batch], background=True)
+        stored = [{"id": row[0], "vector": Vector(vector)} for row, vector in zip(batch, vectors.tolist(), strict=True)]
+        view.graph.write(QUERIES["store"], rows=stored)
+    return len(rows)
+
+
+def nearest(view: View, query: Vector, *, limit: int, readable_chunks: int) -> list[str]:
+    """The index cannot filter, and hidden or deleted chunks use up its results. When they do, scan instead."""
+    if readable_chunks > _EXACT_UP_TO:
+        for reach in _REACHES:
+            rows = view.graph.read(QUERIES["approximate"], query=query, reach=reach * limit, limit=limit)
+            if len(rows) == limit:
+                return [id for [id] in rows]
+    docs = list(view.scope.readable.numbers)
+    return [id for [id] in view.graph.read(QUERIES["exact"], query=query, docs=docs, limit=limit)]
