@@ -1,0 +1,1 @@
+"""Documents and versions, and the pipeline that turns their files into knowledge."""

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class IngestionConfig(AppConfig):
+    name = "ingestion"
+
+    def ready(self) -> None:
+        from ingestion import parsing, pipeline  # noqa: F401 - they register their job handlers

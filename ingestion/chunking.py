@@ -1,0 +1,86 @@
+"""Blocks to statements, and statements to chunks that follow the headings."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from infra.text import shorten
+from ingestion.blocks import Block, lay_out
+from knowledge.chunks import Chunk
+from knowledge.statements import Kind, Statement, bounded, sentence_spans
+
+MAX_CHUNK = 1100  # characters: about what the embedding model reads
+MAX_STATEMENT = 1000
+HEADING_SEPARATOR = " > "
+_MAX_HEADING = 120
+
+
+def statements_of(block: Block, start: int) -> Iterator[Statement]:
+    text, location = block.text, block.location
+    is_prose = block.kind in (Kind.PARAGRAPH, Kind.ITEM)
+    for span in sentence_spans(text, block.marker) if is_prose else [(block.marker, len(text))]:
+        for begin, end in bounded(text, *span, MAX_STATEMENT):
+            if block.location.line and block.breaks:
+                location = block.location._replace(line=block.location.line + bisect_right(block.breaks, begin))
+            yield Statement(text[begin:end], start + begin, block.kind, location)
+
+
+class Outline:
+    """The headings above the block being read."""
+
+    def __init__(self) -> None:
+        self._headings: list[Block] = []
+
+    def enter(self, heading: Block) -> None:
+        self._headings = [*(above for above in self._headings if above.level < heading.level), heading]
+
+    @property
+    def headings(self) -> list[str]:
+        return [heading.text[heading.marker :] for heading in self._headings]
+
+
+@dataclass
+class _Draft:
+    heading: str = ""
+    statements: list[Statement] = field(default_factory=list)
+    text: str = ""  # everything since `start`, which may run past the last statement
+    start: int = 0
+
+    @property
+    def has_body(self) -> bool:
+        return bool(self.statements) and self.statements[-1].kind != Kind.HEADING
+
+    def reaches_past_limit(self, end: int) -> bool:
+        return bool(self.statements) and end - self.statements[0].start > MAX_CHUNK
+
+    def cut(self) -> Chunk:
+        first, end = self.statements[0].start, self.statements[-1].end
+        chunk = Chunk.of(self.heading, self.text[first - self.start : end - self.start], first, self.statements)
+        self.statements = []
+        return chunk
+
+
+def chunk(blocks: Iterable[Block], title: str) -> Iterator[Chunk]:
+    """A heading starts a chunk. Within a section a block stays whole if it fits in one, and a statement always does."""
+    outline, draft = Outline(), _Draft()
+    heading = shorten(title, _MAX_HEADING)
+    for block, start, gap in lay_out(blocks):
+        moves_whole = len(block.text) <= MAX_CHUNK and draft.reaches_past_limit(start + len(block.text))
+        if draft.has_body and (block.kind == Kind.HEADING or moves_whole):
+            yield draft.cut()
+        if block.kind == Kind.HEADING:
+            outline.enter(block)
+            trail = dict.fromkeys(shorten(text, _MAX_HEADING) for text in [title, *outline.headings])
+            heading = HEADING_SEPARATOR.join(trail)
+        if draft.statements:
+            draft.text += gap + block.text
+        else:
+            draft.text, draft.start = block.text, start
+        for statement in statements_of(block, start):
+            if draft.reaches_past_limit(statement.end):
+                yield draft.cut()
+                draft.text, draft.start = block.text, start
+            draft.heading = heading
+            draft.statements.append(statement)
+    if draft.statements:
+        yield draft.cut()

@@ -1,0 +1,69 @@
+from django.db import models
+
+from infra.ids import new_id
+from tenants.models import Member, Organization, Record, Resource
+
+
+class Document(Record):
+    """A path with its versions. Paths are not unique: a hidden document must not make one look taken."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="documents")
+    resource = models.OneToOneField(Resource, models.CASCADE, related_name="document")
+    path = models.CharField(max_length=500)
+    archive = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="members")
+    latest = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+    # The version in force. It stays behind `latest` while that is being read, or if it failed.
+    current = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["organization", "path"])]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Version(models.Model):
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        PROCESSING = "processing"
+        READY = "ready"
+        PARTIAL = "partial"
+        FAILED = "failed"
+
+    UNFINISHED = (Status.QUEUED, Status.PROCESSING)
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    sha256 = models.CharField(max_length=64)
+    size = models.PositiveBigIntegerField()
+    given_title = models.CharField(max_length=500, blank=True)
+    title = models.CharField(max_length=500)
+    format = models.CharField(max_length=20, blank=True)
+    status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED)
+    is_parsed = models.BooleanField(default=False)
+    is_partial = models.BooleanField(default=False)
+    error_code = models.CharField(max_length=40, blank=True)
+    error_message = models.TextField(blank=True)
+    warnings = models.JSONField(default=list, blank=True)
+    uploaded_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "number"], name="one_version_number")]
+
+    def __str__(self) -> str:
+        return f"version {self.number}"
+
+
+def _stored_name(content: "Content", filename: str) -> str:
+    return f"{filename}/{new_id()}"
+
+
+class Content(models.Model):
+    """A version's bytes and what was read from them, kept apart so that listing versions stays light."""
+
+    version = models.OneToOneField(Version, models.CASCADE, primary_key=True, related_name="content")
+    # Small files live in the row: a thousand of them then cost one commit instead of a thousand flushes.
+    inline = models.BinaryField(null=True)
+    file = models.FileField(upload_to=_stored_name, blank=True, max_length=200)
+    blocks = models.BinaryField(null=True)

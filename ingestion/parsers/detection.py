@@ -1,0 +1,124 @@
+"""Which format a file has. The content decides; the name only settles what the content leaves open."""
+
+import io
+import re
+import zipfile
+from pathlib import PurePosixPath
+
+from ingestion.parsers import limits
+from ingestion.parsers.delimited import looks_like_a_table
+from ingestion.parsers.reading import Unreadable, damaged, over_limit, password_protected
+
+_OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}", re.DOTALL)
+_OTHER_ARCHIVE = re.compile(rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|.{257}ustar[\x00 ]", re.DOTALL)
+_OFFICE_PARTS = {"word/document": "docx", "xl/workbook": "xlsx", "ppt/presentation": "pptx"}
+_MAIL_HEADERS = re.compile(rb"(?:From \S+ .*\r?\n)?(?:[!-9;-~]+:.*\r?\n(?:[ \t].*\r?\n)*){2,}")
+_MAIL_ONLY = re.compile(rb"^(?:mime-version|message-id|received|return-path|content-type):", re.I | re.M)
+_HTML = re.compile(r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,5}<(?:!doctype html|html|head|body|meta)\b", re.I | re.S)
+_SUBRIP = re.compile(r"\d+ *\n\d+:\d\d:\d\d[,.]\d+ *-->")
+_JSON = re.compile(r'\{\s*["}]|\[\s*(?:[{\[]\s*["{\[\]}\d-]|"[^"\n]*"\s*[,\]]|\])')
+_MARKDOWN = re.compile(r"^#{1,6} \S|^```|^\|? *:?-{3,}:? *\||\]\([^)\s]+\)|\*\*\w", re.M)
+_YAML_LINE = re.compile(r"\s*(?:- |#|---|[\w.\"'/-]+:(?: |$))")
+_FRONT_MATTER = re.compile(r"---\n.*?\n---\n\s*(.*)", re.S)
+_BY_SUFFIX = {
+    **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
+    **dict.fromkeys((".yaml", ".yml"), "yaml"),
+    **dict.fromkeys((".csv", ".tsv"), "csv"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
+    **dict.fromkeys((".html", ".htm"), "html"),
+}
+_PACKED_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".zip", ".png", ".jpg", ".jpeg")
+
+
+def unsupported(what: str, remedy: str) -> Unreadable:
+    return Unreadable("unsupported_format", f"{what} cannot be read. {remedy}")
+
+
+def binary_format(data: bytes, name: str) -> str | None:
+    """The format of a file whose parser takes bytes, or None for text."""
+    head = data[:1024]
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _zip_format(data)
+    if re.match(rb"\s*(?:\xef\xbb\xbf)?%PDF-", head) or (b"%PDF-" in head and b"%%EOF" in data[-1024:]):
+        return "pdf"
+    if _IMAGE.match(head):
+        return "image"
+    if data.startswith(_OLE):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise password_protected()
+        raise unsupported("Old Office files and Outlook messages", "Save it as DOCX, XLSX, PPTX, EML or PDF.")
+    if data.startswith(b"{\\rtf"):
+        raise unsupported("Rich Text files", "Save it as DOCX or PDF.")
+    if _OTHER_ARCHIVE.match(head):
+        raise unsupported("Archives other than ZIP", "Unpack it, or pack it as ZIP.")
+    if _is_mail(data, name):
+        return "email"
+    return None
+
+
+def not_text(name: str) -> Unreadable:
+    if (suffix := _suffix(name)) in _PACKED_SUFFIXES:
+        return damaged(f"{suffix[1:].upper()} file")
+    return unsupported("This kind of file", "Export it as PDF, DOCX, XLSX, PPTX, HTML or text.")
+
+
+def text_format(text: str, name: str) -> str:
+    head = text[:20_000].lstrip()
+    named = _BY_SUFFIX.get(_suffix(name))
+    if head.startswith("WEBVTT") or _SUBRIP.match(head):
+        return "transcript"
+    if _HTML.match(head):
+        return "html"
+    if _JSON.match(head) and named != "yaml" and text.rstrip().endswith(("}", "]")):
+        return "json"
+    if "codeowners" in PurePosixPath(name).name.lower() and named is None:
+        return "codeowners"
+    marked_up = bool(_MARKDOWN.search(head))
+    if named in ("yaml", "json") or (named == "html" and re.search(r"</\w+>|<(?:p|br)\b", head, re.I)):
+        return named
+    if named == "csv" and (not marked_up or looks_like_a_table(head, least=2)):
+        return "csv"
+    if named != "markdown" and _looks_like_yaml(head):
+        return "yaml"
+    if not marked_up and looks_like_a_table(head, least=3):
+        return "csv"
+    return "markdown" if marked_up or named == "markdown" or _FRONT_MATTER.match(head) else "text"
+
+
+def _suffix(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def _is_mail(data: bytes, name: str) -> bool:
+    headers = _MAIL_HEADERS.match(data[:100_000].removeprefix(b"\xef\xbb\xbf"))
+    if not headers or not re.search(rb"^(?:from|subject):", headers.group(), re.I | re.M):
+        return False
+    addressed = re.search(rb"^from:.*@", headers.group(), re.I | re.M)
+    return bool(addressed or _MAIL_ONLY.search(headers.group()) or _suffix(name) == ".eml")
+
+
+def _looks_like_yaml(head: str) -> bool:
+    lines = [line for line in head.splitlines()[:200] if line.strip()]
+    keyed = sum(bool(_YAML_LINE.match(line)) for line in lines)
+    nested = any(re.match(r" +[\w-]+:(?: |$)", line) for line in lines)
+    return nested and keyed >= 0.9 * len(lines)
+
+
+def _zip_format(data: bytes) -> str:
+    try:
+        entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise damaged("ZIP or Office file") from error
+    # The sizes can be trusted: zipfile stops unpacking at the size that an entry declares.
+    if sum(entry.file_size for entry in entries) > limits.UNPACKED_BYTES:
+        raise over_limit(limits.UNPACKED_BYTES // limits.MB, "MB when unpacked")
+    names = {entry.filename for entry in entries}
+    if "[Content_Types].xml" in names:
+        for prefix, office_format in _OFFICE_PARTS.items():
+            if any(name.startswith(prefix) and name.endswith(".xml") for name in names):
+                return office_format
+        raise unsupported("This kind of Office file", "Save it as DOCX, XLSX, PPTX or PDF.")
+    if "mimetype" in names or any(name.startswith("Index/") and name.endswith(".iwa") for name in names):
+        raise unsupported("OpenDocument, EPUB and iWork files", "Save it as DOCX, XLSX, PPTX or PDF.")
+    return "zip"

@@ -1,0 +1,172 @@
+"""Web pages, without their navigation, scripts and hidden parts."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import lxml.etree
+import lxml.html
+
+from ingestion.blocks import Block, Link
+from ingestion.parsers.reading import Reading
+from ingestion.parsers.tables import GridRow, table_blocks
+from knowledge.locations import Location
+from knowledge.statements import Kind
+
+Element = Any  # lxml ships no types
+
+_SKIPPED = {"head", "script", "style", "noscript", "template", "nav", "svg", "iframe", "button", "select", "del", "s"}
+_SKIPPED_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar"}
+_NAVIGATION_NAME = re.compile(
+    r"(?:^| )(?:(?:site|main|top|side)[-_]?)?(?:nav|navbar|navigation|menu|breadcrumbs?|skip-link|cookie-banner)(?: |$)"
+)
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = {
+    *("html", "body", "main", "article", "section", "aside", "header", "footer", "div", "p", "blockquote", "center"),
+    *("ul", "ol", "li", "dl", "dt", "dd", "figure", "figcaption", "details", "summary", "address", "form", "hr"),
+    *("fieldset", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "pre", *_HEADINGS),
+}
+_MAX_SPAN = 200
+
+
+def parse(text: str, reading: Reading) -> Iterator[Block]:
+    if (root := _root(text)) is not None:
+        reading.title = " ".join((root.findtext("head/title") or "").split())
+        yield from _Walker(None).blocks(root)
+
+
+def fragment(text: str, location: Location) -> Iterator[Block]:
+    """HTML inside a mail or a Markdown file. All its blocks get one location."""
+    if (root := _root(text)) is not None:
+        yield from _Walker(location).blocks(root)
+
+
+def _root(text: str) -> Element:
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    return lxml.etree.fromstring(text.encode(errors="replace"), parser) if text.strip() else None
+
+
+def _is_skipped(element: Element) -> bool:
+    if element.tag in _SKIPPED or element.get("role") in _SKIPPED_ROLES or element.get("hidden") is not None:
+        return True
+    if element.tag in ("header", "footer", "aside"):
+        # The page's own frame, as opposed to an article's: mostly links.
+        linked = sum(len(link.text_content()) for link in element.iter("a"))
+        if linked * 2 > len("".join(element.text_content().split())) and element.find(".//h1") is None:
+            return True
+    names = f"{element.get('class', '')} {element.get('id', '')}".lower()
+    is_menu = (
+        element.tag not in ("html", "body") and _NAVIGATION_NAME.search(names) and element.find(".//a") is not None
+    )
+    return bool(is_menu or _HIDDEN.search(element.get("style", "")))
+
+
+class _Walker:
+    def __init__(self, location: Location | None) -> None:
+        self._fixed = location
+        self._found: list[Block] = []
+        self._pieces: list[str] = []
+        self._links: list[Link] = []
+        self._kind, self._level, self._line = Kind.PARAGRAPH, 0, None
+
+    def blocks(self, element: Element) -> list[Block]:
+        self._children(element)
+        self._flush()
+        return self._found
+
+    def _location(self, line: int | None) -> Location:
+        return self._fixed or Location(line=line)
+
+    def _flush(self) -> None:
+        text = " ".join("".join(self._pieces).split())
+        if text and not re.fullmatch(r"\d+\.", text):  # an item's number waits for its text
+            self._found.append(
+                Block(self._kind, text, self._location(self._line), self._level, links=tuple(self._links))
+            )
+            self._pieces, self._links, self._kind, self._level = [], [], Kind.PARAGRAPH, 0
+
+    def _children(self, element: Element) -> None:
+        self._pieces.append(element.text or "")
+        for child in element:
+            if isinstance(child.tag, str) and not _is_skipped(child):
+                self._element(child)
+            self._pieces.append(child.tail or "")
+
+    def _element(self, element: Element) -> None:
+        tag = element.tag
+        if tag == "br":
+            self._pieces.append(" ")
+            if self._kind == Kind.PARAGRAPH and not (element.tail or "").lstrip()[:1].islower():
+                self._flush()
+        elif tag not in _BLOCKS:
+            start = len(self._pieces)
+            self._children(element)
+            if tag == "a" and element.get("href"):
+                self._links.append(Link(" ".join("".join(self._pieces[start:]).split()), element.get("href")))
+        else:
+            self._flush()
+            self._line = element.sourceline
+            self._block(element)
+            self._flush()
+            if tag == "li" or tag in _HEADINGS:
+                self._pieces, self._kind, self._level = [], Kind.PARAGRAPH, 0
+
+    def _block(self, element: Element) -> None:
+        tag = element.tag
+        if tag == "pre":
+            for line_break in element.iter("br"):
+                line_break.tail = "\n" + (line_break.tail or "")
+            self._found.append(Block(Kind.CODE, element.text_content(), self._location(element.sourceline)))
+        elif tag == "table" and _holds_data(element):
+            for caption in element.findall("caption"):
+                self._element(caption)
+            self._found += table_blocks(self._rows(element))
+        else:
+            if tag in _HEADINGS:
+                self._kind, self._level = Kind.HEADING, _HEADINGS[tag]
+            elif tag == "li":
+                self._kind = Kind.ITEM
+                if (parent := element.getparent()).tag == "ol":
+                    self._pieces.append(f"{_number(parent.get('start'), 10**6) + parent.index(element)}. ")
+            self._children(element)
+
+    def _rows(self, table: Element) -> Iterator[GridRow]:
+        spanning: dict[int, tuple[str, int]] = {}  # column: a value from above, and how many rows it still covers
+        for index, element in enumerate(table.xpath("tr | */tr")):
+            cells = [cell for cell in element if cell.tag in ("td", "th")]
+            values = {at: value for at, (value, _) in spanning.items()}
+            merged = dict.fromkeys(values, "")
+            spanning = {at: (value, rows - 1) for at, (value, rows) in spanning.items() if rows > 1}
+            links: list[Link] = []
+            at = 0
+            for cell in cells:
+                inner = _Walker(self._fixed).blocks(cell)
+                text = " ".join(block.text for block in inner)
+                links += [link for block in inner for link in block.links]
+                for repeat in range(_number(cell.get("colspan"), _MAX_SPAN)):
+                    while at in values:
+                        at += 1
+                    values[at] = text
+                    if repeat:
+                        merged[at] = ""
+                    if (rows := _number(cell.get("rowspan"), 10**6)) > 1:
+                        spanning[at] = (text, rows - 1)
+            yield GridRow(
+                [values.get(column, "") for column in range(max(values, default=-1) + 1)],
+                self._location(element.sourceline),
+                is_header=index == 0 and bool(cells) and all(cell.tag == "th" for cell in cells),
+                merged=merged,
+                links=tuple(links),
+            )
+
+
+def _holds_data(table: Element) -> bool:
+    """Mails and old pages use tables for layout."""
+    if table.get("role") == "presentation" or table.xpath(".//table | .//h1 | .//h2"):
+        return False
+    return bool(table.xpath("(tr | */tr)[count(td | th) > 1]"))
+
+
+def _number(value: str | None, most: int) -> int:
+    return min(max(int(value), 1), most) if value and value.isdecimal() and len(value) < 9 else 1

@@ -1,0 +1,56 @@
+"""E-mail: the headers people read, the body, and each attachment."""
+
+import email
+import email.policy
+from collections.abc import Iterator
+from email.message import Message
+
+from ingestion.blocks import Block, field
+from ingestion.parsers import html, plain
+from ingestion.parsers.decoding import decode
+from ingestion.parsers.reading import Reading
+from knowledge.locations import Location
+from knowledge.statements import Kind
+
+_HEADERS = ("Subject", "From", "To", "Cc", "Date")
+_SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
+_LOGO_BYTES = 20_000
+
+
+def parse(data: bytes, reading: Reading) -> Iterator[Block]:
+    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
+    reading.title = str(message["Subject"] or "")
+    for name in _HEADERS:
+        if value := message[name]:
+            yield field(name, str(value), Location(area="headers"))
+    yield from _part(message, reading)
+
+
+def _part(part: Message, reading: Reading) -> Iterator[Block]:
+    kind, name = part.get_content_type(), part.get_filename()
+    children = [child for child in part.get_payload() if isinstance(child, Message)] if part.is_multipart() else []
+    if kind in ("multipart/encrypted", "application/pkcs7-mime"):
+        reading.leave_out("the encrypted body", "Save the decrypted message and upload that.")
+    elif kind == "message/rfc822":
+        for child in children:
+            yield from _attachment(name or "forwarded message.eml", child.as_bytes(), reading)
+    elif kind == "multipart/alternative":
+        # The last form is the richest, and keeps tables.
+        readable = (child for child in reversed(children) if child.get_content_type() != "text/calendar")
+        yield from next(filter(None, (list(_part(child, reading)) for child in readable)), [])
+    elif children:
+        for child in children:
+            yield from _part(child, reading)
+    elif isinstance(data := part.get_payload(decode=True), bytes) and kind not in _SIGNATURES:
+        if kind in ("text/plain", "text/html") and not name:
+            text = decode(data, reading, part.get_content_charset())
+            body = Location(area="body")
+            yield from html.fragment(text, body) if kind == "text/html" else plain.parse(text, reading, body)
+        elif not (kind.startswith("image/") and part["Content-ID"] and len(data) < _LOGO_BYTES):
+            yield from _attachment(name or kind.replace("/", "."), data, reading)
+
+
+def _attachment(name: str, data: bytes, reading: Reading) -> Iterator[Block]:
+    area = f"attachment {name}"
+    yield Block(Kind.HEADING, name, Location(area=area), level=1)
+    yield from reading.nested(name, data, area)

@@ -1,0 +1,114 @@
+"""Markdown, read as it is rendered: markup is dropped and link targets are kept beside the text."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from ingestion.blocks import Block, Link
+from ingestion.parsers import html, plain, records
+from ingestion.parsers.reading import Reading
+from ingestion.parsers.tables import GridRow, table_blocks
+from knowledge.locations import Location
+from knowledge.statements import Kind
+
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 60}).enable(["table", "strikethrough"])
+_FRONT_MATTER = re.compile(r"\s*?---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+# Other angle brackets are text, as in `kubectl logs <pod>`.
+_TAG = re.compile(
+    r"<!--|</?(?:a|abbr|b|br|code|details|div|em|font|i|img|kbd|li|mark|ol|p|small|span|strong|sub|summary|sup|u|ul"
+    r"|table|tr|td|th|h[1-6]|pre|script|style|iframe|figure|section|blockquote|center|hr|dl)(?![\w-])",
+    re.I,
+)
+_TASK_BOX = re.compile(r"\[[ xX]\] ")
+
+
+def parse(text: str, reading: Reading) -> Iterator[Block]:
+    if (matter := _FRONT_MATTER.match(text)) and (fields := records.front_matter(matter.group(1), first_line=2)):
+        yield from fields
+        titles = (block.cells[0].value for block in fields if block.cells and block.cells[0].column == "title")
+        reading.title = next(titles, "")
+        text = "\n" * matter.group().count("\n") + text[matter.end() :]
+
+    tokens = iter(_PARSER.parse(text))
+    counters: list[int | None] = []  # for each open list, its next number
+    marker: str | None = None  # what the next paragraph starts with, if it opens a list item
+    for token in tokens:
+        location = Location(line=token.map[0] + 1 if token.map else None)
+        match token.type:
+            case "heading_open":
+                content, links = _inline(next(tokens))
+                yield Block(Kind.HEADING, content, location, int(token.tag[1]), links=links)
+            case "bullet_list_open" | "ordered_list_open":
+                counters.append(int(token.attrs.get("start", 1)) if token.tag == "ol" else None)
+            case "bullet_list_close" | "ordered_list_close":
+                counters.pop()
+            case "list_item_open":
+                number = counters[-1]
+                marker = "" if number is None else f"{number}. "
+                counters[-1] = None if number is None else number + 1
+            case "list_item_close":
+                marker = None
+            case "inline":
+                yield from _paragraphs(token, marker)
+                marker = None
+            case "fence" | "code_block":
+                first = (location.line or 0) + (token.type == "fence")
+                yield Block(Kind.CODE, token.content, Location(line=first))
+            case "html_block" if _TAG.match(token.content.lstrip()):
+                yield from html.fragment(token.content, location)
+            case "html_block":
+                yield Block(Kind.PARAGRAPH, token.content, location)
+            case "table_open":
+                yield from table_blocks(list(_rows(tokens)))
+
+
+def _paragraphs(token: Token, marker: str | None) -> Iterator[Block]:
+    content, links = _inline(token)
+    first = token.map[0] + 1 if token.map else 1
+    for at, text in plain.split_lines(content.split("\n"), short_lines_end=False):
+        own = tuple(link for link in links if link.text in " ".join(text.split()))
+        if marker is not None and at == 0:
+            yield Block(Kind.ITEM, marker + _TASK_BOX.sub("", text, count=1), Location(line=first), links=own)
+        else:
+            yield Block(Kind.PARAGRAPH, text, Location(line=first + at), links=own)
+
+
+def _rows(tokens: Iterator[Token]) -> Iterator[GridRow]:
+    current = GridRow([], Location())
+    for token in tokens:
+        if token.type == "table_close":
+            return
+        if token.type == "tr_open":
+            current = GridRow([], Location(line=token.map[0] + 1 if token.map else None))
+        elif token.type == "th_open":
+            current.is_header = True
+        elif token.type == "inline":
+            content, links = _inline(token)
+            current.values.append(content.strip())
+            current.links += links
+        elif token.type == "tr_close":
+            yield current
+
+
+def _inline(token: Token) -> tuple[str, tuple[Link, ...]]:
+    pieces: list[str] = []
+    links: list[Link] = []
+    link_start, target, struck = 0, "", False
+    children: Sequence[Token] = token.children or ()
+    for child in children:
+        match child.type:
+            case "s_open" | "s_close":  # struck-out text no longer holds
+                struck = child.type == "s_open"
+            case "softbreak" | "hardbreak":
+                pieces.append("\n")
+            case "link_open":
+                link_start, target = len(pieces), str(child.attrs.get("href", ""))
+            case "link_close":
+                links.append(Link(" ".join("".join(pieces[link_start:]).split()), target))
+            case "html_inline" if _TAG.match(child.content):
+                pieces.append(" " if re.match(r"</?(?:br|li|p)\b", child.content, re.I) else "")
+            case "text" | "code_inline" | "html_inline" | "image" if not struck:
+                pieces.append(child.content)
+    return "".join(pieces), tuple(links)

@@ -1,0 +1,1 @@
+"""PDFs, and the layout of any page, typed or scanned."""

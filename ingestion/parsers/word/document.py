@@ -1,0 +1,189 @@
+"""The text of a Word document as it reads with all tracked changes accepted.
+
+python-docx opens the package. Its paragraphs leave out insertions, text boxes and notes, so the XML is walked here.
+"""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from docx.oxml.parser import parse_xml
+from docx.package import Package
+
+from ingestion.blocks import Block, Link
+from ingestion.parsers import images, plain
+from ingestion.parsers.office import transitional
+from ingestion.parsers.reading import Reading
+from ingestion.parsers.tables import GridRow, table_blocks
+from ingestion.parsers.word.styles import Element, Numbering, Styles, W, is_on, value
+from knowledge.locations import NOWHERE, Location
+from knowledge.statements import Kind
+
+_RELATION_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+# Text boxes are stored twice, the second time as a fallback for old readers.
+_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
+_MATH_TEXT = "{http://schemas.openxmlformats.org/officeDocument/2006/math}t"
+_REMOVED = {f"{W}del", f"{W}moveFrom"}
+_NOT_TEXT = {_FALLBACK, *_REMOVED, f"{W}pPr", f"{W}rPr", f"{W}sdtPr", f"{W}rt"}
+_CHARACTERS = {f"{W}tab": " ", f"{W}ptab": " ", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
+_MAX_HEADING_WORDS = 15
+
+
+def parse(data: bytes, reading: Reading) -> Iterator[Block]:
+    main = Package.open(io.BytesIO(transitional(data))).main_document_part
+    styles = Styles(next((root for _, root in _related(main, "styles")), None))
+    numbering = Numbering(next((root for _, root in _related(main, "numbering")), None), styles)
+
+    def reader(part: Any) -> _Reader:
+        return _Reader(part, styles, numbering, reading)
+
+    body = list(reader(main).blocks(_root(main), NOWHERE))
+    yield from body
+    pictures = [r.target_part.blob for r in main.rels.values() if r.reltype.endswith("/image") and not r.is_external]
+    if any(block.text.strip() for block in body):
+        images.note_unread(pictures, reading)
+    else:
+        yield from images.embedded(pictures, reading, Location(area="picture"))
+
+    seen = set()
+    for area in ("header", "footer"):
+        for part, root in _related(main, area):
+            for block in reader(part).blocks(root, Location(area=area)):
+                if block.text not in seen:
+                    seen.add(block.text)
+                    yield block
+    for area in ("footnote", "endnote", "comment"):
+        for part, root in _related(main, f"{area}s"):
+            notes = (note for note in root if note.get(f"{W}type") in (None, "normal"))
+            for number, note in enumerate(notes, start=1):
+                author = f" by {name}" if (name := note.get(f"{W}author")) else ""
+                yield from reader(part).blocks(note, Location(area=f"{area} {number}{author}"))
+
+
+def _root(part: Any) -> Element:
+    return part.element if hasattr(part, "element") else parse_xml(part.blob)
+
+
+def _related(main: Any, kind: str) -> Iterator[tuple[Any, Element]]:
+    for relation in main.rels.values():
+        if relation.reltype.endswith(f"/{kind}") and not relation.is_external:
+            yield relation.target_part, _root(relation.target_part)
+
+
+@dataclass
+class _Runs:
+    pieces: list[str] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    boxes: list[Element] = field(default_factory=list)
+    is_bold: bool = True
+
+
+class _Reader:
+    def __init__(self, part: Any, styles: Styles, numbering: Numbering, reading: Reading) -> None:
+        self._part, self._styles, self._numbering, self._reading = part, styles, numbering, reading
+
+    def blocks(self, container: Element, location: Location) -> Iterator[Block]:
+        if next(container.iter(f"{W}ins", f"{W}moveTo", *_REMOVED), None) is not None:
+            self._reading.warn("This document has tracked changes that are still open. They were read as accepted.")
+        runs = _Runs()
+        for child in _within(container, "p", "tbl", "altChunk"):
+            if child.tag == f"{W}tbl":
+                yield from self._table(child, location)
+            elif child.tag == f"{W}altChunk":
+                inserted = self._part.rels[child.get(_RELATION_ID)].target_part
+                yield from self._reading.nested(inserted.partname, inserted.blob, "inserted content")
+            else:
+                self._collect(child, runs)
+                # A paragraph whose end mark was deleted runs on into the next.
+                if not any(child.find(f"{W}pPr/{W}rPr/{tag}") is not None for tag in _REMOVED):
+                    yield from self._paragraph(child, runs, location)
+                    runs = _Runs()
+        yield Block(Kind.PARAGRAPH, "".join(runs.pieces), location)
+
+    def _paragraph(self, paragraph: Element, runs: _Runs, location: Location) -> Iterator[Block]:
+        text = "".join(runs.pieces).strip()
+        label = self._numbering.label(paragraph)
+        style = self._styles.name(paragraph)
+        if text and not style.startswith("toc "):
+            level = self._styles.heading_level(paragraph)
+            # Contracts put whole clauses in heading styles, and many authors make headings with bold alone.
+            if level is not None and text.endswith((".", ";")) and len(text.split()) > 6:
+                level = None
+            elif level is None and runs.is_bold and _reads_like_a_heading(text) and location == NOWHERE:
+                level = 6
+            shown = f"{label.text} {text}" if label and label.text else text
+            links = tuple(runs.links)
+            if level is not None:
+                yield Block(Kind.HEADING, shown, location, level, links=links)
+            elif label or style.startswith("list "):
+                yield Block(Kind.ITEM, shown, location, links=links, marker=len(shown) - len(text))
+            else:
+                for _, piece in plain.split_lines(text.split("\n"), short_lines_end=False):
+                    yield Block(Kind.PARAGRAPH, piece, location, links=links)
+        for box in runs.boxes:
+            yield from self.blocks(box, location._replace(area=location.area or "text box"))
+
+    def _collect(self, element: Element, runs: _Runs) -> None:
+        for child in element:
+            tag = child.tag
+            if tag in _NOT_TEXT or (
+                tag == f"{W}r" and (is_on(child, "rPr", "vanish") or is_on(child, "rPr", "strike"))
+            ):
+                continue
+            if tag in (f"{W}t", _MATH_TEXT):
+                runs.pieces.append(child.text or "")
+                if runs.is_bold and (child.text or "").strip():
+                    runs.is_bold = is_on(element, "rPr", "b")
+            elif tag in _CHARACTERS:
+                runs.pieces.append(_CHARACTERS[tag])
+            elif tag == f"{W}txbxContent":
+                runs.boxes.append(child)
+            else:
+                start = len(runs.pieces)
+                self._collect(child, runs)
+                if tag == f"{W}hyperlink" and (relation := self._part.rels.get(child.get(_RELATION_ID))):
+                    runs.links.append(Link("".join(runs.pieces[start:]).strip(), relation.target_ref))
+
+    def _table(self, table: Element, location: Location) -> Iterator[Block]:
+        rows = [row for row in _within(table, "tr") if row.find(f"{W}trPr/{W}del") is None]
+        if all(len(list(_within(row, "tc"))) == 1 for row in rows):  # a frame around ordinary text
+            for row in rows:
+                yield from self.blocks(next(_within(row, "tc")), location)
+            return
+        grid: list[GridRow] = []
+        nested: list[Block] = []
+        for row in rows:
+            values = [""] * min(int(value(row, "trPr", "gridBefore") or 0), 64)
+            merged: dict[int, str] = {}
+            links: list[Link] = []
+            for cell in _within(row, "tc"):
+                inner = list(self.blocks(cell, location._replace(area=location.area or "table")))
+                text = " ".join(" ".join(block.text for block in inner if block.kind != Kind.ROW).split())
+                links += [link for block in inner for link in block.links]
+                nested += [block for block in inner if block.kind == Kind.ROW]
+                if value(cell, "tcPr", "vMerge") in ("", "continue") and grid and len(values) < len(grid[-1].values):
+                    text, merged[len(values)] = text or grid[-1].values[len(values)], ""
+                span = min(int(value(cell, "tcPr", "gridSpan") or 1), 64)
+                merged |= dict.fromkeys(range(len(values) + 1, len(values) + span), "")
+                values += [text] * span
+            is_header = not grid and is_on(row, "trPr", "tblHeader")
+            grid.append(GridRow(values, location, is_header=is_header, merged=merged, links=tuple(links)))
+        yield from table_blocks(grid)
+        for block in nested:
+            block.location = location
+            yield block
+
+
+def _within(parent: Element, *names: str) -> Iterator[Element]:
+    """The nearest descendants with these names, through content controls and insertions."""
+    tags = {W + name for name in names}
+    for child in parent:
+        if child.tag in tags:
+            yield child
+        elif child.tag not in _NOT_TEXT:
+            yield from _within(child, *names)
+
+
+def _reads_like_a_heading(text: str) -> bool:
+    return len(text.split()) <= _MAX_HEADING_WORDS and not text.endswith((".", ",", ";")) and ": " not in text

@@ -1,0 +1,28 @@
+"""Documents' paths. They are names only, and never touch a file system."""
+
+import unicodedata
+
+from infra.errors import Invalid
+
+MAX_PATH = 500
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "node_modules", "__pycache__"}
+
+
+def clean_path(path: str) -> str:
+    """One spelling for each path, whichever system it comes from."""
+    parts = [part.strip() for part in unicodedata.normalize("NFC", path).replace("\\", "/").split("/")]
+    cleaned = "/".join(part for part in parts if part not in ("", "."))
+    if not cleaned or ".." in parts:
+        raise Invalid("A path needs a file name and may not hold '..'. Use one such as policies/travel.md.")
+    if len(cleaned) > MAX_PATH:
+        raise Invalid(f"A path may take up to {MAX_PATH} characters. Shorten it.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in cleaned):
+        raise Invalid("A path may not hold control characters. Rename the file.")
+    return cleaned
+
+
+def is_clutter(path: str) -> bool:
+    """Hidden files, Office's lock files and what operating systems leave in folders."""
+    return any(
+        part.lower() in _CLUTTER or (part.startswith((".", "~$")) and part != ".github") for part in path.split("/")
+    )

@@ -1,0 +1,33 @@
+"""How far an organisation's background work has come."""
+
+from dataclasses import dataclass
+
+from infra import health, jobs
+from infra.embedder import NoEmbedder, get_embedder
+from knowledge.search.passages import keyword_only_notice
+from tenants.scope import Scope
+
+
+@dataclass(frozen=True)
+class Progress:
+    pending: int
+    parked: int
+    worker_running: bool
+    stalled: bool
+    search: str
+    notices: list[str]
+
+
+def progress(scope: Scope) -> Progress:
+    parts = health.check()
+    notices, search = [], "hybrid"
+    if not parts["worker"]:
+        notices.append("No worker is running. Uploads are kept, and wait until one starts.")
+    if not parts["graph"]:
+        notices.append("FalkorDB is not answering. Uploads are kept, and wait until it is back.")
+    try:
+        get_embedder()
+    except NoEmbedder as reason:
+        notices.append(keyword_only_notice(reason))
+        search = "keyword"
+    return Progress(*jobs.counts(scope.tenant), parts["worker"], not all(parts.values()), search, notices)

@@ -1,0 +1,17 @@
+"""The jobs that a document passes through. `pipeline` does all but the last, which `agents` consumes."""
+
+from infra.jobs import JobKind
+
+PARSE = JobKind("parse", lane="parse")  # subject: a version's primary key
+INDEX = JobKind("index", lane="index")  # subject: a resource number, as for the rest
+EMBED = JobKind("embed", lane="embed")
+DISCARD = JobKind("discard", lane="parse")  # subject: the name of a stored file
+FORGET = JobKind("forget", lane="index")
+
+_BYTES_PER_WEIGHT = 1000
+_LEAST_WEIGHT = 4
+
+
+def weight(size: int) -> int:
+    """Up to 250 small documents share a batch; one of a megabyte fills it."""
+    return max(_LEAST_WEIGHT, size // _BYTES_PER_WEIGHT)

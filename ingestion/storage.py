@@ -1,0 +1,33 @@
+"""Keeping a version's bytes."""
+
+import os
+from contextlib import suppress
+
+from django.core.files.base import ContentFile
+
+from ingestion.models import Content
+
+_INLINE_BYTES = 64 * 1024
+
+
+def keep(tenant: str, data: bytes) -> Content:
+    """An unsaved row for these bytes. A large file is on disk before the upload is acknowledged."""
+    if len(data) <= _INLINE_BYTES:
+        return Content(inline=data)
+    content = Content()
+    content.file.save(tenant, ContentFile(data), save=False)
+    with suppress(NotImplementedError):  # only a local storage has paths
+        for path in (content.file.path, os.path.dirname(content.file.path)):  # noqa: PTH120
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+    return content
+
+
+def original(content: Content) -> bytes:
+    if content.inline is not None:
+        return bytes(content.inline)
+    with content.file.open("rb") as file:
+        return file.read()
