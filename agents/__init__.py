@@ -1,0 +1,1 @@
+"""CompanyMind's tools, planners and answers."""

@@ -1,0 +1,107 @@
+"""Declaring tools, and the one way to call them."""
+
+import inspect
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Generic, TypeVar, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from infra.cypher import Query, recording
+from infra.errors import Invalid, NotFound
+from infra.text import require_storable, shorten
+from knowledge.evidence import Citation
+from tenants.models import Role
+from tenants.scope import Scope
+
+T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., "Result[Any]"])
+
+
+class Effect(StrEnum):
+    READ = "read"
+    WRITE = "write"  # changes this organisation's own records
+
+
+class Result(BaseModel, Generic[T]):
+    data: T
+    evidence: list[Citation] = Field(default_factory=list)
+    truncated: bool = False
+    notices: list[str] = Field(default_factory=list, description="What limited this call, such as a missing model.")
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    role: Role
+    effect: Effect
+    arguments: type[BaseModel]
+    returns: type[Result[Any]]
+    function: Callable[..., Result[Any]]
+
+    @property
+    def arguments_schema(self) -> dict[str, Any]:
+        return self.arguments.model_json_schema()
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def tool(*, role: Role = Role.VIEWER, effect: Effect = Effect.READ) -> Callable[[Function], Function]:
+    """Declare `name(scope, *, arguments) -> Result[...]`. Its schemas come from its types."""
+
+    def declare(function: Function) -> Function:
+        hints = get_type_hints(function, include_extras=True)
+        _, *parameters = inspect.signature(function).parameters.values()
+        fields: dict[str, Any] = {
+            p.name: (hints[p.name], ... if p.default is p.empty else p.default) for p in parameters
+        }
+        name = function.__name__
+        config = ConfigDict(extra="forbid", allow_inf_nan=False)
+        arguments = create_model(f"{name.title().replace('_', '')}Arguments", __config__=config, **fields)
+        TOOLS[name] = Tool(name, inspect.getdoc(function) or "", role, effect, arguments, hints["return"], function)
+        return function
+
+    return declare
+
+
+@dataclass(frozen=True)
+class Call:
+    """One finished call, as a trace shows it."""
+
+    tool: str
+    arguments: dict[str, Any]
+    result: Result[Any]
+    queries: list[Query]
+    milliseconds: float
+
+    @property
+    def sources(self) -> set[int]:
+        return {citation.source for citation in self.result.evidence}
+
+
+def available(scope: Scope) -> list[Tool]:
+    usable = (one for one in TOOLS.values() if scope.allows(one.role))
+    return [one for one in usable if one.effect == Effect.READ or not scope.read_only]
+
+
+def invoke(scope: Scope, name: str, arguments: Mapping[str, Any]) -> Call:
+    if name not in TOOLS:
+        raise NotFound(f"There is no tool named {shorten(name, 60)!r}. The tools are: {', '.join(sorted(TOOLS))}.")
+    declared = TOOLS[name]
+    authorise = scope.require if declared.effect == Effect.READ else scope.require_write
+    authorise(declared.role, f"use {name}")
+    require_storable(arguments, "arguments")
+    try:
+        valid = declared.arguments.model_validate(arguments)
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, one['loc'])) or 'arguments'}: {one['msg']}" for one in error.errors()[:5])
+        raise Invalid(f"Bad arguments for {name}. {'; '.join(problems)}.") from None
+    started = time.perf_counter()
+    with recording() as queries:
+        result = declared.function(scope, **dict(valid))
+    elapsed = round((time.perf_counter() - started) * 1000, 1)
+    return Call(name, valid.model_dump(mode="json", exclude_unset=True), result, queries, elapsed)

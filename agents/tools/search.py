@@ -1,0 +1,62 @@
+"""Tools that search the text of documents."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from agents.tools.registry import Result, tool
+from knowledge.evidence import Citation
+from knowledge.schema import open_graph
+from knowledge.search import passages, quotes
+from tenants.scope import Scope
+
+MAX_QUESTION = 4000
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUESTION)]
+
+
+class FoundPassage(BaseModel):
+    document_id: str
+    path: str
+    title: str
+    part: int
+    text: str
+    score: float
+
+
+@tool()
+def search_documents(
+    scope: Scope, *, query: Text, k: Annotated[int, Field(ge=1, le=200)] = 10
+) -> Result[list[FoundPassage]]:
+    """Find the passages that best match a query, by keyword and by meaning. The best comes first."""
+    view = open_graph(scope)
+    question = passages.prepare(view, query)
+    hits = passages.search(view, question, k)
+    found = [
+        FoundPassage(
+            document_id=hit.passage.source.id,
+            path=hit.passage.source.path,
+            title=hit.passage.source.title,
+            part=hit.passage.part,
+            text=hit.passage.chunk.text,
+            score=round(hit.score, 4),
+        )
+        for hit in hits
+    ]
+    return Result(data=found, evidence=[hit.passage.cite() for hit in hits], notices=question.notices)
+
+
+class FoundQuotes(BaseModel):
+    match: quotes.Closeness
+    quotes: list[Citation]
+    unknown_terms: list[str] = Field(description="Words of the question that no readable document holds.")
+
+
+@tool()
+def find_quotes(scope: Scope, *, question: Text) -> Result[FoundQuotes]:
+    """Find up to three short verbatim quotes that answer a question, and say how closely they match it."""
+    view = open_graph(scope)
+    prepared = passages.prepare(view, question)
+    found = quotes.best_quotes(view, prepared)
+    data = FoundQuotes(match=found.closeness, quotes=found.citations, unknown_terms=found.unknown_words)
+    return Result(data=data, evidence=found.citations, notices=prepared.notices)

@@ -1,0 +1,65 @@
+"""The one base for API views."""
+
+from functools import cache
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from infra.errors import Invalid
+from infra.text import require_storable
+from tenants.scope import Scope
+
+
+class PageQuery(serializers.Serializer[Any]):
+    limit = serializers.IntegerField(min_value=1, max_value=1000, default=100)
+    cursor = serializers.CharField(required=False, help_text="Taken from `next`.")
+
+
+@cache
+def page_of(item: type[serializers.Serializer[Any]]) -> Any:
+    """A list's shape, for the OpenAPI schema."""
+    fields = {"results": item(many=True), "next": serializers.URLField(allow_null=True)}
+    return inline_serializer(f"{item.__name__.removesuffix('Serializer')}Page", fields)
+
+
+class ScopedView(APIView):
+    """A view has no queryset of its own. It gets rows only from services, which all take `self.scope`."""
+
+    scope: Scope
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        assert isinstance(request.auth, Scope)
+        self.scope = request.auth
+        require_storable(kwargs, "The path")
+        require_storable(dict(request.query_params), "The query")
+
+    def body(self, serializer: type[serializers.Serializer[Any]], *, partial: bool = False) -> dict[str, Any]:
+        return _valid(serializer(data=self.request.data, partial=partial))
+
+    def query(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+        return _valid(serializer(data=self.request.query_params))
+
+    def page(self, rows: QuerySet[Any], serializer: type[serializers.Serializer[Any]]) -> Response:
+        """Newest first. The cursor is a position, so rows added or deleted meanwhile never shift a page."""
+        query = self.query(PageQuery)
+        if cursor := query.get("cursor"):
+            if not (cursor.isascii() and cursor.isdecimal() and len(cursor) < 19):
+                raise Invalid("This cursor is not one of ours. Follow the `next` link as it is.")
+            rows = rows.filter(pk__lt=int(cursor))
+        found = list(rows.order_by("-pk")[: query["limit"] + 1])
+        shown = found[: query["limit"]]
+        url = self.request.build_absolute_uri()
+        following = replace_query_param(url, "cursor", shown[-1].pk) if len(found) > len(shown) else None
+        return Response({"results": serializer(shown, many=True).data, "next": following})
+
+
+def _valid(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data

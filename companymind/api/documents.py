@@ -1,0 +1,207 @@
+import io
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from companymind.api.base import PageQuery, ScopedView, page_of
+from infra.errors import Invalid
+from ingestion import documents, uploads
+from ingestion.models import Document, Version
+from tenants import groups, organizations
+from tenants.grants import Audience
+from tenants.models import Visibility
+from tenants.scope import Scope
+
+MAX_BATCH = 1000
+
+
+class FailureSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField(source="error_code")
+    message = serializers.CharField(source="error_message")
+
+
+class VersionSerializer(serializers.Serializer[Version]):
+    version = serializers.IntegerField(source="number")
+    title = serializers.CharField()
+    status = serializers.ChoiceField(Version.Status.choices)
+    error = serializers.SerializerMethodField()
+    warnings = serializers.ListField(child=serializers.CharField())
+    format = serializers.CharField()
+    size = serializers.IntegerField()
+    sha256 = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+    @extend_schema_field(FailureSerializer(allow_null=True))
+    def get_error(self, version: Version) -> dict[str, str] | None:
+        return FailureSerializer(version).data if version.error_code else None
+
+
+class DocumentSerializer(VersionSerializer):
+    """A document, with the state of its latest version."""
+
+    id = serializers.CharField(source="document.uid")
+    path = serializers.CharField(source="document.path")
+    version_in_force = serializers.IntegerField(source="document.current.number", allow_null=True)
+    visibility = serializers.ChoiceField(Visibility.choices, source="document.resource.visibility")
+    uploader = serializers.CharField(source="document.resource.owner.uid", allow_null=True)
+    archive = serializers.CharField(
+        source="document.archive.uid", allow_null=True, help_text="The ZIP that it came in."
+    )
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        instance.latest.document = instance
+        return super().to_representation(instance.latest)
+
+
+class AudienceSerializer(serializers.Serializer[Any]):
+    visibility = serializers.ChoiceField(Visibility.choices, required=False)
+    groups = serializers.ListField(
+        child=serializers.CharField(), required=False, max_length=200, help_text="Ids or names."
+    )
+
+
+class UploadSerializer(AudienceSerializer):
+    file = serializers.FileField(allow_empty_file=True)
+    path = serializers.CharField(required=False, allow_blank=True, help_text="By default, the file's name.")
+
+
+class TextSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    title = serializers.CharField(max_length=500, default="", allow_blank=True, allow_null=True)
+    text = serializers.CharField(allow_blank=True, trim_whitespace=False)
+
+
+class BatchSerializer(AudienceSerializer):
+    documents = serializers.ListField(child=TextSerializer(), max_length=MAX_BATCH)
+
+
+class SharingSerializer(AudienceSerializer):
+    visibility = serializers.ChoiceField(Visibility.choices)
+    editors = serializers.ListField(
+        child=serializers.CharField(), required=False, max_length=200, help_text="Members who may upload new versions."
+    )
+
+
+class ListQuery(PageQuery):
+    path = serializers.CharField(required=False)
+    prefix = serializers.CharField(required=False, help_text="Only paths that start with this.")
+    status = serializers.ChoiceField(Version.Status.choices, required=False)
+    archive = serializers.CharField(required=False, help_text="Only the members of this ZIP.")
+
+
+class VersionQuery(serializers.Serializer[Any]):
+    version = serializers.IntegerField(
+        min_value=1, max_value=10**9, required=False, help_text="By default, the one in force."
+    )
+
+
+def _audience(scope: Scope, data: dict[str, Any]) -> Audience | None:
+    chosen = groups.get_groups(scope, data["groups"]) if data.get("groups") else []
+    if not (data.get("visibility") or chosen):
+        return None
+    return Audience(Visibility(data.get("visibility") or Visibility.GROUPS), chosen)
+
+
+class DocumentsView(ScopedView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(parameters=[ListQuery], responses=page_of(DocumentSerializer))
+    def get(self, request: Request) -> Response:
+        """The documents that you may read."""
+        lookups = {"path": "path", "prefix": "path__startswith", "status": "latest__status", "archive": "archive__uid"}
+        filters = {lookups[name]: value for name, value in self.query(ListQuery).items() if name in lookups}
+        return self.page(documents.documents(self.scope).filter(**filters), DocumentSerializer)
+
+    @extend_schema(request=UploadSerializer, responses={202: DocumentSerializer, 200: DocumentSerializer})
+    def post(self, request: Request) -> Response:
+        """Upload a file. A known path gets a new version, and the same bytes again change nothing (200)."""
+        if not request.content_type.startswith("multipart/form-data"):
+            raise Invalid("Send the upload as multipart/form-data, with the file in a field named `file`.")
+        data = self.body(UploadSerializer)
+        uploads.require_size(data["file"].size)
+        file = uploads.Upload(data.get("path") or data["file"].name, data["file"].read())
+        [receipt] = uploads.upload(self.scope, [file], _audience(self.scope, data))
+        return Response(DocumentSerializer(receipt.document).data, status=202 if receipt.changed else 200)
+
+
+class BatchView(ScopedView):
+    @extend_schema(
+        request=BatchSerializer,
+        responses={202: inline_serializer("BatchResults", {"results": DocumentSerializer(many=True)})},
+    )
+    def post(self, request: Request) -> Response:
+        """Upload up to 1,000 texts at once. Either all are accepted or none is."""
+        data = self.body(BatchSerializer)
+        texts = [uploads.Upload(one["path"], one["text"].encode(), one["title"] or "") for one in data["documents"]]
+        receipts = uploads.upload(self.scope, texts, _audience(self.scope, data))
+        results = DocumentSerializer([receipt.document for receipt in receipts], many=True)  # type: ignore[arg-type]
+        return Response({"results": results.data}, status=202)
+
+
+class DocumentView(ScopedView):
+    @extend_schema(responses=DocumentSerializer)
+    def get(self, request: Request, id: str) -> Response:
+        return Response(DocumentSerializer(documents.get_document(self.scope, id)).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: str) -> Response:
+        """Erase a document, with all its versions and all that was derived from it."""
+        documents.delete_document(self.scope, id)
+        return Response(status=204)
+
+
+class VersionsView(ScopedView):
+    @extend_schema(parameters=[PageQuery], responses=page_of(VersionSerializer))
+    def get(self, request: Request, id: str) -> Response:
+        return self.page(documents.get_document(self.scope, id).versions.all(), VersionSerializer)
+
+
+class TextView(ScopedView):
+    @extend_schema(
+        parameters=[VersionQuery],
+        responses=inline_serializer(
+            "DocumentText", {"text": serializers.CharField(), "version": serializers.IntegerField()}
+        ),
+    )
+    def get(self, request: Request, id: str) -> Response:
+        """All that was read. Quotes are verbatim pieces of this text."""
+        version = documents.get_version(self.scope, id, self.query(VersionQuery).get("version"))
+        return Response({"text": documents.read_text(version), "version": version.number})
+
+
+class FileView(ScopedView):
+    @extend_schema(parameters=[VersionQuery], responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, id: str) -> FileResponse:
+        """The file as it was uploaded."""
+        version = documents.get_version(self.scope, id, self.query(VersionQuery).get("version"))
+        name = PurePosixPath(version.document.path).name
+        content = io.BytesIO(documents.read_file(version))
+        return FileResponse(content, as_attachment=True, filename=name, content_type="application/octet-stream")
+
+
+class SharingView(ScopedView):
+    @extend_schema(responses=SharingSerializer)
+    def get(self, request: Request, id: str) -> Response:
+        return self._sharing(documents.get_document(self.scope, id))
+
+    @extend_schema(request=SharingSerializer, responses=SharingSerializer)
+    def put(self, request: Request, id: str) -> Response:
+        """Choose who may read the document. It holds from the next call."""
+        documents.get_document(self.scope, id)
+        data = self.body(SharingSerializer)
+        editors = organizations.get_members(self.scope, data["editors"]) if "editors" in data else None
+        return self._sharing(
+            documents.share_document(self.scope, id, _audience(self.scope, data) or Audience(), editors)
+        )
+
+    def _sharing(self, document: Document) -> Response:
+        resource = document.resource
+        related = {name: list(getattr(resource, name).values_list("uid", flat=True)) for name in ("groups", "editors")}
+        return Response({"visibility": resource.visibility, **related})

@@ -1,0 +1,71 @@
+"""Every failure as `{"error": {"code", "message"}}`."""
+
+import errno
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation
+from django.db import OperationalError
+from rest_framework import exceptions
+from rest_framework.response import Response
+
+from infra.cypher import GraphMissing
+from infra.errors import CompanyMindError, Invalid, Unauthenticated, Unavailable
+from infra.text import storable
+
+_RETRY_SECONDS = "2"
+
+
+def body(error: CompanyMindError) -> dict[str, Any]:
+    return {"error": {"code": error.code, "message": storable(error.message)}}
+
+
+def handle(exception: Exception, context: object) -> Response | None:
+    error = translate(exception)
+    if error is None:
+        return None
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": _RETRY_SECONDS}}.get(error.status)
+    return Response(body(error), status=error.status, headers=headers)
+
+
+def translate(exception: Exception) -> CompanyMindError | None:
+    """None for a fault of ours."""
+    match exception:
+        case CompanyMindError():
+            return exception
+        case exceptions.NotAuthenticated():
+            return Unauthenticated("Sign in, or send 'Authorization: Bearer <API key or Firebase ID token>'.")
+        case exceptions.ValidationError():
+            return Invalid(" ".join(list(_problems(exception.detail, ""))[:5]))
+        case exceptions.APIException():
+            error = CompanyMindError(str(exception.detail), code=exception.default_code)
+            error.status = exception.status_code
+            return error
+        case SuspiciousOperation():
+            return Invalid(f"The request was refused: {exception}")
+        case GraphMissing():
+            return Unavailable(
+                "This organisation's graph is being rebuilt. Try again shortly.", code="graph_rebuilding"
+            )
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return _disk_full()
+        case OperationalError():
+            return (
+                _disk_full() if "full" in str(exception) else Unavailable("The database is not answering. Try again.")
+            )
+    return None
+
+
+def _disk_full() -> Unavailable:
+    return Unavailable("The server's disk is full, so nothing was stored. Free some space and retry.", code="disk_full")
+
+
+def _problems(detail: Any, where: str) -> Iterator[str]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            yield from _problems(inner, where if key == "non_field_errors" else f"{where}.{key}".lstrip("."))
+    elif isinstance(detail, list):
+        for at, inner in enumerate(detail):
+            yield from _problems(inner, where if isinstance(inner, str) else f"{where}.{at}")
+    else:
+        yield f"{where}: {detail}" if where else str(detail)

@@ -1,0 +1,46 @@
+"""The ASGI application: Django, behind a guard on the size of request bodies."""
+
+import json
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from django.core.asgi import get_asgi_application
+
+from ingestion.parsers import limits
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "companymind.settings")
+
+Message = Mapping[str, Any]
+MAX_BODY = limits.FILE_BYTES + limits.MB  # with room for the rest of a form
+
+django_application = get_asgi_application()
+
+
+class _TooLarge(Exception):
+    pass
+
+
+async def application(
+    scope: dict[str, Any], receive: Callable[[], Awaitable[Message]], send: Callable[[Message], Awaitable[None]]
+) -> None:
+    """Django reads a whole body before any view runs, so an oversized one is refused here."""
+    received = 0
+
+    async def counted() -> Message:
+        nonlocal received
+        message = await receive()
+        if (received := received + len(message.get("body", b""))) > MAX_BODY:
+            raise _TooLarge
+        return message
+
+    try:
+        if int(dict(scope.get("headers", ())).get(b"content-length", 0)) > MAX_BODY:
+            raise _TooLarge
+        await django_application(scope, counted, send)
+    except _TooLarge:
+        message = f"An upload may be up to {limits.FILE_BYTES // limits.MB} MB. Split the file or compress it."
+        body = json.dumps({"error": {"code": "too_large", "message": message}}).encode()
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        await send({"type": "http.response.start", "status": 413, "headers": headers})
+        await send({"type": "http.response.body", "body": body})

@@ -1,0 +1,3 @@
+from companymind.cli import main
+
+main(prog_name="companymind")

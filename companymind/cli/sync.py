@@ -1,0 +1,185 @@
+"""`companymind sync`: make the server's documents match a folder."""
+
+import hashlib
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from companymind.cli.client import Client
+from infra.errors import CompanyMindError, Invalid
+from infra.text import storable
+from ingestion.parsers import limits
+from ingestion.paths import clean_path, is_clutter
+
+Document = dict[str, Any]
+
+_STALL_SECONDS = 30
+
+
+@dataclass
+class Outcome:
+    path: str
+    action: str  # added, updated, unchanged, deleted, unpacked or skipped
+    status: str = ""
+    remarks: list[str] = field(default_factory=list)
+    id: str | None = None
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--prefix", help="What the documents' paths start with.  [default: the folder's name]")
+@click.option("--delete", is_flag=True, help="Delete documents under the prefix whose file is gone.")
+@click.option("--private", is_flag=True, help="Make new documents visible only to you.")
+@click.option("--group", "groups", multiple=True, metavar="NAME", help="Share new documents only with this group.")
+@click.option("--wait/--no-wait", default=True, help="Wait until everything has been read.")
+@click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
+def sync(
+    folder: Path, prefix: str | None, delete: bool, private: bool, groups: tuple[str, ...], wait: bool, as_json: bool
+) -> None:
+    """Upload the files in FOLDER that are new or changed. Reads COMPANYMIND_URL and COMPANYMIND_KEY."""
+    prefix = folder.resolve().name if prefix is None else prefix
+    prefix = f"{clean_path(prefix)}/" if prefix.strip("/. ") else ""
+    if delete and not prefix:
+        raise Invalid("--delete needs a prefix, or it would reach every document. Give one with --prefix.")
+    if private and groups:
+        raise Invalid("Give --private or --group, not both.")
+    sharing = {"visibility": "private"} if private else {"groups": list(groups)} if groups else {}
+    with Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True
+    ) as progress:
+        run = _Sync(Client(), prefix, sharing, progress)
+        run.send(folder)
+        if delete:
+            run.delete_missing()
+        if wait:
+            run.wait()
+    outcomes = run.results()
+    _report(outcomes, as_json)
+    # A shared drive always holds some files of other kinds; they are listed, but are no failure of the run.
+    if any(outcome.status == "failed" for outcome in outcomes):
+        raise SystemExit(1)
+
+
+class _Sync:
+    def __init__(self, client: Client, prefix: str, sharing: dict[str, Any], progress: Progress) -> None:
+        self._client, self._prefix, self._sharing, self._progress = client, prefix, sharing, progress
+        self._outcomes: list[Outcome] = []
+        self._unlisted: list[str] = []  # folders that could not be opened, whose documents must not be deleted
+        is_private = sharing.get("visibility") == "private"
+        listed = [one for one in self._listed() if not one["archive"]]
+        # As on the server, a path means one's own private document before a shared one.
+        self._known = {one["path"]: one for one in listed if one["visibility"] != "private" and not is_private}
+        self._known |= {
+            one["path"]: one for one in listed if one["visibility"] == "private" and not sharing.get("groups")
+        }
+        self._deletable = [one for one in listed if (one["visibility"] == "private") == is_private]
+
+    def _listed(self) -> list[Document]:
+        found = self._client.listed("documents", **({"prefix": self._prefix} if self._prefix else {}))
+        return [document for document in found if document["path"].startswith(self._prefix)]  # SQLite ignores case
+
+    def send(self, folder: Path) -> None:
+        for file in self._progress.track(sorted(self._files(folder)), description="Sending"):
+            path = self._prefix + file.relative_to(folder).as_posix()
+            try:
+                path = clean_path(path)
+                self._outcomes.append(self._send(file, path))
+            except OSError as error:
+                self._outcomes.append(Outcome(path, "skipped", "failed", [f"It cannot be opened: {error.strerror}."]))
+            except CompanyMindError as error:
+                if error.status not in (400, 403, 409, 413):
+                    raise
+                self._outcomes.append(Outcome(storable(path), "skipped", "failed", [error.message]))
+
+    def _files(self, folder: Path) -> Iterator[Path]:
+        def unlisted(error: OSError) -> None:
+            path = self._prefix + storable(Path(error.filename).relative_to(folder).as_posix())
+            self._unlisted.append(path.removesuffix("."))
+            self._outcomes.append(Outcome(path, "skipped", "failed", [f"It cannot be opened: {error.strerror}."]))
+
+        for parent, folders, names in os.walk(folder, onerror=unlisted):
+            folders[:] = [name for name in folders if not is_clutter(name)]
+            for name in folders:
+                if (link := Path(parent, name)).is_symlink():
+                    path = self._prefix + storable(link.relative_to(folder).as_posix())
+                    self._unlisted.append(path)
+                    self._outcomes.append(Outcome(path, "skipped", remarks=["Links to folders are not followed."]))
+            yield from (Path(parent, name) for name in names if not is_clutter(name))
+
+    def _send(self, file: Path, path: str) -> Outcome:
+        size = file.stat().st_size
+        if not file.is_file():
+            return Outcome(path, "skipped", remarks=["It is not a regular file."])
+        if size > limits.FILE_BYTES:
+            return Outcome(path, "skipped", "failed", [f"It is over {limits.FILE_BYTES // limits.MB} MB. Split it."])
+        data, known = file.read_bytes(), self._known.get(path)
+        is_retryable = known and (known["error"] or {}).get("code") == "internal"
+        if known and known["sha256"] == hashlib.sha256(data).hexdigest() and not is_retryable:
+            return Outcome(path, "unchanged", id=known["id"])
+        sent = self._client.call(
+            "POST", "documents", data={"path": path, **self._sharing}, files={"file": ("file", data)}
+        )
+        return Outcome(path, "updated" if known else "added", id=sent["id"])
+
+    def delete_missing(self) -> None:
+        present = {outcome.path for outcome in self._outcomes}
+        if not present and self._deletable:
+            raise Invalid("The folder is empty, so nothing was deleted. Is the drive mounted?")
+        for document in self._deletable:
+            if document["path"] not in present and not document["path"].startswith(tuple(self._unlisted)):
+                try:
+                    self._client.call("DELETE", f"documents/{document['id']}")
+                    self._outcomes.append(Outcome(document["path"], "deleted"))
+                except CompanyMindError as error:
+                    if error.status not in (403, 404):
+                        raise
+                    self._outcomes.append(Outcome(document["path"], "skipped", "failed", [error.message]))
+
+    def wait(self) -> None:
+        """Until the organisation has settled, or it is plain that it will not."""
+        task, most = self._progress.add_task("Reading", total=None), 0
+        last_change, last_pending = time.monotonic(), -1
+        while pending := (status := self._client.call("GET", "status"))["pending"]:
+            most = max(most, pending)
+            self._progress.update(task, total=most, completed=most - pending)
+            if pending != last_pending or not status["stalled"]:
+                last_change, last_pending = time.monotonic(), pending
+            elif time.monotonic() - last_change > _STALL_SECONDS:
+                break
+            time.sleep(0.3)
+        for notice in status["notices"]:
+            self._progress.console.print(notice, markup=False, style="yellow")
+
+    def results(self) -> list[Outcome]:
+        listed = {document["id"]: document for document in self._listed()}
+        own = {outcome.id for outcome in self._outcomes if outcome.id}
+        members = [Outcome(one["path"], "unpacked", id=one["id"]) for one in listed.values() if one["archive"] in own]
+        outcomes = sorted([*self._outcomes, *members], key=lambda outcome: outcome.path)
+        for outcome in outcomes:
+            if document := listed.get(outcome.id):
+                error = document["error"] or {}
+                outcome.status = "unsupported" if error.get("code") == "unsupported_format" else document["status"]
+                outcome.remarks = [error["message"]] if error else document["warnings"]
+        return outcomes
+
+
+def _report(outcomes: list[Outcome], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps({"results": [asdict(outcome) for outcome in outcomes]}, ensure_ascii=False))
+        return
+    for outcome in outcomes:
+        click.echo(f"{outcome.action:<10}{outcome.status:<12}{outcome.path}")
+        for remark in outcome.remarks:
+            click.echo(f"{'':<22}  {remark}")
+    counts = Counter(outcome.action for outcome in outcomes)
+    counts.update(outcome.status for outcome in outcomes if outcome.status not in ("", "ready"))
+    click.echo(", ".join(f"{count} {name}" for name, count in counts.items()) or "The folder holds no files.")

@@ -1,0 +1,114 @@
+"""`companymind up`: the whole product on one machine."""
+
+import fcntl
+import signal
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+import click
+import httpx
+from django.conf import settings
+
+from companymind import demo as sample
+from companymind.cli.manage import migrate
+from infra import broker, jobs, servers
+from infra.errors import Conflict
+from infra.supervisor import Service, Supervisor
+
+HOST = "127.0.0.1"
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_DEMO_WAIT_SECONDS = 30
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+@click.option("--demo", is_flag=True, help="Load the sample company and print how to sign in to it.")
+def up(port: int, demo: bool) -> None:
+    """Run the server, its stores and its worker until interrupted."""
+    url = f"http://{HOST}:{port}"
+    for number in _STOP_SIGNALS:
+        signal.signal(number, _stop)
+    with _only_instance(), suppress(KeyboardInterrupt), Supervisor(settings.DATA_DIR) as supervisor:
+        _require_free(port)
+        migrate()
+        supervisor.start(*_stores())
+        supervisor.start(*_application(port, url))
+        welcome = _load_demo(url) if demo else _first_steps()
+        click.echo(
+            f"\nCompanyMind is running at {url}\n\n{welcome}\n\nData and logs: {settings.DATA_DIR}\nCtrl-C stops it."
+        )
+        while True:
+            supervisor.tend()
+            time.sleep(0.2)
+
+
+def _stop(number: int, frame: object) -> None:
+    for one in _STOP_SIGNALS:  # a second signal must not cut the clean-up short
+        signal.signal(one, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _stores() -> Iterator[Service]:
+    if path := settings.EMBEDDED_SOCKETS.get("falkordb"):
+        yield servers.falkordb(settings.DATA_DIR / "graph", path, module=settings.FALKORDB_MODULE)
+    if path := settings.EMBEDDED_SOCKETS.get("broker"):
+        yield servers.broker(path)
+
+
+def _application(port: int, url: str) -> list[Service]:
+    python = [sys.executable, "-P", "-m"]  # -P: a folder named `agents` in the current directory must not be imported
+    celery = [*python, "celery", "--app", "companymind.celery", "--quiet"]
+    web = [*python, "uvicorn", "companymind.asgi:application", "--host", HOST, "--port", str(port)]
+    web += ["--lifespan", "off", "--no-access-log", "--timeout-graceful-shutdown", "3", "--timeout-keep-alive", "75"]
+    environment = {"COMPANYMIND_DATA_DIR": str(settings.DATA_DIR), "COMPANYMIND_INSTANCE": str(port)}
+    return [
+        Service("worker", [*celery, "worker"], broker.worker_is_running, environment),
+        Service("scheduler", [*celery, "beat"], environment=environment),
+        Service("web", web, partial(_answers, f"{url}/healthz"), environment),
+    ]
+
+
+def _answers(url: str) -> bool:
+    try:
+        return httpx.get(url, trust_env=False, verify=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+@contextmanager
+def _only_instance() -> Iterator[None]:
+    with (settings.DATA_DIR / "up.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Conflict(
+                f"CompanyMind is already running on {settings.DATA_DIR}. Stop it, or set COMPANYMIND_DATA_DIR."
+            ) from None
+        yield
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise Conflict(f"Cannot listen on port {port} ({error.strerror}). Choose another with --port.") from None
+
+
+def _load_demo(url: str) -> str:
+    access = sample.load()
+    deadline = time.monotonic() + _DEMO_WAIT_SECONDS
+    while jobs.counts(access.tenant)[0] and time.monotonic() < deadline:
+        time.sleep(0.2)
+    return (
+        f"Sign in to the sample company with\n  E-mail:   {access.email}\n  Password: {access.password}\n\n"
+        f"Or ask from another terminal:\n  export COMPANYMIND_URL={url} COMPANYMIND_KEY={access.key}\n"
+        f'  {sys.argv[0]} ask "{sample.first_question()}"'
+    )
+
+
+def _first_steps() -> str:
+    return 'To create an organisation:\n  companymind org create "Your company" --owner you@example.com'

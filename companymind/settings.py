@@ -1,0 +1,155 @@
+"""Settings. The defaults run on one machine with no configuration; docs/settings.md lists the variables."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from companymind import environment as env
+from infra.servers import socket_folder
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+DATA_DIR = env.data_dir()
+
+DEBUG = env.flag("DEBUG")
+SECRET_KEY = env.text("SECRET_KEY") or env.generated_secret(DATA_DIR / "secret_key")
+
+PUBLIC_URL = env.text("PUBLIC_URL").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.words("ALLOWED_HOSTS")]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+# Cookies ignore ports, so two instances on one machine need different names. `up` sets this.
+_instance = env.text("INSTANCE")
+SESSION_COOKIE_NAME = f"sessionid{_instance and '_'}{_instance}"
+
+INSTALLED_APPS = [
+    "companymind.apps.CompanyMindConfig",
+    "agents",
+    "ingestion",
+    "tenants",
+    "infra",
+    "companymind.apps.AdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "companymind.web.errors.ErrorPageMiddleware",
+]
+ROOT_URLCONF = "companymind.urls"
+ASGI_APPLICATION = "companymind.asgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # Inside the package in a wheel, and beside it in a checkout.
+        "DIRS": [next(p for p in (PACKAGE_DIR / "templates", PACKAGE_DIR.parent / "templates") if p.is_dir())],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is no collectstatic step
+MEDIA_ROOT = DATA_DIR / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en-gb"
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASES: dict[str, Any] = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "companymind.sqlite3",
+        "OPTIONS": {
+            # Take the write lock at the start: a transaction that asks for it midway fails instead of waiting.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+        },
+    }
+}
+if _database_url := env.text("DATABASE_URL"):
+    DATABASES["default"] = dj_database_url.parse(_database_url)
+
+EMBEDDED_SOCKETS: dict[str, Path] = {}  # the servers that `companymind up` must start itself
+
+
+def _server_url(name: str) -> str:
+    if url := env.text(f"{name.upper()}_URL"):
+        return url
+    EMBEDDED_SOCKETS[name] = socket_folder(DATA_DIR) / f"{name}.sock"
+    return f"unix://{EMBEDDED_SOCKETS[name]}"
+
+
+FALKORDB_URL = _server_url("falkordb")
+FALKORDB_MODULE = env.text("FALKORDB_MODULE")
+BROKER_URL = _server_url("broker")
+
+EMBEDDING_MODEL = env.text("EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
+EMBEDDING_FILE = env.text("EMBEDDING_FILE", "onnx/model_quantized.onnx")
+
+AUTH_USER_MODEL = "tenants.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+FIREBASE_PROJECT_ID = env.text("FIREBASE_PROJECT_ID")
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "companymind.api.authentication.BearerAuthentication",
+        "companymind.api.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["companymind.api.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "companymind.api.schema.AutoSchema",
+    "EXCEPTION_HANDLER": "companymind.api.errors.handle",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "CompanyMind",
+    "DESCRIPTION": "Upload documents, ask questions and get cited answers.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    "POSTPROCESSING_HOOKS": ["companymind.api.schema.add_tools"],
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": env.text("LOG_LEVEL", "WARNING").upper()},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

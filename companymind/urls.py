@@ -1,0 +1,19 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from companymind import admin
+from companymind.api import health
+
+urlpatterns = [
+    path("healthz", health.healthz),
+    path("readyz", health.readyz),
+    path("api/v1/", include("companymind.api.urls")),
+    path("api/schema", SpectacularAPIView.as_view(), name="schema"),
+    path("api/docs", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
+    path("admin/", admin.site.urls),
+    path("", include("companymind.web.urls")),
+]
+
+handler400 = "companymind.web.errors.bad_request"
+handler404 = "companymind.web.errors.not_found"
+handler500 = "companymind.web.errors.server_error"

@@ -1,0 +1,33 @@
+"""Errors outside the API's views: the contract's JSON under /api/, and a page elsewhere."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from companymind.api import errors
+from infra.errors import CompanyMindError, Invalid, NotFound
+
+
+def respond(request: HttpRequest, error: CompanyMindError) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse(errors.body(error), status=error.status)
+    return render(request, "web/error.html", {"error": error}, status=error.status)
+
+
+class ErrorPageMiddleware(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        error = errors.translate(exception)
+        return respond(request, error) if error else None
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return respond(request, Invalid("The request is malformed, or its Host is not one that this server answers for."))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    hint = " API paths have no trailing slash; /api/docs lists them." if request.path.startswith("/api/") else ""
+    return respond(request, NotFound(f"There is nothing at this address.{hint}"))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return respond(request, CompanyMindError("Something went wrong on the server. Its log has the details."))
