@@ -1,3 +1,4 @@
+import gc
 from importlib import import_module
 
 from django.apps import AppConfig
@@ -9,6 +10,8 @@ class CompanyMindConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("companymind.celery")  # so that any process which adds a job can wake a worker
+        # Batches make many short-lived objects, and by default the collector rescans Django's for every 700 of them.
+        gc.set_threshold(20_000)
 
 
 class AdminConfig(admin_apps.SimpleAdminConfig):

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
@@ -60,10 +60,13 @@ class Embedder:
         vector = tokens.mean(axis=0) if tokens.ndim == 2 else tokens
         return vector / max(float(np.linalg.norm(vector)), 1e-9)
 
-    def embed(self, texts: Sequence[str], *, background: bool = False) -> Vectors:
-        """One row for each text. Background work yields the processor to everything else."""
-        pool = self._background if background else self._foreground
-        return np.array(list(pool.map(self.embed_one, texts)), dtype=np.float32).reshape(-1, self.dimension)
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row for each text."""
+        return np.array(list(self._foreground.map(self.embed_one, texts)), dtype=np.float32).reshape(-1, self.dimension)
+
+    def embed_in_background(self, texts: Sequence[str]) -> Iterator[Vectors]:
+        """Runs ahead of whoever consumes the vectors, but yields the processor to everything else."""
+        return self._background.map(self.embed_one, texts)
 
     @cached_property
     def _foreground(self) -> ThreadPoolExecutor:

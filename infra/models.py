@@ -14,7 +14,7 @@ class Job(models.Model):
     tenant = models.CharField(max_length=32)
     lane = models.CharField(max_length=20)
     kind = models.CharField(max_length=40)
-    subject = models.CharField(max_length=64, blank=True, help_text="The id of what the job is about.")
+    subjects = models.JSONField(help_text="The ids of what the job is about.")
     weight = models.PositiveIntegerField(help_text="How much of a batch the job fills.")
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     attempts = models.PositiveIntegerField(default=0)
@@ -31,7 +31,7 @@ class Job(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.subject}"
+        return f"{self.kind} job {self.pk}"
 
 
 class Seat(models.Model):

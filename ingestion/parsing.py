@@ -1,6 +1,7 @@
 """The first stage: a version's bytes become saved blocks, or a failure with its cause."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -15,7 +16,7 @@ from tenants import grants
 from tenants.grants import Audience
 from tenants.scope import Scope, system_scope
 
-_OUTCOME = ["status", "is_parsed", "is_partial", "title", "format", "warnings", "error_code", "error_message"]
+_OUTCOME = ["status", "is_parsed", "is_partial", "format", "warnings", "error_code", "error_message"]
 _MEMBERS_AT_ONCE = 100
 _LISTED_MEMBERS = 50
 
@@ -59,13 +60,20 @@ def _fail(version: Version, refusal: Unreadable) -> None:
     version.status, version.error_code, version.error_message = Version.Status.FAILED, refusal.code, refusal.message
 
 
+def _outcome(version: Version) -> dict[str, object]:
+    names = _OUTCOME if version.given_title else [*_OUTCOME, "title"]
+    return {name: getattr(version, name) for name in names}
+
+
 @transaction.atomic
 def _save(scope: Scope, versions: Sequence[Version], contents: Sequence[Content]) -> None:
     grants.lock(scope)
-    # Upserts are much quicker than `bulk_update`, but must not bring back what was deleted meanwhile.
     alive = set(Version.objects.filter(pk__in=[version.pk for version in versions]).values_list("pk", flat=True))
     versions = [version for version in versions if version.pk in alive]
-    Version.objects.bulk_create(versions, update_conflicts=True, unique_fields=["id"], update_fields=_OUTCOME)
+    # Most versions of a batch end alike, and one UPDATE for them all is far quicker than `bulk_update`.
+    for _, alike in groupby(versions, key=_outcome):
+        first, *others = alike
+        Version.objects.filter(pk__in=[first.pk, *(other.pk for other in others)]).update(**_outcome(first))
     contents = [content for content in contents if content.pk in alive]
     Content.objects.bulk_create(contents, update_conflicts=True, unique_fields=["version"], update_fields=["blocks"])
     # Failed ones too: a later version may be waiting for its turn behind them.

@@ -11,18 +11,18 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
 from infra.supervisor import dying_with_parent
 from ingestion.parsers import limits
+from ingestion.parsers.child import send
 from ingestion.parsers.reading import Member, Unreadable, damaged, over_limit
 
 _CHECK_SECONDS = 0.05
-# The parser needs none of the server's settings, and should not be able to read its secrets there.
-_INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "PYTHON", "LD_LIBRARY_PATH", "OPENBLAS", "VIRTUAL_ENV")
+# The parser needs none of the server's settings, and should not find its secrets there.
+_INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "PYTHON", "LD_LIBRARY_PATH", "OPENBLAS")
 
 _local = threading.local()
 
@@ -34,7 +34,7 @@ class Parsed:
     warnings: list[str]
     is_partial: bool
     blocks: bytes
-    members: Iterator[Member]  # read from disk one at a time, until the `with` block ends
+    members: Iterator[Member]  # read back one at a time, until the `with` block ends
 
 
 class _Died(Exception):
@@ -44,70 +44,89 @@ class _Died(Exception):
 @contextmanager
 def parsed(name: str, data: bytes) -> Iterator[Parsed]:
     """Raises `Unreadable`."""
-    with tempfile.TemporaryDirectory(prefix="companymind-") as temporary:
-        folder = Path(temporary)
-        (folder / "file").write_bytes(data)
-        answer = _ask({"name": name, "folder": temporary})
-        if "error" in answer:
-            raise Unreadable(*answer["error"])
-        members = (
-            Member(
-                entry["path"], (folder / f"member-{at}").read_bytes(), entry["error"] and Unreadable(*entry["error"])
-            )
-            for at, entry in enumerate(answer.pop("members"))
-        )
-        yield Parsed(**answer, blocks=(folder / "blocks").read_bytes(), members=members)
+    with tempfile.SpooledTemporaryFile(10 * limits.MB) as spool:
+        members, outcome, blocks = _ask(name, data, spool)
+        if "error" in outcome:
+            raise Unreadable(*outcome["error"])
+        spool.seek(0)
+        unpacked = (Member(m["member"], spool.read(m["size"]), m["error"] and Unreadable(*m["error"])) for m in members)
+        yield Parsed(outcome["format"], outcome["title"], outcome["warnings"], outcome["is_partial"], blocks, unpacked)
 
 
-def _ask(request: dict[str, str]) -> dict[str, Any]:
+def _ask(name: str, data: bytes, spool: IO[bytes]) -> tuple[list[dict[str, Any]], dict[str, Any], bytes]:
     # Twice, because a child may have left for idleness just now, or been killed from outside.
     for _ in range(2):
-        child = getattr(_local, "child", None) or _start()
+        child = getattr(_local, "child", None) or _Child()
         _local.child = None
+        members = []
+        spool.seek(0)
         try:
-            answer = _exchange(child, request)
-        except BaseException as error:
-            _end(child)
-            if not isinstance(error, _Died):
-                raise
-            if child.returncode == 1:  # not the file's doing: a full disk, say
+            for header, content in child.replies(name, data):
+                if "member" not in header:
+                    _local.child = child
+                    return members, header, content
+                members.append(header)
+                spool.write(content)
+        except _Died:
+            if child.end() == 1:  # an exception outside the parsers, which is not the file's doing
                 raise OSError("The parsing process failed; see the worker's log") from None
-        else:
-            _local.child = child
-            return answer
+        except BaseException:
+            child.end()
+            raise
     raise damaged("file")
 
 
-def _start() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "ingestion.parsers.child"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env={name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
-        | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        preexec_fn=dying_with_parent(),
-    )
+class _Child:
+    def __init__(self) -> None:
+        environment = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "ingestion.parsers.child"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            preexec_fn=dying_with_parent(),
+        )
+        self._received = bytearray()
+        self._deadline = self._next_check = 0.0
 
+    def replies(self, name: str, data: bytes) -> Iterator[tuple[dict[str, Any], bytes]]:
+        assert self._process.stdin
+        self._deadline, self._next_check = time.monotonic() + limits.SECONDS, time.monotonic() + _CHECK_SECONDS
+        try:
+            send(self._process.stdin, {"name": name}, data)
+            while True:
+                while (end := self._received.find(b"\n")) < 0:
+                    self._receive()
+                header = json.loads(self._take(end + 1))
+                yield header, self._take(header["size"])
+        except (BrokenPipeError, psutil.Error):
+            raise _Died from None
 
-def _exchange(child: subprocess.Popen[bytes], request: dict[str, str]) -> dict[str, Any]:
-    assert child.stdin and child.stdout
-    deadline = time.monotonic() + limits.SECONDS
-    try:
-        child.stdin.write(json.dumps(request).encode() + b"\n")
-        child.stdin.flush()
-        while not select.select([child.stdout], [], [], _CHECK_SECONDS)[0]:
-            if time.monotonic() > deadline:
-                raise over_limit(limits.SECONDS, "seconds for reading")
+    def end(self) -> int:
+        self._process.kill()
+        with suppress(OSError, ValueError):
+            self._process.communicate()
+        return self._process.wait()
+
+    def _take(self, size: int) -> bytes:
+        while len(self._received) < size:
+            self._receive()
+        taken = bytes(self._received[:size])
+        del self._received[:size]
+        return taken
+
+    def _receive(self) -> None:
+        assert self._process.stdout
+        if (now := time.monotonic()) > self._deadline:
+            raise over_limit(limits.SECONDS, "seconds for reading")
+        if now >= self._next_check:
+            self._next_check = now + _CHECK_SECONDS
             # Resident memory, because a limit on address space would stop OCR from starting at all.
-            if psutil.Process(child.pid).memory_info().rss > limits.MEMORY_BYTES:
+            if psutil.Process(self._process.pid).memory_info().rss > limits.MEMORY_BYTES:
                 raise over_limit(limits.MEMORY_BYTES // limits.MB, "MB of memory for reading")
-        return json.loads(child.stdout.readline())
-    except (BrokenPipeError, psutil.Error, json.JSONDecodeError):
-        raise _Died from None
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    child.kill()
-    with suppress(OSError, ValueError):
-        child.communicate()
-    child.wait()
+        waiting = select.poll()  # `select` cannot take a descriptor above 1023
+        waiting.register(self._process.stdout, select.POLLIN)
+        if waiting.poll(_CHECK_SECONDS * 1000):
+            if not (more := os.read(self._process.stdout.fileno(), limits.MB)):
+                raise _Died
+            self._received += more

@@ -50,8 +50,8 @@ class DocumentAdmin(ScopedAdmin):
 @admin.register(Job, site=site)
 class JobAdmin(ScopedAdmin):
     tenant_field = "tenant"
-    list_display = ("kind", "subject", "state", "attempts", "run_after", "error")
-    fields = (*list_display, "tenant", "created_at")
+    list_display = ("kind", "state", "attempts", "run_after", "error")
+    fields = (*list_display, "subjects", "tenant", "created_at")
     list_filter = ("state", "kind")
     actions = ("retry",)
 

@@ -1,12 +1,13 @@
 """Adding jobs, and leasing them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
 from django.db import transaction
-from django.db.models import Count, F, Max, QuerySet
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from infra import broker
@@ -20,21 +21,27 @@ LEASE = timedelta(seconds=15)
 def enqueue(
     kind: JobKind, tenant: str, subjects: Iterable[str] | Mapping[str, int] = ("",), *, at: datetime | None = None
 ) -> None:
-    """Add a job for each subject, in the caller's transaction. A mapping gives weights; without, jobs run alone."""
+    """Add work in the caller's transaction. Subjects with weights share jobs; without, each runs alone."""
     weights = subjects if isinstance(subjects, Mapping) else dict.fromkeys(subjects, BATCH)
     when = {"state": Job.State.WAITING, "run_after": at} if at else {}
-    Job.objects.bulk_create(
-        Job(tenant=tenant, lane=kind.lane, kind=kind.name, subject=subject, weight=min(max(weight, 1), BATCH), **when)
-        for subject, weight in weights.items()
-    )
-    if weights and not at:
+    jobs: list[Job] = []
+    for subject, weight in weights.items():
+        weight = min(max(weight, 1), BATCH)
+        if not jobs or jobs[-1].weight + weight > BATCH:
+            jobs.append(Job(tenant=tenant, lane=kind.lane, kind=kind.name, subjects=[], weight=0, **when))
+        jobs[-1].subjects.append(subject)
+        jobs[-1].weight += weight
+    Job.objects.bulk_create(jobs)
+    if jobs and not at:
         transaction.on_commit(partial(broker.wake, kind.lane))
 
 
 def counts(tenant: str) -> tuple[int, int]:
-    """How many jobs are unfinished, and how many are parked. Those that wait for a date are neither."""
-    found = dict(Job.objects.filter(tenant=tenant).values_list("state").annotate(Count("pk")))
-    return found.get(Job.State.PENDING, 0) + found.get(Job.State.RUNNING, 0), found.get(Job.State.PARKED, 0)
+    """How many subjects have work unfinished, and how many parked. Work that waits for a date is neither."""
+    found: Counter[str] = Counter()
+    for state, subjects in Job.objects.filter(tenant=tenant).values_list("state", "subjects"):
+        found[state] += len(subjects)
+    return found[Job.State.PENDING] + found[Job.State.RUNNING], found[Job.State.PARKED]
 
 
 def retry(jobs: QuerySet[Job]) -> int:
@@ -104,5 +111,6 @@ def _take_jobs(tenant: str, lane: str, lease: str) -> Batch | None:
                 break
             taken.append(pk)
     due().filter(pk__in=taken).update(state=Job.State.RUNNING, lease=lease, attempts=F("attempts") + 1)
-    subjects = Job.objects.filter(lease=lease).order_by("id").values_list("subject", flat=True)
-    return Batch(lease, tenant, first.kind, list(dict.fromkeys(subjects))) if subjects else None
+    leased = Job.objects.filter(lease=lease).order_by("id").values_list("subjects", flat=True)
+    subjects = list(dict.fromkeys(subject for some in leased for subject in some))
+    return Batch(lease, tenant, first.kind, subjects) if subjects else None

@@ -78,11 +78,18 @@ def sweep() -> None:
 
 @transaction.atomic
 def _fail(jobs: QuerySet[Job], reason: str) -> None:
-    for job in jobs.filter(attempts__gte=MAX_ATTEMPTS):
-        Job.objects.filter(pk=job.pk).update(state=Job.State.PARKED, lease="", error=reason)
-        if (handler := HANDLERS.get(job.kind)) and handler.on_parked:
-            handler.on_parked(job.tenant, job.subject)
-    jobs.update(state=Job.State.PENDING, lease="", error=reason, run_after=timezone.now() + RETRY_DELAY)
+    """Try each subject again by itself, so that one bad subject cannot fail its neighbours twice."""
+    for job in jobs.select_for_update():
+        is_parked = job.attempts >= MAX_ATTEMPTS
+        job.state = Job.State.PARKED if is_parked else Job.State.PENDING
+        job.lease, job.error, job.run_after = "", reason, timezone.now() + RETRY_DELAY
+        subjects = job.subjects
+        job.delete()
+        for subject in subjects:
+            job.pk, job.subjects = None, [subject]
+            job.save()
+            if is_parked and (handler := HANDLERS.get(job.kind)) and handler.on_parked:
+                handler.on_parked(job.tenant, subject)
 
 
 @contextmanager

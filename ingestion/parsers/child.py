@@ -1,14 +1,16 @@
-"""The parsing process. It takes one request on each line of its input and answers each with one line.
+"""The parsing process.
 
-A request names a file and a folder. Blocks and archive members go to the folder, and the rest into the answer.
+Each message is a line of JSON followed by as many bytes as its `size` says. A request carries a file. The
+reply is a message for each member, if the file is an archive, and then one with the blocks or an error.
 """
 
+import io
 import json
 import os
 import select
 import sys
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from typing import IO, Any
 
 from ingestion.blocks import BlockWriter
 from ingestion.parsers.reading import Member, Reading, Unreadable
@@ -19,48 +21,51 @@ from knowledge.statements import Kind
 IDLE_SECONDS = 20  # then it exits, which gives back the memory of whatever it had to import
 
 
-def parse(name: str, folder: Path) -> dict[str, Any]:
-    members: list[dict[str, Any]] = []
+def send(pipe: IO[bytes], header: dict[str, Any], data: bytes = b"") -> None:
+    pipe.write(json.dumps(header | {"size": len(data)}).encode() + b"\n")
+    pipe.write(data)
+    pipe.flush()
 
-    def keep(member: Member) -> None:
-        (folder / f"member-{len(members)}").write_bytes(member.data)
-        members.append({"path": member.path, "error": member.refusal and _error(member.refusal)})
 
-    reading = Reading(name, read, keep)
+def parse(name: str, data: bytes, keep_member: Callable[[Member], None]) -> tuple[dict[str, Any], bytes]:
+    reading = Reading(name, read, keep_member)
     first_heading, seen = "", 0
+    stored = io.BytesIO()
+    writer = BlockWriter(stored)
     try:
-        with (folder / "blocks").open("wb") as target:
-            writer = BlockWriter(target)
-            try:
-                for block in read((folder / "file").read_bytes(), reading):
-                    writer.write(block)
-                    is_title = block.kind == Kind.HEADING and block.level <= 1 and not block.location.area
-                    if is_title and seen < 3 and not first_heading:
-                        first_heading = block.text
-                    seen += block.kind != Kind.FIELD
-            finally:
-                writer.close()
+        for block in read(data, reading):
+            writer.write(block)
+            is_title = block.kind == Kind.HEADING and block.level <= 1 and not block.location.area
+            if is_title and seen < 3 and not first_heading:
+                first_heading = block.text
+            seen += block.kind != Kind.FIELD
     except Unreadable as refusal:
-        return {"error": _error(refusal)}
-    return {
+        return {"error": _error(refusal)}, b""
+    finally:
+        writer.close()
+    outcome = {
         "format": reading.format,
         "title": clean(reading.title) or first_heading,
         "warnings": [clean(warning) for warning in reading.warnings],
         "is_partial": reading.is_partial,
-        "members": members,
     }
+    return outcome, stored.getvalue()
 
 
-def _error(refusal: Unreadable) -> list[str]:
-    return [refusal.code, refusal.message]
+def _error(refusal: Unreadable | None) -> list[str] | None:
+    return [refusal.code, refusal.message] if refusal else None
 
 
 def serve() -> None:
-    answers = os.fdopen(os.dup(1), "w")
+    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # libraries print
-    while select.select([sys.stdin], [], [], IDLE_SECONDS)[0] and (line := sys.stdin.readline()):
+
+    def keep_member(member: Member) -> None:
+        send(replies, {"member": member.path, "error": _error(member.refusal)}, member.data)
+
+    while select.select([requests], [], [], IDLE_SECONDS)[0] and (line := requests.readline()):
         request = json.loads(line)
-        print(json.dumps(parse(request["name"], Path(request["folder"]))), file=answers, flush=True)
+        send(replies, *parse(request["name"], requests.read(request["size"]), keep_member))
 
 
 if __name__ == "__main__":

@@ -32,10 +32,10 @@ def adopt_model(view: View, embedder: Embedder) -> None:
 def embed_missing(view: View, embedder: Embedder, docs: Sequence[int], *, limit: int) -> int:
     """Embed up to `limit` of these documents' chunks that have no vector, and say how many that was."""
     rows = view.graph.read(QUERIES["unembedded"], docs=docs, limit=limit)
-    for batch in batched(rows, _WRITE_SIZE):
-        vectors = embedder.embed([f"{heading}\n{text}" for _, heading, text in batch], background=True)
-        stored = [{"id": row[0], "vector": Vector(vector)} for row, vector in zip(batch, vectors.tolist(), strict=True)]
-        view.graph.write(QUERIES["store"], rows=stored)
+    vectors = embedder.embed_in_background([f"{heading}\n{text}" for _, heading, text in rows])
+    embedded = ({"id": row[0], "vector": Vector(vector.tolist())} for row, vector in zip(rows, vectors, strict=True))
+    for batch in batched(embedded, _WRITE_SIZE):
+        view.graph.write(QUERIES["store"], rows=batch)
     return len(rows)
 
 

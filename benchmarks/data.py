@@ -1,0 +1,34 @@
+"""The data that benchmarks read. None of it is in the repository; docs/benchmarks.md says where it comes from."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from scripts.stack import Api, Stack
+
+GOVUK_FOLDERS = ("govuk_docs/docs", "adr_govuk_aws/docs", "adr_govuk_infrastructure/docs")
+GOVUK_REPOSITORIES = "govuk_docs/repos.yml"
+
+
+def json_lines(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
+
+
+def passages(folder: Path) -> list[dict[str, str]]:
+    """A BEIR corpus, in the form that the batch route takes."""
+    return [
+        {"path": row["_id"], "title": row["title"], "text": row["text"]} for row in json_lines(folder / "corpus.jsonl")
+    ]
+
+
+def sync(stack: Stack, api: Api, company: Path, folder: str) -> None:
+    result = stack.run("sync", str(company / folder), "--prefix", folder, api=api)
+    print(f"{folder}: {(result.stdout or result.stderr).splitlines()[-1]}")
+
+
+def load_govuk(stack: Stack, company: Path) -> Api:
+    api = stack.organization("GOV.UK")
+    api.upload(GOVUK_REPOSITORIES, (company / GOVUK_REPOSITORIES).read_bytes())
+    for folder in GOVUK_FOLDERS:
+        sync(stack, api, company, folder)
+    return api

@@ -1,0 +1,61 @@
+"""Ingestion beside the embedder alone on the same passages, and the memory of the idle stack."""
+
+import os
+import time
+from pathlib import Path
+
+import click
+import django
+
+from benchmarks import data
+from benchmarks.report import Report
+from infra.embedder import get_embedder
+from scripts.stack import Api, Stack, running, wait_for
+
+PASSAGES = 5000
+
+
+def embedder_seconds(stack: Stack, passages: list[dict[str, str]]) -> float:
+    os.environ.update(stack.environment, DJANGO_SETTINGS_MODULE="companymind.settings")
+    django.setup()
+    embedder = get_embedder(wait=True)
+    started = time.perf_counter()
+    embedder.embed([f"{passage['title']}\n{passage['text']}" for passage in passages])
+    return time.perf_counter() - started
+
+
+def all_searchable(api: Api) -> bool:
+    unfinished = ({"status": status, "limit": 1} for status in ("queued", "processing"))
+    return not any(api.json("GET", "documents", params=query)["results"] for query in unfinished)
+
+
+def idle_megabytes(stack: Stack) -> float:
+    time.sleep(25)  # until the parsing processes have left
+    return sum(process.memory_full_info().pss for process in stack.processes()) / 2**20
+
+
+@click.command(help=__doc__)
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(corpus: Path) -> None:
+    report = Report()
+    passages = data.passages(corpus)[:PASSAGES]
+    with running() as stack:
+        alone = embedder_seconds(stack, passages)
+        api = stack.organization()
+        started = time.perf_counter()
+        api.upload_texts(passages)
+        wait_for(lambda: all_searchable(api), "the keyword index", 900, every=0.25)
+        searchable = time.perf_counter() - started
+        api.settle()
+        settled = time.perf_counter() - started
+        if api.json("GET", "status")["search"] != "hybrid" or not api.ask(passages[0]["title"])["citations"]:
+            raise click.ClickException("The passages were not embedded, or cannot be found.")
+        report.figure(f"Seconds for the embedder alone on {len(passages)} passages", alone)
+        report.figure("All searchable by keyword, against that", searchable / alone, most=0.5)
+        report.figure("Fully embedded and settled, against that", settled / alone, most=1.6)
+        report.figure("MB of the idle stack afterwards (summed PSS)", idle_megabytes(stack), most=1000)
+    report.finish()
+
+
+if __name__ == "__main__":
+    main()
