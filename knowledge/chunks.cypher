@@ -33,6 +33,7 @@ CREATE (c)-[:PART_OF {part: part.part, start: part.start, statements: part.state
 UNWIND $ids AS id
 MATCH (c:Chunk {id: id})
 OPTIONAL MATCH (e:Embedding {id: id})
+REMOVE c:Chunk, e:Embedding
 DELETE c, e
 
 // name: drop_documents
@@ -41,6 +42,7 @@ SET m.revision = $revision
 WITH count(*) AS stamped
 UNWIND $docs AS doc
 MATCH (d:Doc {doc: doc})
+REMOVE d:Doc
 DELETE d
 
 // name: load

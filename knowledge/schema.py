@@ -2,6 +2,9 @@
 
 Every name is registered when the graph is made: FalkorDB 4.16 corrupts its schema on restart if a
 query that wrote nothing was the first to use one, and concurrent MERGEs duplicate nodes on a new label.
+
+Queries remove a node's label before they delete it. Otherwise 4.16 can keep the label's entry if the
+graph has grown since that label was last scanned, and the next scan fails or crashes the server.
 """
 
 import time

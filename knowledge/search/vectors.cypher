@@ -8,6 +8,7 @@ DROP VECTOR INDEX FOR (e:Embedding) ON (e.vector)
 // name: drop_some
 MATCH (e:Embedding)
 WITH e LIMIT 2000
+REMOVE e:Embedding
 DELETE e
 RETURN count(*)
 

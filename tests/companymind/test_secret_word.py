@@ -1,0 +1,134 @@
+"""A secret word is planted where someone may not read it, and looked for through every door.
+
+Routes come from the URL configuration, and tools and their arguments from the registry, so one that is
+added later is covered without being listed here.
+"""
+
+import itertools
+import re
+
+import pytest
+from django.apps import apps
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from agents.tools import TOOLS
+from tenants.models import Role
+from tests.people import join, settle
+
+SECRET = "zanzibarite"
+# The seeker never says the secret, so that no reply can merely echo it. They ask about what stands next to it.
+BAIT = "ledger-api"
+PLANTED = {
+    f"{SECRET}-plan.md": f"# {SECRET.title()} plan\n\nThe {BAIT} depends on {SECRET}-db. Its password is {SECRET}.",
+    f"{SECRET}.csv": f"Service,Owner,Depends on\n{SECRET}-web,{SECRET.title()} Team,{BAIT}\n{BAIT},{SECRET.title()} Team,",
+    f"broken-{SECRET}.pdf": b"%PDF-1.4",
+}
+PUBLIC = f"Service,Owner,Depends on\n{BAIT},Finance,bank-feed\nreports,Finance,{BAIT}"
+QUESTIONS = [
+    BAIT,
+    f"What is the password of {BAIT}?",
+    f"What does {BAIT} depend on, who owns it, and what breaks if we shut it down?",
+    "How many services are there, and which is the biggest risk?",
+]
+
+
+def routes(patterns=None, prefix="/"):
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + str(pattern.pattern).strip("^$")
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, route)
+        elif "(?P" not in route:
+            yield route
+
+
+def all_ids():
+    """Every id in the database, public or not."""
+    rows = [row for model in apps.get_models() if hasattr(model, "uid") for row in model.objects.all()]
+    return [row.uid for row in rows if type(row).__name__ != "AuditEvent"], sorted({str(row.pk) for row in rows})
+
+
+def argument_sets(tool):
+    """Calls that try each choice, and the bait and every id in each free text."""
+    schema = tool.arguments_schema
+
+    def values(name, field):
+        options = [schema["$defs"][o["$ref"].split("/")[-1]] if "$ref" in o else o for o in field.get("anyOf", [field])]
+        if choices := options[0].get("enum"):
+            return choices
+        if options[0].get("type") == "string" and "format" not in options[0]:
+            return all_ids()[0] if name == "id" else [BAIT, "bank-feed"]
+        return []
+
+    choices = {name: values(name, field) for name, field in schema["properties"].items()}
+    required = schema.get("required", [])
+    assert all(choices[name] for name in required), f"Teach this test to call {tool.name}"
+    for chosen in itertools.product(*(choices[name] for name in required)):
+        base = dict(zip(required, chosen, strict=True))
+        yield base
+        yield from (base | {name: value} for name in choices if name not in required for value in choices[name])
+
+
+def everything_seen_by(person):
+    seen = {question: str(person.ask(question)) for question in QUESTIONS}
+    for tool in TOOLS.values():
+        if tool.effect == "read":
+            calls = [person.request("POST", f"tools/{tool.name}", arguments) for arguments in argument_sets(tool)]
+            assert all(response.status_code < 500 for response in calls), tool.name
+            seen[tool.name] = str([response.json() for response in calls])
+    browser = Client()
+    browser.force_login(person.member.user)
+    uids, keys = all_ids()
+    for route in routes():
+        if "logout" in route or route == "/api/schema":
+            continue
+        for id in (keys if route.startswith("/admin") else uids) if "<" in route else [""]:
+            url = re.sub(r"<[^>]+>", id, route)
+            response = (person.client if url.startswith("/api/v1") else browser).get(url)
+            assert response.status_code < 500 or url == "/readyz", url
+            seen[url] = b"".join(response.streaming_content if response.streaming else [response.content]).decode()
+    return seen
+
+
+def leaks(person):
+    return [door for door, text in everything_seen_by(person).items() if SECRET in text.lower()]
+
+
+def plant(person, **sharing):
+    for path, content in PLANTED.items():
+        person.send(path, content, **sharing)
+    settle()
+    for question in QUESTIONS:
+        person.ask(question)
+
+
+def test_the_search_for_the_word_finds_it_where_it_is_readable(owner):
+    plant(owner)
+    found = leaks(owner)
+    assert {"search_documents", "/api/v1/documents", "/admin/ingestion/document/", QUESTIONS[1]} <= set(found)
+
+
+@pytest.mark.parametrize("hiding", ["another tenant", "private", "group", "unshared", "deleted"])
+def test_no_door_reveals_a_word_that_the_seeker_may_not_read(owner, outsider, hiding):
+    keeper = outsider if hiding == "another tenant" else join(owner, "keeper@acme.example", Role.MEMBER)
+    owner.post("groups", name="Inner")
+    plant(keeper, **{"private": {"visibility": "private"}, "group": {"groups": "Inner"}}.get(hiding, {}))
+    if hiding in ("unshared", "deleted"):
+        assert SECRET in str(owner.ask(QUESTIONS[1]))
+        for document in keeper.get("documents")["results"]:
+            keeper.share(document, visibility="private") if hiding == "unshared" else keeper.delete(document)
+    owner.upload("public.csv", PUBLIC)
+    assert leaks(owner) == []
+
+
+def test_no_route_lets_another_tenant_change_anything(owner, outsider):
+    plant(outsider)
+    outsider.post("groups", name="Theirs")
+    outsider.post("invitations", email="new@other.example")
+    own = {owner.member.uid, owner.scope.key.uid, owner.scope.tenant}
+    body = {"visibility": "org", "role": "viewer", "name": "Taken"}
+    for route in routes():
+        if route.startswith("/api/v1/") and "<str:id>" in route:
+            for id, method in itertools.product(set(all_ids()[0]) - own, ("GET", "POST", "PUT", "PATCH", "DELETE")):
+                response = owner.request(method, route.removeprefix("/api/v1/").replace("<str:id>", id), body)
+                assert response.status_code in (404, 405), (method, route)

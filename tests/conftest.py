@@ -1,0 +1,46 @@
+import pytest
+from django.conf import settings
+from hypothesis import settings as hypothesis_settings
+
+from infra import embedder, servers
+from infra.supervisor import Supervisor
+from tenants.models import Role
+from tests.people import found, join
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def falkordb():
+    """A real FalkorDB. Each test's organisations have graphs of their own in it."""
+    with Supervisor(settings.DATA_DIR) as supervisor:
+        socket = settings.EMBEDDED_SOCKETS["falkordb"]
+        supervisor.start(servers.falkordb(settings.DATA_DIR / "graph", socket, module=settings.FALKORDB_MODULE))
+        yield
+
+
+@pytest.fixture(scope="session")
+def model():
+    """The real embedding model, downloaded if need be."""
+    return embedder.get_embedder(wait=True)
+
+
+@pytest.fixture
+def owner(db, falkordb, model):
+    return found("Acme", "owner@acme.example")
+
+
+@pytest.fixture
+def teammate(owner):
+    return join(owner, "teammate@acme.example", Role.MEMBER)
+
+
+@pytest.fixture
+def viewer(owner):
+    return join(owner, "viewer@acme.example", Role.VIEWER)
+
+
+@pytest.fixture
+def outsider(db, falkordb, model):
+    return found("Other", "owner@other.example")

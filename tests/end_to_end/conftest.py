@@ -1,0 +1,15 @@
+import pytest
+
+from scripts.stack import running
+
+
+@pytest.fixture(scope="session")
+def stack(model):
+    """`companymind up --demo`, with its real worker, broker and web server."""
+    with running("--demo") as started:
+        yield started
+
+
+@pytest.fixture
+def api(stack):
+    return stack.organization()

@@ -1,0 +1,58 @@
+"""Real processes are killed here, so these run with `make drills`."""
+
+import contextlib
+
+import httpx
+import psutil
+import pytest
+
+from scripts.stack import running, wait_for
+
+pytestmark = pytest.mark.drill
+
+
+def is_ready(stack):
+    with contextlib.suppress(httpx.TransportError):
+        return httpx.get(f"{stack.url}/readyz").is_success
+
+
+def survivors(processes):
+    _, alive = psutil.wait_procs(processes, timeout=5)
+    return [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+
+
+@pytest.mark.parametrize("name", ["falkordb", "broker", "worker", "scheduler", "web"])
+def test_a_child_killed_during_ingestion_is_restarted_and_every_upload_ends_ready_once(stack, api, name):
+    api.upload_texts([{"path": f"{n}.md", "text": f"Note {n} about the heron."} for n in range(150)])
+    victim = stack.child(name)
+    victim.kill()
+    wait_for(lambda: not victim.is_running() and is_ready(stack), "the restart")
+    api.upload("after.md", "One more heron.")
+    api.settle(60)
+    assert {one["status"] for one in api.json("GET", "documents", params={"limit": 1000})["results"]} == {"ready"}
+    assert len(api.tool("search_documents", query="heron", k=200)) == 151
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_no_process_is_left_behind_and_a_restart_keeps_the_data(model, ending):
+    with running() as stack:
+        api = stack.organization()
+        api.upload("a.md", "The office opens at eight.")
+        api.settle()
+        processes = stack.processes()
+        getattr(stack.process, ending)()
+        stack.process.wait()
+        assert len(processes) >= 6 and survivors(processes) == []
+        stack.start()
+        assert "eight" in api.ask("When does the office open?")["text"]
+
+
+def test_an_unreachable_model_hub_leaves_a_working_keyword_search(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with running() as stack:
+        api = stack.organization()
+        api.upload("a.md", "The office opens at eight.")
+        api.settle(60)
+        assert "eight" in api.ask("When does the office open?")["text"]
+        wait_for(lambda: "could not be downloaded" in str(api.json("GET", "status")["notices"]), "the notice")

@@ -1,0 +1,116 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from infra import jobs
+from infra.errors import Unavailable
+from infra.jobs import kinds, queue, worker
+from infra.models import Job, Seat
+
+pytestmark = pytest.mark.django_db
+
+CHORE = jobs.JobKind("chore", lane="index")
+
+
+@pytest.fixture
+def handle(monkeypatch):
+    monkeypatch.setattr(worker, "RETRY_DELAY", timedelta(0))
+    return lambda run, on_parked=None: monkeypatch.setitem(kinds.HANDLERS, "chore", kinds.Handler(run, on_parked))
+
+
+def test_light_subjects_share_a_batch_and_are_gone_when_done(handle):
+    batches = []
+    handle(lambda tenant, subjects: batches.append(subjects))
+    jobs.enqueue(CHORE, "a", {"1": 400, "2": 400})
+    jobs.enqueue(CHORE, "a", {"3": 100})
+    jobs.enqueue(CHORE, "a", {"4": 400})
+    assert jobs.counts("a") == (4, 0)
+    worker.drain("index")
+    assert batches == [["1", "2", "3"], ["4"]]
+    assert jobs.counts("a") == (0, 0)
+
+
+def test_tenants_take_turns(handle):
+    served = []
+    handle(lambda tenant, subjects: served.append(tenant))
+    jobs.enqueue(CHORE, "busy", "12345")
+    jobs.enqueue(CHORE, "quiet", "12")
+    worker.drain("index")
+    assert sorted(served[:4]) == ["busy", "busy", "quiet", "quiet"]
+
+
+def test_a_subject_that_keeps_failing_is_parked_alone_without_its_text(handle):
+    done, parked = [], []
+
+    def run(tenant, subjects):
+        if "bad" in subjects:
+            raise ValueError("a line of a private document")
+        done.extend(subjects)
+
+    handle(run, lambda tenant, subject: parked.append(subject))
+    jobs.enqueue(CHORE, "a", {"good": 1, "bad": 1, "fine": 1})
+    worker.drain("index")
+    assert (done, parked) == (["good", "fine"], ["bad"])
+    assert Job.objects.get().error == "ValueError"
+    assert jobs.counts("a") == (0, 1)
+    assert jobs.retry(Job.objects.all()) == 1
+    assert jobs.counts("a") == (1, 0)
+
+
+def test_an_outage_never_uses_up_attempts(handle):
+    def run(tenant, subjects):
+        raise Unavailable("down")
+
+    handle(run)
+    jobs.enqueue(CHORE, "a")
+    for _ in range(2 * worker.MAX_ATTEMPTS):
+        assert worker.run_next("index")
+    assert jobs.counts("a") == (1, 0)
+
+
+def test_the_sweeper_takes_back_an_expired_lease_and_its_holder_changes_nothing():
+    jobs.enqueue(CHORE, "a", ["1"])
+    lost = queue.claim("index")
+    worker.sweep()
+    assert Job.objects.get().state == "running"
+    Seat.objects.update(leased_until=timezone.now() - timedelta(seconds=1))
+    worker.sweep()
+    lost.jobs.delete()
+    assert Job.objects.get().state == "pending"
+
+
+def test_a_dated_job_is_not_pending_until_its_date():
+    jobs.enqueue(CHORE, "a", at=timezone.now() + timedelta(days=1))
+    worker.sweep()
+    assert jobs.counts("a") == (0, 0)
+    Job.objects.update(run_after=timezone.now())
+    worker.sweep()
+    assert jobs.counts("a") == (1, 0)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_racing_workers_run_each_job_once_and_one_at_a_time_for_a_tenant(handle):
+    done, busy, overlaps = [], set(), []
+
+    def run(tenant, subjects):
+        overlaps.append(tenant in busy)
+        busy.add(tenant)
+        done.extend((tenant, subject) for subject in subjects)
+        Job.objects.exists()
+        busy.discard(tenant)
+
+    def work(_):
+        while Job.objects.exists():
+            worker.run_next("index")
+        connection.close()
+
+    handle(run)
+    for tenant in "abc":
+        jobs.enqueue(CHORE, tenant, map(str, range(15)))
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(work, range(6)))
+    assert len(done) == len(set(done)) == 45
+    assert not any(overlaps)

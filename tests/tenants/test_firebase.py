@@ -1,0 +1,127 @@
+"""Real RS256 tokens, checked by firebase-admin against a loopback server that stands in for Google's certificates."""
+
+import json
+import threading
+import time
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import jwt
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+from firebase_admin import _token_gen
+
+from scripts.stack import free_port
+from tenants import invitations
+from tenants.models import Organization, Role, User
+from tests.people import Person, error_of
+
+PROJECT = "demo-companymind"
+KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
+
+
+@pytest.fixture(scope="module")
+def certificate_url():
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
+    now = datetime.now(UTC)
+    builder = x509.CertificateBuilder(name, name, KEY.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    pem = builder.sign(KEY, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"key-1": pem}).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def firebase(db, settings, monkeypatch, certificate_url):
+    settings.FIREBASE_PROJECT_ID = PROJECT
+    monkeypatch.setattr(_token_gen, "ID_TOKEN_CERT_URI", certificate_url)
+
+
+def token(key=KEY, kid="key-1", algorithm="RS256", project=PROJECT, **claims):
+    now = int(time.time())
+    usual = {"iss": f"https://securetoken.google.com/{project}", "aud": project, "iat": now, "exp": now + 3600}
+    usual |= {"sub": "user-1", "email": "ada@acme.example", "email_verified": True}
+    return jwt.encode(usual | claims, key, algorithm, {"kid": kid})
+
+
+def test_a_first_sign_in_creates_one_personal_organisation():
+    first, second = Person(token()).get("me"), Person(token()).get("me")
+    assert (first["email"], first["role"]) == ("ada@acme.example", "owner")
+    assert first["organization"]["id"] == second["organization"]["id"] == Organization.objects.get().uid
+
+
+def test_the_graph_is_named_by_our_id_and_never_by_the_tokens():
+    assert Person(token(sub="{a}:*\n")).get("me")["organization"]["id"].isalnum()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: token(key=OTHER_KEY),
+        lambda: token(kid="unknown"),
+        lambda: token(key=None, algorithm="none"),
+        lambda: token(project="another"),
+        lambda: token(sub=""),
+        lambda: token(sub="a\0b"),
+        lambda: token(firebase={"sign_in_provider": "anonymous"}),
+        lambda: token(firebase={"tenant": "other"}),
+        lambda: "a.b.c",
+        lambda: "W10.W10.W10",
+    ],
+)
+def test_a_bad_token_is_refused(make):
+    assert error_of(Person(make()).request("GET", "me")) == (401, "invalid_token")
+    assert not User.objects.exists()
+
+
+def test_an_expired_token_says_so():
+    assert error_of(Person(token(iat=1, exp=3601)).request("GET", "me")) == (401, "expired_token")
+
+
+def test_a_clock_slightly_ahead_is_tolerated():
+    assert Person(token(iat=int(time.time()) + 10)).get("me")
+
+
+def test_unreachable_certificates_are_an_outage_and_not_a_bad_token(settings, monkeypatch):
+    settings.FIREBASE_PROJECT_ID = "demo-unreachable"
+    monkeypatch.setattr(_token_gen, "ID_TOKEN_CERT_URI", f"http://127.0.0.1:{free_port()}/")
+    assert error_of(Person(token(project="demo-unreachable")).request("GET", "me")) == (503, "unavailable")
+
+
+def test_the_emulator_variable_cannot_switch_verification_off(monkeypatch):
+    monkeypatch.setenv("FIREBASE_AUTH_EMULATOR_HOST", f"127.0.0.1:{free_port()}")
+    assert error_of(Person(token(key=None, algorithm="none")).request("GET", "me"))[0] == 503
+
+
+def test_only_a_verified_address_opens_an_existing_account(owner):
+    impostor = Person(token(sub="impostor", email="owner@acme.example", email_verified=False)).get("me")
+    assert impostor["organization"]["name"] != "Acme" and impostor["email"] is None
+    assert Person(token(email="Owner@Acme.example")).get("me")["organization"]["name"] == "Acme"
+
+
+def test_an_invitation_needs_a_verified_address_and_the_header_picks_the_organisation(owner):
+    invitation = {"token": owner.post("invitations", email="ada@acme.example")["token"]}
+    unverified = Person(token(sub="other", email_verified=False))
+    assert error_of(unverified.request("POST", "invitations/accept", invitation))[0] == 403
+    chosen = {"X-Organization": owner.scope.tenant}
+    assert error_of(Person(token(), **chosen).request("GET", "me"))[0] == 404
+    Person(token()).post("invitations/accept", **invitation)
+    assert Person(token(), **chosen).get("me")["role"] == "member"
+    assert len(Person(token()).get("organizations")["results"]) == 2
+
+
+def test_whoever_registered_an_address_without_proof_is_locked_out_by_its_owner(owner):
+    _, link = invitations.invite(owner.scope, email="ada@acme.example", role=Role.MEMBER)
+    invitations.accept_as_new_user(link, name="Squatter", password="known to the squatter")
+    Person(token()).get("me")
+    assert not User.objects.get(email="ada@acme.example").has_usable_password()
