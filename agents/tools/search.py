@@ -49,7 +49,7 @@ def search_documents(
 class FoundQuotes(BaseModel):
     match: quotes.Closeness
     quotes: list[Citation]
-    unknown_terms: list[str] = Field(description="Words of the question that no readable document holds.")
+    unknown_names: list[str] = Field(description="Names in the question that no readable document holds.")
 
 
 @tool()
@@ -58,5 +58,5 @@ def find_quotes(scope: Scope, *, question: Text) -> Result[FoundQuotes]:
     view = open_graph(scope)
     prepared = passages.prepare(view, question)
     found = quotes.best_quotes(view, prepared)
-    data = FoundQuotes(match=found.closeness, quotes=found.citations, unknown_terms=found.unknown_words)
+    data = FoundQuotes(match=found.closeness, quotes=found.citations, unknown_names=found.unknown_names)
     return Result(data=data, evidence=found.citations, notices=prepared.notices)

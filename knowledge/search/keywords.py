@@ -59,7 +59,7 @@ def weigh(view: View, terms: Iterable[str]) -> Keywords:
     cached = known.frequencies
     frequencies = {term: cached.get(term, -1) for term in terms}
     if missing := [term for term, count in frequencies.items() if count < 0]:
-        counted = dict.fromkeys(missing, 0) | dict(view.graph.read(QUERIES["frequencies"], terms=missing))  # type: ignore[arg-type]
+        counted = dict.fromkeys(missing, 0) | dict(view.graph.read(QUERIES["frequencies"], terms=missing))
         frequencies |= counted
         if len(cached) < _MAX_CACHED_TERMS:
             cached.update(counted)

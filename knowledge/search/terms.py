@@ -18,6 +18,7 @@ _TOKEN = re.compile(rf"[{_UNSPACED}]+|{_LETTERS}(?:[-_.@/:]{{1,2}}{_LETTERS})*(?
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]")
 _PIECE = re.compile(r"[^\W_]+")
 _CAMEL_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_PLURAL_ACRONYM = re.compile(r"(?<=[A-Z]{2})s$")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _CLITIC = re.compile(r"(?<=\w)['’](?:s|ve|re|ll|d|m|t)\b")
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
@@ -77,12 +78,12 @@ def _pairs(run: str) -> tuple[str, ...]:
 def _terms(token: str) -> tuple[str, ...]:
     if _UNSPACED_RUN.match(token):
         return (*_pairs(token), *token)
-    pieces = _PIECE.findall(token)
+    pieces = [_PLURAL_ACRONYM.sub("", piece) for piece in _PIECE.findall(token)]
     if token.endswith(("++", "#")):
         pieces[-1] += "sharp" if token.endswith("#") else "plusplus"
     terms = [stem(piece) for piece in pieces]
     for piece in pieces:
-        if piece.isascii() and re.search(r"[a-z]{2}[A-Z][a-z]", piece):
+        if piece.isascii() and re.search(r"[a-z]{2}[A-Z][A-Za-z]", piece):
             terms += map(stem, _CAMEL_PIECE.findall(piece))
     if len(pieces) > 1:
         # The whole of auth-v1 or bob@acme.com is a term too, so it outranks text that merely has the pieces.

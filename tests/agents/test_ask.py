@@ -27,7 +27,12 @@ def test_an_answer_is_short_verbatim_quotes_with_their_places(owner, handbook):
     citation = answer["citations"][0]
     assert answer["status"] == "answered" and 1 <= len(answer["citations"]) <= 3
     assert re.match(r"“Laptops are replaced every three years\..*” \[handbook.md, part 2\]", answer["text"])
-    assert (citation["document_id"], citation["version"], citation["part"], citation["line"]) == (handbook["id"], 1, 2, 9)
+    assert (citation["document_id"], citation["version"], citation["part"], citation["line"]) == (
+        handbook["id"],
+        1,
+        2,
+        9,
+    )
     assert owner.text(handbook)[citation["start"] : citation["end"]] == citation["quote"]
 
 
@@ -38,7 +43,7 @@ def test_what_no_document_says_is_not_found(owner, handbook, question):
 
 
 def test_a_loose_match_is_worded_as_the_closest_passage(owner, handbook):
-    answer = owner.ask("Who pays for a stolen laptop?")
+    answer = owner.ask("Can I keep my old laptop when I get a new one?")
     assert answer["status"] == "answered" and "closest passage" in answer["text"]
 
 

@@ -1,0 +1,65 @@
+"""What the wording of a question says about its answer, and which of its words are names."""
+
+import re
+
+from knowledge.search.terms import STOP_WORDS
+
+_NUMBER = r"(?:\d[\d,.]*|one|two|three|four|five|six|seven|eight|nine|ten|twelve|an?|half)"
+_MONTH = r"(?:Jan|Febr)uary|March|April|June|July|August|(?:Septem|Octo|Novem|Decem)ber"
+# A way of asking, and what a statement that answers it tends to hold.
+_SHAPES = [
+    (re.compile(asked, re.I), re.compile(answered, re.I))
+    for asked, answered in [
+        (
+            r"how (long|often|quickly|soon|far back|frequently|old|fast)|longest|notice period",
+            _NUMBER
+            + r"[ -]?(\w+ )?(second|minute|min|hour|day|week|month|year)s?\b|(dai|week|night|hour|month|year)ly",
+        ),
+        (
+            r"how (many|much|big|large)|\b(minimum|maximum|most|limit|cap|port|percent\w*|price|cost)\b",
+            r"\d|\b(two|three|four|five|six|seven|eight|nine|ten)\b",
+        ),
+        (r"^when\b|what (time|date|day|year)|how (late|early)", rf"\b(19|20)\d\d\b|\d ?[ap]m\b|\d:\d\d|day\b|{_MONTH}"),
+        (r"\bwhy\b", r"because|since|so that|due to|reason|in order to|as it|means"),
+        (r"\b(who|whose|team|channel)\b", r"[#@][a-z]|team|owner"),
+        (r"address|e-?mail|write to", r"\w@\w"),
+        (r"command|task|job|variable|flag|setting|label|permission|header", r"\w[_:]\w|\w-\w+-\w"),
+    ]
+]
+_WORD = re.compile(r"[^\W_](?:[\w.@/+#-]*[\w+#])?")
+_CALENDAR = re.compile(rf"\w+days?|May|{_MONTH}")
+_PERMISSION = re.compile(r"(can|may|could) (i|we)\b|(am i|are we) (allowed|able)|is it (ok|allowed)", re.I)
+
+
+def answer_shapes(question: str) -> list[re.Pattern[str]]:
+    return [answered for asked, answered in _SHAPES if asked.search(question)]
+
+
+def required_shape(question: str) -> re.Pattern[str] | None:
+    """What any answer must hold: a question of amount or time is not answered without one."""
+    is_measured = re.search(
+        r"\bhow (many|much|long|often|big|large)\b|^when (was|did)|what (time|date|percent)", question, re.I
+    )
+    return re.compile("|".join(shape.pattern for shape in answer_shapes(question)[:2]), re.I) if is_measured else None
+
+
+def content_words(question: str) -> list[str]:
+    return [word for word in _WORD.findall(question) if word.lower() not in STOP_WORDS and len(word) > 1]
+
+
+def names_in(question: str) -> list[str]:
+    """Capitalised words and identifiers.
+
+    None for a question of permission: a policy answers "Can I claim a hotel in Oslo?" without naming Oslo.
+    """
+    if _PERMISSION.match(question):
+        return []
+    capitals_tell = not (question.istitle() or question.isupper())
+    names = []
+    for found in _WORD.finditer(question):
+        word, starts_sentence = found.group(), question[: found.start()].rstrip()[-1:] in ("", ".", "?", "!")
+        is_capitalised = capitals_tell and ((word[0].isupper() and not starts_sentence) or word[1:] != word[1:].lower())
+        is_identifier = re.search(r"[a-z]{4}[-_.][a-z]{3}|[a-z][-_]?v?\d", word, re.I)
+        if (is_capitalised or is_identifier) and not _CALENDAR.fullmatch(word) and word.lower() not in STOP_WORDS:
+            names.append(word)
+    return names
