@@ -79,7 +79,7 @@ def _save(scope: Scope, versions: Sequence[Version], contents: Sequence[Content]
     # Failed ones too: a later version may be waiting for its turn behind them.
     weights = {str(version.document.resource.number): stages.weight(version.size) for version in versions}
     archives = {v.document_id if v.format == "zip" else v.document.archive_id for v in versions}
-    for archive in Document.objects.filter(pk__in=archives - {None}).select_related("resource"):
+    for archive in Document.objects.filter(pk__in=[pk for pk in archives if pk]).select_related("resource"):
         if _settle(archive):
             weights[str(archive.resource.number)] = stages.weight(0)
     jobs.enqueue(stages.INDEX, scope.tenant, weights)

@@ -58,7 +58,7 @@ def _ask(name: str, data: bytes, spool: IO[bytes]) -> tuple[list[dict[str, Any]]
     for _ in range(2):
         child = getattr(_local, "child", None) or _Child()
         _local.child = None
-        members = []
+        members: list[dict[str, Any]] = []
         spool.seek(0)
         try:
             for header, content in child.replies(name, data):

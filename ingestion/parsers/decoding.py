@@ -15,6 +15,7 @@ _MARKS = (
 )
 _DECLARED = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # in text copied from a terminal
 _NOT_ASCII = re.compile("[^\x00-\x7f]")
 _JAPANESE = re.compile("(?<![A-Za-z])[\u3000-\u30ff\u4e00-\u9fff\uff01-\uff5e]+(?![a-z])")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
@@ -22,7 +23,7 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 def decode(data: bytes, reading: Reading, declared: str | None = None) -> str:
     """Text with `\\n` line endings."""
-    text = _decode(data, declared)
+    text = _COLOUR_CODE.sub("", _decode(data, declared))
     sample = text[:65536].rstrip("\x00")
     if len(_CONTROL.findall(sample)) > max(4, len(sample) // 50):
         raise not_text(reading.name)

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from ingestion.blocks import Block
@@ -26,7 +26,12 @@ def parse(text: str, reading: Reading) -> Iterator[Block]:
     declared = _DECLARATION.match(text)
     lines = text.split("\n")
     separator = declared.group(1) if declared else _separator(lines)[0]
-    records = _records(lines, separator, 1 if declared else 0, reading)
+
+    def warn(line: int) -> None:
+        if len(reading.warnings) < 5:
+            reading.warn(f"Line {line} has a stray or unclosed quote. Check that its cells were read as meant.")
+
+    records = _records(lines, separator, 1 if declared else 0, warn)
     return table_blocks(GridRow([value.strip() for value in values], Location(line=line)) for line, values in records)
 
 
@@ -45,20 +50,20 @@ def _separator(lines: Sequence[str]) -> tuple[str, int]:
     sample = list(islice((line for line in lines if line.strip()), _SAMPLE_ROWS * 3))
 
     def agreement(separator: str) -> tuple[int, int]:
-        rows = [values for _, values in islice(_records(sample, separator, 0, None), _SAMPLE_ROWS)]
+        bad_lines: list[int] = []
+        rows = [values for _, values in islice(_records(sample, separator, 0, bad_lines.append), _SAMPLE_ROWS)]
         widths = Counter(len(values) for values in rows if len(values) > 1)
         # Rows may drop their empty last cells, so any split counts, and an even one counts again.
         even = max(widths.values(), default=0)
-        cut_quotes = sum(any(value.count('"') % 2 for value in values) for values in rows)
-        return widths.total() + even - cut_quotes, even
+        return 2 * widths.total() - len(rows) + even - 2 * len(bad_lines), even
 
     scores = {separator: agreement(separator) for separator in SEPARATORS}
-    best = max(SEPARATORS, key=lambda separator: scores[separator][0])
+    best = max(SEPARATORS, key=lambda separator: (scores[separator][1] > 0, scores[separator][0]))
     return (best, scores[best][1]) if scores[best][1] else (",", 0)
 
 
 def _records(
-    lines: Sequence[str], separator: str, start: int, reading: Reading | None
+    lines: Sequence[str], separator: str, start: int, on_bad_quotes: Callable[[int], None]
 ) -> Iterator[tuple[int, list[str]]]:
     """Each record with its first line. A quote that is never closed spoils only its own line."""
     while start < len(lines):
@@ -72,10 +77,14 @@ def _records(
         except csv.Error:
             line = lines[start]
             unclosed = line.count('"') % 2 == 1
-            if unclosed and reading and len(reading.warnings) < 5:
-                reading.warn(f"Line {start + 1} has a quote that is never closed; it was read as ordinary text.")
-            quoting = csv.QUOTE_NONE if unclosed else csv.QUOTE_MINIMAL
-            yield start + 1, next(csv.reader([line], delimiter=separator, quoting=quoting, skipinitialspace=True), [])
+            on_bad_quotes(start + 1)
+            yield (
+                start + 1,
+                next(
+                    csv.reader([line], delimiter=separator, quotechar=None if unclosed else '"', skipinitialspace=True),
+                    [],
+                ),
+            )
             start += 1
         else:
             return

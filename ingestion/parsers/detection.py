@@ -63,6 +63,13 @@ def not_text(name: str) -> Unreadable:
     return unsupported("This kind of file", "Export it as PDF, DOCX, XLSX, PPTX, HTML or text.")
 
 
+def unfenced(text: str, name: str) -> str:
+    """Data that was copied from a chat or a wiki, without the code fence around it. Line numbers stay."""
+    is_data = _BY_SUFFIX.get(_suffix(name)) in ("csv", "json", "yaml")
+    fenced = is_data and text.lstrip().startswith("```") and re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", text, re.S)
+    return fenced[1] + fenced[2] if fenced else text
+
+
 def text_format(text: str, name: str) -> str:
     head = text[:20_000].lstrip()
     named = _BY_SUFFIX.get(_suffix(name))
@@ -77,7 +84,8 @@ def text_format(text: str, name: str) -> str:
     marked_up = bool(_MARKDOWN.search(head))
     if named in ("yaml", "json") or (named == "html" and re.search(r"</\w+>|<(?:p|br)\b", head, re.I)):
         return named
-    if named == "csv" and (not marked_up or looks_like_a_table(head, least=2)):
+    uncommented = re.sub(r"(?m)^#.*\n", "", head)  # exports often start with such lines
+    if named == "csv" and (not marked_up or ("|--" not in head and looks_like_a_table(uncommented, least=2))):
         return "csv"
     if named != "markdown" and _looks_like_yaml(head):
         return "yaml"
@@ -91,7 +99,7 @@ def _suffix(name: str) -> str:
 
 
 def _is_mail(data: bytes, name: str) -> bool:
-    headers = _MAIL_HEADERS.match(data[:100_000].removeprefix(b"\xef\xbb\xbf"))
+    headers = _MAIL_HEADERS.match(re.sub(rb"\r(?!\n)", b"\n", data[:100_000]).removeprefix(b"\xef\xbb\xbf"))
     if not headers or not re.search(rb"^(?:from|subject):", headers.group(), re.I | re.M):
         return False
     addressed = re.search(rb"^from:.*@", headers.group(), re.I | re.M)

@@ -1,5 +1,6 @@
 """E-mail: the headers people read, the body, and each attachment."""
 
+import codecs
 import email
 import email.policy
 from collections.abc import Iterator
@@ -18,7 +19,10 @@ _LOGO_BYTES = 20_000
 
 
 def parse(data: bytes, reading: Reading) -> Iterator[Block]:
-    message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    message = email.message_from_bytes(data, policy=email.policy.default)
     reading.title = str(message["Subject"] or "")
     for name in _HEADERS:
         if value := message[name]:

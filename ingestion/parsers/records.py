@@ -29,7 +29,7 @@ class _Node:
 
 def parse_yaml(text: str, reading: Reading) -> Iterator[Block]:
     try:
-        documents = _compose(text)
+        documents = _compose(_as_meant(text))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         return _as_text(text, reading, "YAML", mark.line + 1 if mark else 1)
@@ -77,6 +77,11 @@ def front_matter(text: str, *, first_line: int) -> list[Block]:
         else:
             blocks += _blocks(node, key)
     return blocks
+
+
+def _as_meant(text: str) -> str:
+    """Tabs and no-break spaces, which YAML forbids or misreads, as the ordinary spaces that they look like."""
+    return re.sub(r"(?m)^[ \t]+", lambda indent: indent.group().expandtabs(2), text.replace("\xa0", " "))
 
 
 def _as_text(text: str, reading: Reading, name: str, line: int) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from importlib import import_module
 from ingestion.blocks import Block
 from ingestion.parsers import limits
 from ingestion.parsers.decoding import decode
-from ingestion.parsers.detection import binary_format, text_format
+from ingestion.parsers.detection import binary_format, text_format, unfenced
 from ingestion.parsers.reading import Reading, Unreadable, damaged, over_limit
 from ingestion.parsers.tidying import tidy
 
@@ -56,7 +56,7 @@ def _parse(data: bytes, reading: Reading) -> Iterator[Block]:
     content: bytes | str = data
     reading.format = binary_format(data, reading.name) or ""
     if not reading.format:
-        content = decode(data, reading)
+        content = unfenced(decode(data, reading), reading.name)
         reading.format = text_format(content, reading.name)
     module, function = FORMATS[reading.format][1].split(":")
     return getattr(import_module(f"{__package__}.{module}"), function)(content, reading)

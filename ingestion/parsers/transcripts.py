@@ -33,7 +33,7 @@ def parse(text: str, reading: Reading) -> Iterator[Block]:
 
 
 def _utterances(text: str) -> Iterator[tuple[str, str | None, str]]:
-    for cue in re.split(r"\n[ \t]*\n", text):
+    for cue in re.split(r"\n[ \t]*\n", text.replace("\xa0", " ")):
         if not (timing := _TIMING.search(cue)):
             continue
         hours, minutes, seconds = timing.groups()

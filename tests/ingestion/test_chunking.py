@@ -11,7 +11,9 @@ from knowledge.locations import Location
 from knowledge.statements import Kind
 from tests.ingestion.parsers.reading import parse, statements
 
-pieces = st.sampled_from(["word ", "End. ", "7.2 A", "e.g. ", "\n", "\0", "。", "😀", "x" * 700, "long text " * 60, " | "])
+pieces = st.sampled_from(
+    ["word ", "End. ", "7.2 A", "e.g. ", "\n", "\0", "。", "😀", "x" * 700, "long text " * 60, " | "]
+)
 texts = st.lists(pieces | st.text(max_size=8), max_size=12).map("".join)
 any_block = st.one_of(
     st.builds(Block, st.sampled_from(Kind), texts, st.just(Location(line=1)), st.integers(0, 3)),

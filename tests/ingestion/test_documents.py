@@ -110,7 +110,10 @@ def test_indexing_again_after_a_crash_duplicates_nothing(owner, monkeypatch):
 def test_a_lost_graph_is_never_reported_as_no_data_and_is_rebuilt(owner):
     owner.upload("a.md", "The office opens at eight.")
     owner.scope.graph.delete()
-    assert error_of(owner.request("POST", "ask", {"question": "When does the office open?"})) == (503, "graph_rebuilding")
+    assert error_of(owner.request("POST", "ask", {"question": "When does the office open?"})) == (
+        503,
+        "graph_rebuilding",
+    )
     settle()
     assert "eight" in owner.ask("When does the office open?")["text"]
     assert count(owner, "Embedding") == 1

@@ -1,0 +1,188 @@
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.ingestion.parsers.reading import parse, refusal
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_the_encoding_is_found_from_the_whole_file(encoding, newline):
+    text = "Plain words only.\n\n" * 6000 + "Zoë paid “25 €”."
+    read = parse(text.replace("\n", newline).encode(encoding), "a.txt")
+    assert (read.lines[-1], read.at("Zoë").line, read.reading.warnings) == ("Zoë paid “25 €”.", 12001, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("名前: 髙橋、住所は名古屋です。", "cp932"),
+        ("Größe, café, señor, naïve, ÉTÉ.", "cp1252"),
+        ("A l’école d’été.", "cp1252"),
+    ],
+)
+def test_shift_jis_and_windows_1252_are_told_apart(text, encoding):
+    assert parse(text.encode(encoding), "a.txt").text == text
+
+
+def test_windows_text_pasted_into_utf8_is_read():
+    assert parse("Zoë and Åsa met ".encode() + "André.".encode("cp1252")).text == "Zoë and Åsa met André."
+
+
+def test_markdown_is_read_as_rendered():
+    source = (
+        "---\ntitle: Guide\nowner: '#ops'\n---\n\n# Start\n\nUse **the** [portal](p.md) and ~~fax~~ `kubectl logs <pod>`."
+        "\n\n<!-- hidden -->\n\n1. First\n1. Second\n\n| A | B |\n|---|---|\n| x<br>y | z |"
+    )
+    read = parse(source, "a.md")
+    sentence = "Use the portal and kubectl logs <pod>."
+    assert read.lines == ["title: Guide", "owner: #ops", "Start", sentence, "1. First", "2. Second", "A: x y | B: z"]
+    assert (read.reading.title, read.at("portal").line, read.blocks[3].links) == ("Guide", 8, (("portal", "p.md"),))
+
+
+def test_html_leaves_out_navigation_and_scripts_and_fills_merged_cells():
+    read = parse(
+        "<!doctype html><title>Wiki</title><nav><a href=/>Home</a></nav><div class='breadcrumbs'><a href=/>Up</a></div>"
+        "<script>track()</script><h1>Owners</h1><p hidden>Old</p><p>See <b>be</b>low.</p><ol><li><p>One</p></li></ol>"
+        "<table><tr><th>Service<th>Owner<tr><td>a<td rowspan=2>Payments<tr><td>b</table>"
+    )
+    assert read.lines == [
+        "Owners",
+        "See below.",
+        "1. One",
+        "Service: a | Owner: Payments",
+        "Service: b | Owner: Payments",
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "WEBVTT\n\nNOTE internal\n\n01:05.000 --> 01:07.000\n<v Ada Ng>We will ship\n\n01:07.000 --> 01:09.000\n"
+        "<v Ada Ng>on <i>Monday</i>.\n\n01:10.000 --> 01:11.000\n<v Bo>Agreed.",
+        "1\n00:01:05,000 --> 00:01:07,000\nAda Ng: We will ship\n\n2\n00:01:07,000 --> 00:01:09,000\non Monday.\n\n"
+        "3\n00:01:10,000 --> 00:01:11,000\nBo: Agreed.",
+    ],
+    ids=["vtt", "srt"],
+)
+def test_transcripts_keep_speakers_and_times(content):
+    read = parse(content)
+    assert read.lines == ["Ada Ng: We will ship on Monday.", "Bo: Agreed."]
+    assert read.at("Agreed").timestamp == "00:01:10"
+
+
+def test_yaml_and_json_records_become_the_same_rows_with_values_as_written():
+    expected = ["name: a | country: NO | version: 1.10 | spec.needs: b, c", "name: b"]
+    from_yaml = parse("- name: a\n  country: NO\n  version: 1.10\n  spec:\n    needs: [b, c]\n- name: b\n", "a.yml")
+    from_json = parse(
+        '[\n{"name": "a", "country": "NO", "version": 1.10,\n"spec": {"needs": ["b", "c"]}},\n{"name": "b"}]'
+    )
+    assert from_yaml.lines == from_json.lines == expected
+    assert (from_yaml.blocks[1].location.line, from_json.blocks[1].location.line) == (6, 4)
+
+
+def test_json_lines_are_records():
+    assert parse('{"a": 1}\n{"a": 2}\n', "a.jsonl").lines == ["a: 1", "a: 2"]
+
+
+@pytest.mark.parametrize(("content", "name"), [("a: [1\nb: 2", "a.yaml"), ('{"a": 1,}', "a.json")])
+def test_invalid_structure_is_still_read_as_text_with_a_warning(content, name):
+    read = parse(content, name)
+    assert "1" in read.text and "not valid" in read.reading.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ("[" * 500 + "]" * 500, "a.yaml"),
+        ("[" * 100_000 + "]" * 100_000, "a.json"),
+        ("a0: &a0 [x, y]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(30)), "a.yaml"),
+    ],
+    ids=["yaml", "json", "aliases"],
+)
+def test_runaway_nesting_is_refused(content, name):
+    assert refusal(content, name).code == "limit_exceeded"
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "expected"),
+    [
+        ("Name;Team\nAda;Core\nBo;Edge", "a.txt", "csv"),
+        (json.dumps([{"a": 1}]), "a.csv", "json"),
+        ("<html><p>Hi</p></html>", "a.xlsx", "html"),
+        ("# Title\n\nText", "README", "markdown"),
+        ("services:\n  web:\n    image: x", "compose", "yaml"),
+        ("Dear Ada, hello.\nYes, we agree.\nNo, not that.", "a.txt", "text"),
+        ("From: a@b.example\nSubject: Hi\n\nText", "a.txt", "email"),
+    ],
+)
+def test_content_decides_the_format(content, name, expected):
+    assert parse(content, name).reading.format == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "code"),
+    [
+        (b" \n", "a.txt", "no_text"),
+        (b"\x7fELF" + bytes(range(256)) * 4, "a.txt", "unsupported_format"),
+        (bytes(range(256)) * 4, "a.pdf", "damaged"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "a.doc", "unsupported_format"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + "EncryptedPackage".encode("utf-16-le"), "a.xlsx", "password_protected"),
+    ],
+    ids=["empty", "binary", "noise", "old-office", "encrypted-office"],
+)
+def test_a_refusal_has_a_cause_and_a_remedy(content, name, code):
+    refused = refusal(content, name)
+    assert refused.code == code and refused.message.count(".") >= 2
+
+
+def test_csv_finds_its_header_below_titles_and_keeps_cells_as_text():
+    read = parse("Price list;;\nExported;2026-01-31;\n;;\nItem;Price;Country\nTea;1,50;NA\n\n007;null;N/A\n", "a.csv")
+    assert read.lines[2:] == ["Item: Tea | Price: 1,50 | Country: NA", "Item: 007 | Price: null | Country: N/A"]
+    assert read.at("007").line == 7
+
+
+def test_an_unclosed_quote_spoils_only_its_own_line():
+    read = parse('Item,Size\n"Pipe,3\nBolt,4\n', "a.csv")
+    assert read.lines[-1] == "Item: Bolt | Size: 4" and "Line 2" in read.reading.warnings[0]
+
+
+cell = st.text(st.sampled_from('abcé東 0123,;\t|"\n'), max_size=10).map("x{}y".format)
+
+
+@given(
+    rows=st.integers(2, 5).flatmap(lambda n: st.lists(st.lists(cell, min_size=n, max_size=n), min_size=2, max_size=8)),
+    separator=st.sampled_from(",;\t|"),
+    newline=st.sampled_from(["\n", "\r\n"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_whatever_a_csv_writer_saves_is_read_back_under_its_columns(rows, separator, newline, quoting, encoding):
+    header = [f"Column {letter}" for letter in "ABCDE"[: len(rows[0])]]
+    saved = io.StringIO()
+    csv.writer(saved, delimiter=separator, lineterminator=newline, quoting=quoting).writerows([header, *rows])
+    read = parse(saved.getvalue().encode(encoding), "a.csv")
+    expected = [[(name, " ".join(value.split())) for name, value in zip(header, row, strict=True)] for row in rows]
+    assert [[(one.column, one.value) for one in block.cells] for block in read.blocks] == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ("```csv\nName,Team\nAda,Core\n```\n", "a.csv"),
+        ("# Exported: 2026-01-31\n# By: HR\nName,Team\nAda,Core\n", "a.csv"),
+        ("sep=;\nName;Team\n\x1b[32mAda\x1b[0m;Core\n", "a.csv"),
+        ("people:\n\t- Name:\xa0Ada\n\t  Team: Core\n", "a.yaml"),
+    ],
+    ids=["fenced", "commented", "declared-and-coloured", "tabs"],
+)
+def test_data_that_was_pasted_or_exported_untidily_reads_like_clean_data(content, name):
+    assert parse(content, name).lines[-1] == "Name: Ada | Team: Core"
+
+
+def test_a_mail_with_old_mac_line_endings_is_a_mail():
+    assert parse("From: a@b.example\rSubject: Hi\r\rText").reading.title == "Hi"
