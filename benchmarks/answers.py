@@ -13,9 +13,9 @@ from scripts.stack import Api, running
 READ_CHARACTERS = 900
 
 
-def score(api: Api, company: Path, report: Report, *, verbose: bool) -> None:
+def score(api: Api, questions: Path, report: Report, *, verbose: bool) -> None:
     right, refused, seconds = [], [], []
-    for row in data.json_lines(company / "labels/questions.jsonl"):
+    for row in data.json_lines(questions):
         started = time.perf_counter()
         answer = api.ask(row["question"])
         seconds.append(time.perf_counter() - started)
@@ -34,11 +34,12 @@ def score(api: Api, company: Path, report: Report, *, verbose: bool) -> None:
 
 @click.command(help=__doc__)
 @click.argument("company", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--questions", type=click.Path(exists=True, path_type=Path), help="Another file of questions.")
 @click.option("--verbose", is_flag=True, help="Print each wrong answer.")
-def main(company: Path, verbose: bool) -> None:
+def main(company: Path, questions: Path | None, verbose: bool) -> None:
     report = Report()
     with running() as stack:
-        score(data.load_govuk(stack, company), company, report, verbose=verbose)
+        score(data.load_govuk(stack, company), questions or company / "labels/questions.jsonl", report, verbose=verbose)
     report.finish()
 
 

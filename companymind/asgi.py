@@ -14,7 +14,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "companymind.settings")
 Message = Mapping[str, Any]
 MAX_BODY = limits.FILE_BYTES + limits.MB  # with room for the rest of a form
 
-django_application = get_asgi_application()
+django_application: Callable[..., Awaitable[None]] = get_asgi_application()
 
 
 class _TooLarge(Exception):

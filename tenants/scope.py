@@ -53,13 +53,13 @@ class Scope:
 
     def resources(self) -> QuerySet[Resource]:
         """The readable resources, for filtering in SQL."""
-        return _resources(self.organization.pk, self.member and self.member.pk)
+        return _resources(self.organization.pk, self.member.pk if self.member else None)
 
     @cached_property
     def readable(self) -> Bitmap:
         """The numbers of the readable resources, for filtering in the graph."""
         stamp = Organization.objects.filter(pk=self.organization.pk).values_list("access_stamp", flat=True).first()
-        return _readable(self.organization.pk, self.member and self.member.pk, stamp)
+        return _readable(self.organization.pk, self.member.pk if self.member else None, stamp)
 
     @property
     def graph(self) -> Graph:

@@ -44,7 +44,7 @@ site = Site()
 site.disable_action("delete_selected")
 
 
-class ScopedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class ScopedAdmin(admin.ModelAdmin):
     """Shows only the signed-in admin's organisation, and changes rows only by calling services."""
 
     tenant_field: str  # the lookup from the model to its organisation's id

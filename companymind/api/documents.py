@@ -27,7 +27,7 @@ class FailureSerializer(serializers.Serializer[Any]):
     message = serializers.CharField(source="error_message")
 
 
-class VersionSerializer(serializers.Serializer[Version]):
+class VersionSerializer(serializers.Serializer[Any]):
     version = serializers.IntegerField(source="number")
     title = serializers.CharField()
     status = serializers.ChoiceField(Version.Status.choices)
@@ -141,7 +141,7 @@ class BatchView(ScopedView):
         data = self.body(BatchSerializer)
         texts = [uploads.Upload(one["path"], one["text"].encode(), one["title"] or "") for one in data["documents"]]
         receipts = uploads.upload(self.scope, texts, _audience(self.scope, data))
-        results = DocumentSerializer([receipt.document for receipt in receipts], many=True)  # type: ignore[arg-type]
+        results = DocumentSerializer([receipt.document for receipt in receipts], many=True)
         return Response({"results": results.data}, status=202)
 
 

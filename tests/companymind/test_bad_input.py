@@ -13,7 +13,9 @@ def test_missing_or_bad_credentials_are_401(db, header):
 
 
 @pytest.mark.parametrize("path", ["ask", "documents/batch", "tools/search_documents", "groups", "keys"])
-@pytest.mark.parametrize("body", [b"{", b"[]", b"null", b"\xff\xfe\x00", b"[" * 100_000, b"", b'{"a": 1e999}'], ids=range(7))
+@pytest.mark.parametrize(
+    "body", [b"{", b"[]", b"null", b"\xff\xfe\x00", b"[" * 100_000, b"", b'{"a": 1e999}'], ids=range(7)
+)
 def test_a_malformed_body_is_400(owner, path, body):
     assert error_of(owner.request("POST", path, body))[0] == 400
 

@@ -41,7 +41,7 @@ def test_migrations_match_the_models(db):
     call_command("makemigrations", "--check", "--dry-run")
 
 
-def test_compose_gives_each_store_a_volume_and_a_health_check():
+def test_compose_has_health_checks_and_keeps_the_graph():
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     assert {"web", "worker", "scheduler", "falkordb", "redis", "postgres"} <= set(services)
     assert all("healthcheck" in services[name] for name in ("web", "worker", "falkordb", "redis", "postgres"))

@@ -11,7 +11,13 @@ def sync(stack, api, folder, *options):
 def test_sync_sends_only_changes_and_deletes_only_within_its_prefix(stack, api, tmp_path):
     folder = tmp_path / "docs"
     (folder / "sub").mkdir(parents=True)
-    files = {"a.md": b"Alpha.", "sub/é b.txt": b"Beta.", "gone.md": b"Gamma.", "bad.pdf": b"%PDF-1", "~$lock.docx": b"x"}
+    files = {
+        "a.md": b"Alpha.",
+        "sub/é b.txt": b"Beta.",
+        "gone.md": b"Gamma.",
+        "bad.pdf": b"%PDF-1",
+        "~$lock.docx": b"x",
+    }
     for name, content in files.items():
         (folder / name).write_bytes(content)
     for path in ("docs-old/keep.md", "DOCS/keep.md"):

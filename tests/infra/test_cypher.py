@@ -27,7 +27,9 @@ def test_a_slot_takes_only_a_name():
 
 
 def test_readable_admits_exactly_the_bitmap(falkordb, tmp_path):
-    (tmp_path / "q.cypher").write_text("// name: q\nUNWIND range(1, 500) AS n WITH n WHERE READABLE(n) RETURN collect(n)")
+    (tmp_path / "q.cypher").write_text(
+        "// name: q\nUNWIND range(1, 500) AS n WITH n WHERE READABLE(n) RETURN collect(n)"
+    )
     numbers = [1, 31, 32, 33, 63, 64, 200]
     assert FalkorGraph("scratch", Bitmap(numbers)).write(Queries(str(tmp_path / "q.py"))["q"]) == [[numbers]]
 

@@ -1,0 +1,13 @@
+FROM python:3.11-slim-bookworm
+
+WORKDIR /src
+COPY . .
+RUN pip install --no-cache-dir --constraint requirements.txt . \
+    && useradd --create-home companymind \
+    && install --directory --owner companymind /data
+
+USER companymind
+WORKDIR /data
+ENV COMPANYMIND_DATA_DIR=/data HF_HOME=/data/models
+EXPOSE 8000
+CMD ["uvicorn", "companymind.asgi:application", "--host", "0.0.0.0", "--port", "8000", "--lifespan", "off"]

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PORT ?= 8000
+
+.PHONY: demo test drills lint format requirements
+
+demo: .venv/installed
+	$(BIN)/companymind up --demo --port $(PORT)
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+drills: .venv/installed-dev
+	$(BIN)/pytest -m drill
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	COMPANYMIND_DATA_DIR=.cache/mypy-data $(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/installed-dev
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+requirements: .venv/installed
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		--output-file requirements.txt pyproject.toml
+
+# uv installs the pinned set in seconds, where pip takes minutes. pip is the fallback, since it knows local mirrors.
+INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c requirements.txt -e $(1) \
+	|| $(BIN)/pip install --quiet -c requirements.txt -e $(1)
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: pyproject.toml requirements.txt | $(BIN)/uv
+	$(call INSTALL,.)
+	@touch $@
+
+.venv/installed-dev: pyproject.toml requirements.txt | $(BIN)/uv
+	$(call INSTALL,'.[dev]')
+	@touch $@ .venv/installed
