@@ -3,9 +3,11 @@
 import json
 import os
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from typing import IO, Any
 
-from django.core.asgi import get_asgi_application
+import django
+from django.core.handlers.asgi import ASGIHandler
+from django.http import JsonResponse
 
 from ingestion.parsers import limits
 
@@ -14,7 +16,24 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "companymind.settings")
 Message = Mapping[str, Any]
 MAX_BODY = limits.FILE_BYTES + limits.MB  # with room for the rest of a form
 
-django_application: Callable[..., Awaitable[None]] = get_asgi_application()
+
+class _Handler(ASGIHandler):
+    def create_request(self, scope: Message, body_file: IO[bytes]) -> Any:
+        # Django and DRF take a body that came in chunks, with no stated length, for an empty one.
+        length = body_file.seek(0, os.SEEK_END)
+        body_file.seek(0)
+        headers = [header for header in scope["headers"] if header[0] != b"content-length"]
+        try:
+            return super().create_request(
+                {**scope, "headers": [*headers, (b"content-length", b"%d" % length)]}, body_file
+            )
+        except (ValueError, LookupError):  # raised before any middleware could answer
+            error = {"code": "invalid", "message": "The Content-Type header is malformed. Correct it."}
+            return None, JsonResponse({"error": error}, status=400)
+
+
+django.setup(set_prefix=False)
+django_application: Callable[..., Awaitable[None]] = _Handler()
 
 
 class _TooLarge(Exception):

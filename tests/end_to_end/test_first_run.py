@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 
 from scripts.stack import Api
+from tests.people import error_of
 
 
 def test_the_printed_password_and_key_open_the_sample_company(stack):
@@ -58,3 +59,15 @@ def test_two_tenants_uploading_together_stay_apart(stack, api):
         tenant.settle()
         hits = tenant.tool("search_documents", query="alphamark betamark report", k=200)
         assert len(hits) == 50 and all(marker in hit["text"] for hit in hits)
+
+
+def test_a_body_sent_in_chunks_is_read(api):
+    form = [b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.md"\r\n\r\n', b"hello\r\n--x--\r\n"]
+    headers = {"Content-Type": "multipart/form-data; boundary=x"}
+    assert api.json("POST", "documents", content=iter(form), headers=headers)["size"] == 5
+    headers = {"Content-Type": "application/json"}
+    assert api.json("POST", "ask", content=iter([b'{"question":', b'"Why?"}']), headers=headers)["question"] == "Why?"
+
+
+def test_a_malformed_content_type_gets_the_contracts_error(api):
+    assert error_of(api.get("me", headers={"Content-Type": "text/plain; a*=bad'x'%41"})) == (400, "invalid")
