@@ -14,12 +14,13 @@ from infra.errors import Unavailable
 
 # Longer than the server's own query timeout: a write whose socket times out still commits.
 _SOCKET_TIMEOUT = 150
+_PING_TIMEOUT = 3  # health checks and the home page must not wait on a server that hangs
 _BUSY = ("Max pending queries", "LOADING", "MISCONF", "OOM command", "Query timed out")
 
 
 @cache
-def _client(url: str) -> FalkorDB:
-    return FalkorDB.from_url(url, socket_timeout=_SOCKET_TIMEOUT, socket_connect_timeout=2, max_connections=500)
+def _client(url: str, timeout: float = _SOCKET_TIMEOUT) -> FalkorDB:
+    return FalkorDB.from_url(url, socket_timeout=timeout, socket_connect_timeout=2, max_connections=500)
 
 
 @contextmanager
@@ -72,6 +73,6 @@ class FalkorGraph:
 def ping() -> bool:
     try:
         with _translated_errors():
-            return bool(_client(settings.FALKORDB_URL).connection.ping())
+            return bool(_client(settings.FALKORDB_URL, _PING_TIMEOUT).connection.ping())
     except Unavailable:
         return False

@@ -1,11 +1,13 @@
 """The one base for API views."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import inline_serializer
-from rest_framework import serializers
+from rest_framework import exceptions, negotiation, serializers
+from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -28,10 +30,23 @@ def page_of(item: type[serializers.Serializer[Any]]) -> Any:
     return inline_serializer(f"{item.__name__.removesuffix('Serializer')}Page", fields)
 
 
+class _Negotiation(negotiation.DefaultContentNegotiation):
+    def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser:
+        if parser := super().select_parser(request, parsers):
+            return parser
+        wanted = " or ".join(str(parser.media_type) for parser in parsers)
+        raise exceptions.UnsupportedMediaType(request.content_type, f"Send the body with 'Content-Type: {wanted}'.")
+
+
 class ScopedView(APIView):
     """A view has no queryset of its own. It gets rows only from services, which all take `self.scope`."""
 
     scope: Scope
+    content_negotiation_class = _Negotiation
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """An `Accept` that no renderer meets is passed over, so that asking for a file's bytes is not refused."""
+        return super().perform_content_negotiation(request, force=True)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)

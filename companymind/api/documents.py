@@ -2,6 +2,7 @@ import io
 from pathlib import PurePosixPath
 from typing import Any
 
+from django.db.models.functions import Left
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
@@ -11,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from companymind.api.base import PageQuery, ScopedView, page_of
+from companymind.api.parsers import LargeJSONParser
 from infra.errors import Invalid
 from ingestion import documents, uploads
 from ingestion.models import Document, Version
@@ -115,15 +117,23 @@ class DocumentsView(ScopedView):
     @extend_schema(parameters=[ListQuery], responses=page_of(DocumentSerializer))
     def get(self, request: Request) -> Response:
         """The documents that you may read."""
-        lookups = {"path": "path", "prefix": "path__startswith", "status": "latest__status", "archive": "archive__uid"}
-        filters = {lookups[name]: value for name, value in self.query(ListQuery).items() if name in lookups}
-        return self.page(documents.documents(self.scope).filter(**filters), DocumentSerializer)
+        query = self.query(ListQuery)
+        lookups = {"path": "path", "status": "latest__status", "archive": "archive__uid"}
+        found = documents.documents(self.scope).filter(
+            **{lookups[name]: query[name] for name in query.keys() & lookups}
+        )
+        if prefix := query.get("prefix"):
+            # Not `startswith`, which ignores case on SQLite.
+            found = found.alias(start=Left("path", len(prefix))).filter(start=prefix)
+        return self.page(found, DocumentSerializer)
 
     @extend_schema(request=UploadSerializer, responses={202: DocumentSerializer, 200: DocumentSerializer})
     def post(self, request: Request) -> Response:
         """Upload a file. A known path gets a new version, and the same bytes again change nothing (200)."""
         if not request.content_type.startswith("multipart/form-data"):
             raise Invalid("Send the upload as multipart/form-data, with the file in a field named `file`.")
+        if len(request.FILES.getlist("file")) > 1:
+            raise Invalid("This request holds several files, so none was stored. Send one in each request.")
         data = self.body(UploadSerializer)
         uploads.require_size(data["file"].size)
         file = uploads.Upload(data.get("path") or data["file"].name, data["file"].read())
@@ -132,6 +142,8 @@ class DocumentsView(ScopedView):
 
 
 class BatchView(ScopedView):
+    parser_classes = [LargeJSONParser]
+
     @extend_schema(
         request=BatchSerializer,
         responses={202: inline_serializer("BatchResults", {"results": DocumentSerializer(many=True)})},

@@ -4,7 +4,8 @@ import errno
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.exceptions import SuspiciousOperation
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFilesSent
 from django.db import OperationalError
 from rest_framework import exceptions
 from rest_framework.response import Response
@@ -41,6 +42,13 @@ def translate(exception: Exception) -> CompanyMindError | None:
             error = CompanyMindError(str(exception.detail), code=exception.default_code)
             error.status = exception.status_code
             return error
+        case RequestDataTooBig():
+            return Invalid(f"This request may take up to {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes. Send less.")
+        case TooManyFilesSent():
+            return Invalid(
+                f"One request may hold up to {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files, so none was stored. "
+                "Send fewer, or use `companymind sync`."
+            )
         case SuspiciousOperation():
             return Invalid(f"The request was refused: {exception}")
         case GraphMissing():

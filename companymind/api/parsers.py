@@ -7,8 +7,13 @@ from rest_framework import parsers
 from infra.errors import Invalid
 
 
-class JSONParser(parsers.JSONParser):
-    """Every body is an object, and a bad one gets an error that says where it went wrong."""
+class LargeJSONParser(parsers.BaseParser):
+    """Every body is an object, and a bad one gets an error that says where it went wrong.
+
+    It may be as large as an upload: DRF applies Django's limit on bodies only to subclasses of its own parser.
+    """
+
+    media_type = "application/json"
 
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
@@ -22,3 +27,7 @@ class JSONParser(parsers.JSONParser):
         if not isinstance(body, dict):
             raise Invalid("The body must be a JSON object, such as {}.")
         return body
+
+
+class JSONParser(LargeJSONParser, parsers.JSONParser):
+    """The same, within Django's limit on bodies."""

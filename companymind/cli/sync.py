@@ -84,8 +84,7 @@ class _Sync:
         self._deletable = [one for one in listed if (one["visibility"] == "private") == is_private]
 
     def _listed(self) -> list[Document]:
-        found = self._client.listed("documents", **({"prefix": self._prefix} if self._prefix else {}))
-        return [document for document in found if document["path"].startswith(self._prefix)]  # SQLite ignores case
+        return list(self._client.listed("documents", **({"prefix": self._prefix} if self._prefix else {})))
 
     def send(self, folder: Path) -> None:
         for file in self._progress.track(sorted(self._files(folder)), description="Sending"):

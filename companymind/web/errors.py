@@ -1,5 +1,6 @@
 """Errors outside the API's views: the contract's JSON under /api/, and a page elsewhere."""
 
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -21,6 +22,9 @@ class ErrorPageMiddleware(MiddlewareMixin):
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    # The CSRF check reads a form before any view does, so its limits are met here.
+    if isinstance(exception, RequestDataTooBig | TooManyFilesSent) and (error := errors.translate(exception)):
+        return respond(request, error)
     return respond(request, Invalid("The request is malformed, or its Host is not one that this server answers for."))
 
 

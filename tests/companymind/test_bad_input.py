@@ -1,6 +1,11 @@
+import socket
+import time
+
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from infra import falkor
 from infra.models import Job
 from ingestion.parsers import limits
 from tests.people import Person, error_of, settle
@@ -88,3 +93,49 @@ def test_with_falkordb_down_the_api_says_so_and_uploads_wait(owner, settings, tm
 
 def test_status_says_when_no_worker_is_running(owner):
     assert "No worker is running" in str(owner.get("status")["notices"])
+
+
+def test_only_a_batch_may_exceed_djangos_limit_on_bodies(owner, settings):
+    text = "x" * (settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+    assert owner.post("documents/batch", documents=[{"path": "a.txt", "text": text}])["results"][0]["size"] == len(text)
+    refused = owner.request("POST", "ask", {"question": text})
+    assert error_of(refused)[0] == 400 and b"bytes" in refused.content
+
+
+def test_several_files_in_one_upload_are_refused_rather_than_dropped(owner):
+    files = [SimpleUploadedFile(name, b"text") for name in ("a.md", "b.md")]
+    assert error_of(owner.client.post("/api/v1/documents", {"file": files}))[0] == 400
+    assert owner.get("documents")["results"] == []
+
+
+def test_a_body_of_the_wrong_type_is_told_the_right_one(owner):
+    refused = owner.client.post("/api/v1/ask", "{}", "application/x-www-form-urlencoded")
+    assert error_of(refused)[0] == 415 and b"application/json" in refused.content
+
+
+def test_a_file_can_be_fetched_as_the_type_that_the_schema_names(owner):
+    url = f"/api/v1/documents/{owner.send('a.md', 'text').json()['id']}/file"
+    assert owner.client.get(url, headers={"Accept": "application/octet-stream"}).getvalue() == b"text"
+
+
+def test_a_prefix_is_matched_exactly(owner):
+    for path in ("é/docs/a.md", "é/DOCS/a.md"):
+        owner.send(path, "text")
+    assert [one["path"] for one in owner.get("documents?prefix=%C3%A9/docs/")["results"]] == ["é/docs/a.md"]
+
+
+def test_a_falkordb_that_hangs_is_reported_as_down(db, settings, monkeypatch):
+    monkeypatch.setattr(falkor, "_PING_TIMEOUT", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings.FALKORDB_URL = f"redis://127.0.0.1:{silent.getsockname()[1]}"
+        started = time.monotonic()
+        assert Client().get("/readyz").json()["graph"] is False
+        assert time.monotonic() - started < 5
+
+
+def test_the_pages_explain_an_expired_form_and_too_many_files(owner):
+    browser = Client(enforce_csrf_checks=True)
+    assert "form has expired" in browser.post("/sign-in").text
+    browser.get("/sign-in")
+    files = [SimpleUploadedFile(f"{number}.md", b"text") for number in range(101)]
+    assert "up to 100 files" in browser.post("/upload", {"file": files}).text
