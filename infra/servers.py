@@ -1,7 +1,9 @@
 """The embedded FalkorDB and broker: the makers' binaries, on private Unix sockets."""
 
+import ctypes
 import hashlib
 import os
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -9,9 +11,10 @@ from pathlib import Path
 import falkordb_bin
 import redis
 
-from infra.errors import Forbidden
+from infra.errors import Forbidden, Unavailable
 from infra.supervisor import Service
 
+OPENMP = "libgomp.so.1"
 _MAX_SOCKET_FOLDER = 80  # a socket's whole path may take about 100 bytes
 
 
@@ -29,6 +32,8 @@ def socket_folder(data_dir: Path) -> Path:
 
 
 def falkordb(folder: Path, socket: Path, *, module: str = "") -> Service:
+    if not module:
+        _require_openmp()
     folder.mkdir(parents=True, exist_ok=True)
     options = {
         "CMD_INFO": "no",  # otherwise every query and its parameters are copied to a stream
@@ -43,6 +48,17 @@ def falkordb(folder: Path, socket: Path, *, module: str = "") -> Service:
     load = ["--loadmodule", module or falkordb_bin.get_falkordb_module()]
     load += [word for option in options.items() for word in option]
     return Service("falkordb", [*_redis(socket), *durable, *load], partial(_answers, socket))
+
+
+def _require_openmp() -> None:
+    """The wheel does not carry this library, and minimal Linux images lack it."""
+    if sys.platform == "linux":
+        try:
+            ctypes.CDLL(OPENMP)
+        except OSError:
+            raise Unavailable(
+                f"FalkorDB needs {OPENMP}. Install it with `apt install libgomp1` or `dnf install libgomp`."
+            ) from None
 
 
 def broker(socket: Path) -> Service:

@@ -49,6 +49,9 @@ def _set_up_django() -> None:
         raise click.ClickException(
             f"Cannot use the data folder ({error}). Set COMPANYMIND_DATA_DIR to another."
         ) from None
+    except ValueError as error:
+        cause = error.__cause__ or error
+        raise click.ClickException(f"A setting is wrong ({cause}). Check the COMPANYMIND_* variables.") from None
 
 
 def _refuse_foreign_agents() -> None:

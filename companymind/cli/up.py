@@ -1,6 +1,7 @@
 """`companymind up`: the whole product on one machine."""
 
 import fcntl
+import os
 import signal
 import socket
 import sys
@@ -16,7 +17,7 @@ from django.conf import settings
 from companymind import demo as sample
 from companymind.cli.manage import migrate
 from infra import broker, jobs, servers
-from infra.errors import Conflict
+from infra.errors import Conflict, Unavailable
 from infra.supervisor import Service, Supervisor
 
 HOST = "127.0.0.1"
@@ -36,6 +37,8 @@ def up(port: int, demo: bool) -> None:
         _require_free(port)
         migrate()
         supervisor.start(*_stores())
+        if not broker.ping():  # the worker would wait for it for ever, in silence
+            raise Unavailable("The broker is not answering. Start it, or correct COMPANYMIND_BROKER_URL.")
         supervisor.start(*_application(port, url))
         welcome = _load_demo(url) if demo else _first_steps()
         click.echo(
@@ -95,7 +98,10 @@ def _require_free(port: int) -> None:
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:
-        raise Conflict(f"Cannot listen on port {port} ({error.strerror}). Choose another with --port.") from None
+        raise Conflict(
+            f"Cannot listen on port {port} ({os.strerror(error.errno or 0)}). "
+            "Choose another, as in `companymind up --port 8080` or `make demo PORT=8080`."
+        ) from None
 
 
 def _load_demo(url: str) -> str:
