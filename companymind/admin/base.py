@@ -5,13 +5,14 @@ from functools import reduce
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from companymind.web.sessions import session_scope
-from infra.errors import CompanyMindError, Forbidden
+from infra.errors import CompanyMindError, Forbidden, Invalid
 from infra.text import require_storable
 from tenants.models import Role
 from tenants.scope import Scope, operator_scope
@@ -77,6 +78,11 @@ class ScopedAdmin(admin.ModelAdmin):
                 self.message_user(request, f"{row}: {error.message}", messages.ERROR)
         if count:
             self.message_user(request, f"{count} {done}.")
+
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse | None:
+        if not all(pk.isdecimal() and len(pk) < 19 for pk in request.POST.getlist(ACTION_CHECKBOX_NAME)):
+            raise Invalid("The selection is malformed. Load the list again and choose the rows.")
+        return super().response_action(request, *args, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [str(name) for name in self.fields or () if name not in self.editable]

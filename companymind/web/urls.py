@@ -1,5 +1,7 @@
 from django.contrib.auth.views import LoginView, LogoutView
+from django.templatetags.static import static
 from django.urls import path
+from django.views.generic import RedirectView
 
 from companymind.web import accounts, home
 
@@ -14,4 +16,5 @@ urlpatterns = [
     path("sign-out", LogoutView.as_view(), name="sign-out"),
     path("switch", accounts.switch, name="switch"),
     path("invitations/<token>", accounts.invitation, name="invitation"),
+    path("favicon.ico", RedirectView.as_view(url=static("companymind/icon.svg"))),  # the admin names no icon
 ]

@@ -50,3 +50,12 @@ def test_deleting_a_document_asks_first(owner):
     assert "cannot be undone" in admin.post(url, form).text and owner.get("documents")["results"]
     admin.post(url, form | {"confirmed": "yes"})
     assert owner.get("documents")["results"] == []
+
+
+def test_a_malformed_selection_is_400(owner):
+    form = {"action": "revoke", "_selected_action": "x"}
+    assert browser(owner.member.user).post("/admin/tenants/apikey/", form).status_code == 400
+
+
+def test_the_icon_that_browsers_ask_for_exists(db):
+    assert Client().get("/favicon.ico", follow=True).status_code == 200
