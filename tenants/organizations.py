@@ -13,9 +13,13 @@ from tenants import audit, grants
 from tenants.models import Invitation, Member, Organization, Role, User
 from tenants.scope import Scope, member_scope
 
+MAX_EMAIL = 254  # the column holds fewer than Django's validator allows
+
 
 def clean_email(email: str) -> str:
     email = email.strip().lower()
+    if len(email) > MAX_EMAIL:
+        raise Invalid(f"An e-mail address takes up to {MAX_EMAIL} characters.")
     try:
         validate_email(email)
     except ValidationError:

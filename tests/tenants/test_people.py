@@ -4,7 +4,8 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from tenants import signin
+from infra.errors import Invalid
+from tenants import organizations, signin
 from tenants.models import ApiKey, Invitation, Role
 from tests.people import Person, error_of, join
 
@@ -107,3 +108,8 @@ def test_a_visitor_is_led_to_the_form_and_a_session_needs_its_csrf_token(owner):
     assert error_of(browser.post("/api/v1/ask", {"question": "Hi"}, "application/json"))[0] == 403
     headers = {"X-CSRFToken": browser.cookies["csrftoken"].value}
     assert browser.post("/api/v1/ask", {"question": "Hi"}, "application/json", headers=headers).status_code == 200
+
+
+def test_an_address_too_long_to_store_is_refused(db):
+    with pytest.raises(Invalid, match="254"):
+        organizations.vouched_user("a" * 300 + "@acme.example")
