@@ -51,7 +51,7 @@ def _gutter(spans: Sequence[Span]) -> float | None:
 
 
 def _is_prose(span: Span) -> bool:
-    return span.width > 9 * span.size and (span.text.count(" ") >= 3 or not span.text.isascii())
+    return not span.rows and span.width > 9 * span.size and (span.text.count(" ") >= 3 or not span.text.isascii())
 
 
 def _is_two_columns(spans: Sequence[Span], gutter: float) -> bool:

@@ -1,6 +1,6 @@
 """Pieces of text with their places on a page. `y` grows downwards."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -15,6 +15,9 @@ class Span:
     bottom: float
     size: float
     is_bold: bool = False
+    order: int = 0  # in which it was drawn
+    rows: Sequence[tuple[list[str], dict[int, str]]] = ()  # if it stands for a ruled table: values and merged columns
+    edges: Sequence[float] = ()  # and where its columns start
 
     @property
     def width(self) -> float:
@@ -59,13 +62,19 @@ def lines_of(spans: Iterable[Span]) -> list[Line]:
     for span in sorted(spans, key=lambda span: span.middle):
         last = lines[-1] if lines else None
         height = min(span.bottom - span.top, last.bottom - last.top) if last else 0
-        if last and abs(span.middle - (last.top + last.bottom) / 2) <= 0.45 * height:
+        is_text = last and not (span.rows or last.spans[0].rows)
+        if last and is_text and abs(span.middle - (last.top + last.bottom) / 2) <= 0.45 * height:
             last.spans.append(span)
         else:
             lines.append(Line([span], span.top, span.bottom))
     for line in lines:
         line.spans = _joined(sorted(line.spans, key=lambda span: span.left))
     return lines
+
+
+def continued(above: str, below: str) -> str:
+    """Two lines of one cell."""
+    return above + below if above.endswith("-") and len(above) > 1 else f"{above} {below}".strip()
 
 
 def _joined(spans: list[Span]) -> list[Span]:
@@ -81,7 +90,7 @@ def _joined(spans: list[Span]) -> list[Span]:
             text = last.text + ("" if -0.2 < gap < 0.12 else " ") + span.text
             main = max(last, span, key=lambda one: len(one.text))
             right, is_bold = max(last.right, span.right), span.is_bold and (last.is_bold or is_marker)
-            joined[-1] = Span(text, last.left, right, main.top, main.bottom, main.size, is_bold)
+            joined[-1] = Span(text, last.left, right, main.top, main.bottom, main.size, is_bold, last.order)
         else:
             joined.append(span)
     return joined

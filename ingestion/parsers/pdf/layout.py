@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 from ingestion.blocks import Block
 from ingestion.parsers.pdf import columns, grids
-from ingestion.parsers.pdf.geometry import Line, Span
+from ingestion.parsers.pdf.geometry import Line, Span, continued
 from ingestion.parsers.tables import GridRow, table_blocks
 from ingestion.parsers.tidying import BULLET, FIELD, NUMBERING
 from knowledge.locations import Location
@@ -36,7 +37,8 @@ class Layout:
         sizes: Counter[float] = Counter()
         for page in sample:
             for span in page.spans:
-                sizes[round(span.size, 1)] += len(span.text)
+                in_cells = sum(len(value) for values, _ in span.rows for value in values)
+                sizes[round(span.size, 1)] += in_cells or len(span.text)
         self._body_size = sizes.most_common(1)[0][0] if sizes else 10.0
         repeats = Counter(key for page in sample for key in {_margin_key(span, page) for span in page.spans} if key)
         self._running = {key for key, count in repeats.items() if count >= max(2, len(sample) // 3)}
@@ -46,6 +48,9 @@ class Layout:
         self._last: Line | None = None
         self._last_is_full = False
         self._table: list[GridRow] = []
+        self._reaches_foot = False  # the last line read is in the lower half of its page
+        self._edges: Sequence[float] = ()  # where the open table's columns start
+        self._leading = 0.0
 
     def read(self, page: Page) -> Iterator[Block]:
         for span in page.sideways:
@@ -77,22 +82,30 @@ class Layout:
         self._open, self._table = None, []
 
     def _flow(self, lines: list[Line], page: Page) -> Iterator[Block]:
-        right = max(line.right for line in lines)
-        gaps = sorted(
-            b.top - a.bottom for a, b in pairwise(lines) if not a.text.endswith(_ENDS) and b.text[0].islower()
-        )
+        right = max((line.right for line in lines if not line.spans[0].rows), default=0)
+        gaps = sorted(b.top - a.bottom for a, b in pairwise(lines) if _runs_on(a, b))
         leading = gaps[len(gaps) // 2] if gaps else 0.25 * self._body_size
-        at = 0
+        # Only full lines of prose tell it: in a table, a gap between rows would pass for one within a cell.
+        wraps = [b.top - a.bottom for a, b in pairwise(lines) if _runs_on(a, b) and _is_prose(a) and _is_prose(b)]
+        self._leading = median(wraps) if wraps else self._leading
+        at = top = self._finish_row(lines, page)
         while at < len(lines):
-            if found := grids.table_at(lines, at):
-                rows, end = found
-                # At the top of a page, as many columns as before continue the table.
-                if not (at == 0 and self._table and len(self._table[-1].values) == len(rows[0])):
+            rows = [GridRow(values, page.location, merged=merged) for values, merged in lines[at].spans[0].rows]
+            edges, end = lines[at].spans[0].edges, at + 1
+            if not rows and (found := grids.table_at(lines, at, self._leading)):
+                rows, edges, end = [GridRow(values, page.location) for values in found[0]], found[1], found[2]
+            if rows:
+                if not (at == top and self._resumes_table(len(rows[0].values))):
                     yield from self._close()
-                self._table += [GridRow(values, page.location) for values in rows]
+                elif _is_rest_of_a_row(rows[0].values):
+                    self._extend_row(rows.pop(0).values)
+                self._table += rows
+                self._edges = edges
+                self._reaches_foot = lines[end - 1].bottom > page.height / 2
                 at = end
                 continue
             line = lines[at]
+            self._reaches_foot = line.bottom > page.height / 2
             level = self._heading_level(line, page)
             if self._open and self._continues(line, level, leading if at else None, page):
                 self._open.text = self._join(self._open.text, line.text)
@@ -107,6 +120,31 @@ class Layout:
                 line.right + needed > right and line.right - line.left > 10 * line.size,
             )
             at += 1
+
+    def _finish_row(self, lines: list[Line], page: Page) -> int:
+        """Gives the lines at the top of a page to the cell that the page break cut. Returns how many they are."""
+        if not (self._table and self._reaches_foot):
+            return 0
+        for at, line in enumerate(lines):
+            values = [line.text if -1 < line.left - edge < line.size else "" for edge in self._edges]
+            is_lone = len(line.spans) == 1 and not line.spans[0].rows and not self._heading_level(line, page)
+            if not is_lone or values[0] or not any(map(all, zip(values, self._table[-1].values, strict=True))):
+                return at
+            self._extend_row(values)
+        return len(lines)
+
+    def _extend_row(self, values: list[str]) -> None:
+        row = self._table[-1]
+        row.values = [continued(above, below) for above, below in zip(row.values, values, strict=True)]
+
+    def _resumes_table(self, width: int) -> bool:
+        """At the top of a page, as many columns as before continue a table that ran out of room."""
+        last, block = self._last, self._open
+        if not self._reaches_foot:
+            return False
+        if last and block and block.text == last.text and len(last.spans) == width:  # only its header had room
+            self._open, self._table = None, [GridRow([span.text for span in last.spans], block.location)]
+        return bool(self._table) and len(self._table[-1].values) == width
 
     def _heading_level(self, line: Line, page: Page) -> int:
         """Larger type is a higher level. Zero for body text."""
@@ -155,8 +193,22 @@ class Layout:
         return (above if is_compound and head + tail not in self._words else above[:-1]) + below
 
 
+def _is_rest_of_a_row(values: list[str]) -> bool:
+    """A new row would fill its first cell, or at least start no sentence in the middle."""
+    return not values[0] and any(value[:1].islower() and " " in value for value in values)
+
+
+def _runs_on(above: Line, below: Line) -> bool:
+    is_text = not (above.spans[0].rows or below.spans[0].rows)
+    return is_text and not above.text.endswith(_ENDS) and below.text[0].islower()
+
+
+def _is_prose(line: Line) -> bool:
+    return len(line.spans) == 1 and line.text.count(" ") >= 5
+
+
 def _margin_key(span: Span, page: Page) -> tuple[str, int] | None:
-    if _MARGIN * page.height < span.middle < (1 - _MARGIN) * page.height:
+    if span.rows or _MARGIN * page.height < span.middle < (1 - _MARGIN) * page.height:
         return None
     numbered = re.sub(
         r"(?i)^[-– ]*\d+[-– ]*$|(?<=page )\d+|(?<=\d of )\d+|^\d+(?= ?(?:of|/))|(?<=\d/)\d+$", "#", span.text

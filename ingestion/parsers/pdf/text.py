@@ -4,11 +4,13 @@ import ctypes
 import math
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import pypdfium2.raw as pdfium
 
 from ingestion.parsers.pdf.geometry import Span
+from ingestion.parsers.pdf.rules import Grid, grids_of
 
 # PDFium reports a hyphen at the end of a line as one of these.
 _LINE_HYPHENS = "\x02\ufffe"
@@ -17,8 +19,8 @@ _WIDE_GAP = 0.9  # times the type size: wider than a space in justified text
 _BOLD = re.compile(rb"bold|black|heavy|-medi\b|cmbx", re.I)
 
 
-def spans_of(page: Any) -> tuple[list[Span], list[Span], float]:
-    """The page's spans, turned so that most are upright; the spans that run another way; and the page's height."""
+def spans_of(page: Any) -> tuple[list[Span], list[Span], float, list[Grid]]:
+    """The spans, turned so that most are upright; those that run another way; the page's height; its ruled grids."""
     text_page = page.get_textpage()
     handle = text_page.raw
     count = text_page.count_chars()
@@ -30,12 +32,13 @@ def spans_of(page: Any) -> tuple[list[Span], list[Span], float]:
         by_turn[round(pdfium.FPDFText_GetCharAngle(handle, word.start()) / (math.pi / 2)) % 4].append(word)
     turns = sorted(by_turn, key=lambda turn: -len(by_turn[turn])) or [0]
     frames = [_Frame(handle, page.get_mediabox(), turn) for turn in turns]
-    upright, *others = (_spans(by_turn[turn], frame) for turn, frame in zip(turns, frames, strict=True))
+    grids = grids_of(page, frames[0].place) if by_turn else []
+    upright, *others = (_spans(by_turn[turn], frame, grids) for turn, frame in zip(turns, frames, strict=True))
     text_page.close()
-    return upright, [span for spans in others for span in spans], frames[0].height
+    return upright, [span for spans in others for span in spans], frames[0].height, grids
 
 
-def _spans(words: list[re.Match[str]], frame: "_Frame") -> list[Span]:
+def _spans(words: list[re.Match[str]], frame: "_Frame", grids: Sequence[Grid]) -> list[Span]:
     spans: list[Span] = []
     for word in words:
         # Measured at its middle, since a word may start or end with a note's raised mark.
@@ -49,6 +52,7 @@ def _spans(words: list[re.Match[str]], frame: "_Frame") -> list[Span]:
             last
             and last.top < (top + bottom) / 2 < last.bottom
             and -last.size < left - last.right < _WIDE_GAP * last.size
+            and not any(grid.parts(last.right, left, last.middle) for grid in grids)
         ):
             last.text += " " + word.group()
             last.right = max(last.right, right)
@@ -57,7 +61,7 @@ def _spans(words: list[re.Match[str]], frame: "_Frame") -> list[Span]:
                 last.top, last.bottom, last.size = top, bottom, frame.size(middle) or last.size
         else:
             size = frame.size(middle) or bottom - top or 1
-            spans.append(Span(word.group(), left, right, top, bottom, size, frame.is_bold(word.start())))
+            spans.append(Span(word.group(), left, right, top, bottom, size, frame.is_bold(word.start()), word.start()))
     for span in spans:
         span.text = re.sub(f"[{_LINE_HYPHENS}] ?", "-", span.text).replace("\x7f", "•")
         span.text = span.text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore") or "?"
@@ -82,6 +86,11 @@ class _Frame:
         if self._turn == 2:
             return x1 - box.right, x1 - box.left, box.bottom - y0, box.top - y0
         return box.bottom - y0, box.top - y0, box.left - x0, box.right - x0
+
+    def place(self, x: float, y: float) -> tuple[float, float]:
+        """A point's distances from the left and from the top."""
+        x0, y0, x1, y1 = self._media
+        return ((x - x0, y1 - y), (y1 - y, x1 - x), (x1 - x, y - y0), (y - y0, x - x0))[self._turn]
 
     def size(self, at: int) -> float:
         pdfium.FPDFText_GetMatrix(self._handle, at, self._matrix)
