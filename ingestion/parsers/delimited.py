@@ -9,7 +9,8 @@ from itertools import islice
 from ingestion.blocks import Block
 from ingestion.parsers import limits
 from ingestion.parsers.reading import Reading, over_limit
-from ingestion.parsers.tables import GridRow, table_blocks
+from ingestion.parsers.sheets import sheet_blocks
+from ingestion.parsers.tables import GridRow
 from knowledge.locations import Location
 
 # In order of preference: where both fit, the commas are decimal ones.
@@ -32,7 +33,7 @@ def parse(text: str, reading: Reading) -> Iterator[Block]:
             reading.warn(f"Line {line} has a stray or unclosed quote. Check that its cells were read as meant.")
 
     records = _records(lines, separator, 1 if declared else 0, warn)
-    return table_blocks(GridRow([value.strip() for value in values], Location(line=line)) for line, values in records)
+    return sheet_blocks(GridRow([value.strip() for value in values], Location(line=line)) for line, values in records)
 
 
 def looks_like_a_table(text: str, *, least: int) -> bool:

@@ -23,6 +23,13 @@ _LABELS = re.compile(
     r"|customer|supplier|vendor|reference|tickets|created|(?:last )?updated",
     re.I,
 )
+# Where a table holds only words, these tell its header from its rows.
+_COLUMN_NAME = re.compile(
+    r"(?:name|id|title|type|status|date|owner|team|role|service|system|vendor|supplier|customer|region|country"
+    r"|city|department|manager|e-?mail|phone|contact|project|product|category|description|purpose|note|comment|cost"
+    r"|price|amount|tier|priority|version|action|risk|location)s?",
+    re.I,
+)
 
 
 @dataclass(slots=True)
@@ -96,13 +103,15 @@ class _Table:
             self.rows += 1
             if self.rows <= _LOOKAHEAD:
                 self._numeric.update(at for at, value in enumerate(row.values) if _NUMERIC.fullmatch(value))
-            own = row.own() if self._is_pairs else ()
-            if len(own) == 2:
-                block = blocks.field(own[0].rstrip(": "), own[1], _located(row))
+            own = row.own() if self._is_pairs else []
+            if len(own) == 2 or _are_labelled(own):
+                pairs = zip(own[::2], own[1::2], strict=True)
+                found = [blocks.field(label.rstrip(": "), value, _located(row)) for label, value in pairs]
             else:
-                block = blocks.row(self._cells(row), _located(row))
-            block.links = row.links
-            yield block
+                found = [blocks.row(self._cells(row), _located(row))]
+            for block in found:
+                block.links = row.links
+                yield block
 
     def _cells(self, row: GridRow) -> Iterator[Cell]:
         columns, values = self._columns, row.values
@@ -118,7 +127,7 @@ class _Table:
     def ends_before(self, rows: Sequence[GridRow]) -> bool:
         """After empty rows: is this a new table, or more of the same?"""
         first = next((row for row in rows if len(row.own()) > 1), None)
-        if first is None or first is rows[-1] or not _could_be_header(first):
+        if first is None or first is rows[-1] or not could_be_header(first):
             return False
         if self._header is None or self._is_pairs:
             return True
@@ -126,7 +135,8 @@ class _Table:
         named = {at for at, name in enumerate(self._columns) if name}
         under = rows[rows.index(first) + 1].values
         heads_numbers = any(at < len(under) and _NUMERIC.fullmatch(under[at]) for at in filled)
-        return first.values != self._header.values and (first.is_header or heads_numbers or not filled <= named)
+        is_header = first.is_header or heads_numbers or _names_columns(first) or not filled <= named
+        return first.values != self._header.values and is_header
 
     def unused_header(self) -> Iterator[Block]:
         """Names of columns that stayed empty are text of the file too."""
@@ -137,7 +147,7 @@ class _Table:
 
 def _open_table(ahead: list[GridRow]) -> tuple[_Table, list[GridRow], list[GridRow]]:
     """The table that these rows start, the title rows above it, and the rest."""
-    at = _header_position(ahead)
+    at = header_position(ahead)
     titles, first, rest = ahead[:at], ahead[at], ahead[at + 1 :]
     body = [first, *rest[: next((n for n, row in enumerate(rest) if row.after_gap and n), len(rest))]]
     if all(len(row.own()) <= 2 for row in body):
@@ -145,10 +155,12 @@ def _open_table(ahead: list[GridRow]) -> tuple[_Table, list[GridRow], list[GridR
             return _Table(None, is_pairs=True), titles, rest
         if _are_pairs(body):
             return _Table(None, is_pairs=True), titles, [first, *rest]
-    if not (first.is_header or (rest and _could_be_header(first))):
+    if len(first.own()) > 2 and _are_labelled(first.own()):
+        return _Table(None, is_pairs=True), titles, [first, *rest]
+    if not (first.is_header or (rest and could_be_header(first))):
         return _Table(None), titles, [first, *rest]
     columns = first.values
-    if first.merged and len(rest) > 1 and len(first.own()) < sum(map(bool, columns)) and _could_be_header(rest[0]):
+    if first.merged and len(rest) > 1 and len(first.own()) < sum(map(bool, columns)) and could_be_header(rest[0]):
         # A header in two tiers, such as "2024" over "Q1" and "Q2".
         lower = rest.pop(0).values
         tiers = zip(columns + [""] * len(lower), lower + [""] * len(columns), strict=True)
@@ -156,7 +168,7 @@ def _open_table(ahead: list[GridRow]) -> tuple[_Table, list[GridRow], list[GridR
     return _Table(first, columns), titles, rest
 
 
-def _header_position(ahead: Sequence[GridRow]) -> int:
+def header_position(ahead: Sequence[GridRow]) -> int:
     """Rows above the first that fills most of the table's width are titles and notes."""
     if ahead[0].is_header and len(ahead[0].own()) != 1:
         return 0
@@ -166,24 +178,42 @@ def _header_position(ahead: Sequence[GridRow]) -> int:
     width = max(len(row.own()) for row in ahead[:end])
     for at, row in enumerate(ahead[:end]):
         filled = sum(map(bool, row.values))
-        is_note = len(row.own()) == 2 and width > 2 and (row.own()[0].endswith(":") or not _could_be_header(row))
+        is_note = len(row.own()) == 2 and width > 2 and (row.own()[0].endswith(":") or not could_be_header(row))
         stands_apart = filled < max(width - 1, min(width, 3)) and at + 1 < end and ahead[at + 1].after_gap
-        if len(row.own()) > 1 and filled * 2 > width and not (is_note or stands_apart):
+        is_wide = filled * 2 > width or _names_columns(row)
+        if len(row.own()) > 1 and is_wide and not (is_note or stands_apart):
             return at
     return 0
 
 
-def _could_be_header(row: GridRow) -> bool:
+def could_be_header(row: GridRow) -> bool:
     values = row.own()
     numbers = [value for value in values if _NUMERIC.fullmatch(value)]
-    periods = len(numbers) > 1 and all(_YEAR.search(number) and len(number) <= 10 for number in numbers)
+    has_names = len(values) > 2 and sum(bool(_COLUMN_NAME.fullmatch(value)) for value in values) > 1
+    periods = (len(numbers) > 1 or has_names) and all(_YEAR.search(number) and len(number) <= 10 for number in numbers)
     return (not numbers or periods) and all(len(value) <= (150 if len(values) > 1 else 30) for value in values)
+
+
+def _names_columns(row: GridRow) -> bool:
+    values = row.own()
+    named = [value for value in values if _COLUMN_NAME.fullmatch(value)]
+    return len(named) > 1 and len(named) * 2 > len(values)
+
+
+def is_numeric(value: str) -> bool:
+    return bool(_NUMERIC.fullmatch(value))
 
 
 def _are_pairs(body: Sequence[GridRow]) -> bool:
     labels = [row.own()[0] for row in body if len(row.own()) == 2]
     known = [label for label in labels if label.endswith(":") or _LABELS.fullmatch(label)]
     return bool(labels) and labels[0] in known and len(known) * 2 > len(labels)
+
+
+def _are_labelled(values: Sequence[str]) -> bool:
+    """As on a form: `Name:`, a value, `Date:`, a value."""
+    alternates = all(value.endswith(":") == (at % 2 == 0) for at, value in enumerate(values))
+    return bool(values) and len(values) % 2 == 0 and alternates
 
 
 def _located(row: GridRow) -> Location:

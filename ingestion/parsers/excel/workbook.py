@@ -16,9 +16,11 @@ from openpyxl.utils import range_boundaries
 from ingestion.blocks import Block
 from ingestion.parsers import limits
 from ingestion.parsers.excel.formats import shown
+from ingestion.parsers.excel.notes import notes
 from ingestion.parsers.office import transitional
 from ingestion.parsers.reading import Reading, over_limit
-from ingestion.parsers.tables import GridRow, column_letter, table_blocks
+from ingestion.parsers.sheets import sheet_blocks
+from ingestion.parsers.tables import GridRow, column_letter
 from knowledge.locations import Location
 from knowledge.statements import Kind
 
@@ -45,7 +47,8 @@ def parse(data: bytes, reading: Reading) -> Iterator[Block]:
             listed = ", ".join(cells[:5]) + (f" and {len(cells) - 5} more" if len(cells) > 5 else "")
             reason = "They have no saved result. Open the workbook in a spreadsheet program and save it."
             reading.leave_out(f"the formulas in sheet {sheet.title}, {listed}", reason)
-        blocks = table_blocks(_rows(sheet, survey))
+        floating = (note for note in notes(package, sheet._worksheet_path, sheet.title) if note.text.strip())
+        blocks = chain(sheet_blocks(_rows(sheet, survey)), floating)
         if first := next(blocks, None):
             if sheet.sheet_state != "visible":
                 reading.warn(f"The hidden sheet {sheet.title} was read too.")
@@ -77,7 +80,7 @@ def _rows(sheet: Any, survey: _Survey) -> Iterator[GridRow]:
     sheet.reset_dimensions()  # the size that a file declares is often wrong
     location = Location(sheet=sheet.title)
     covering: list[tuple[int, int, int, str, str]] = []  # left, right, bottom, value, and the cell it is in
-    previous_was_empty = True
+    is_after_gap = True  # with at most titles since
     for number, cells in enumerate(sheet.iter_rows(), start=1):
         values = [_text(cell) for cell in cells]
         is_empty = not any(values)
@@ -91,9 +94,9 @@ def _rows(sheet: Any, survey: _Survey) -> Iterator[GridRow]:
                 values += [""] * (right + 1 - len(values))
                 values[left : right + 1] = [value] * (right + 1 - left)
                 merged |= dict.fromkeys(range(left, right + 1), origin)
-        is_bold = previous_was_empty and number > 1 and not is_empty and _all_bold(cells)
+        is_bold = is_after_gap and number > 1 and not is_empty and _all_bold(cells)
         yield GridRow(values, location, number, is_header=is_bold, merged=merged)
-        previous_was_empty = is_empty
+        is_after_gap = is_empty or (is_after_gap and len(set(values) - {""}) == 1)
 
 
 def _text(cell: Any) -> str:
