@@ -24,9 +24,11 @@ _RELATION_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relations
 # Text boxes are stored twice, the second time as a fallback for old readers.
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _MATH_TEXT = "{http://schemas.openxmlformats.org/officeDocument/2006/math}t"
+_DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _REMOVED = {f"{W}del", f"{W}moveFrom"}
 _NOT_TEXT = {_FALLBACK, *_REMOVED, f"{W}pPr", f"{W}rPr", f"{W}sdtPr", f"{W}rt"}
 _CHARACTERS = {f"{W}tab": " ", f"{W}ptab": " ", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
+_UNSEEN = ("vanish", "strike", "dstrike")
 _MAX_HEADING_WORDS = 15
 
 
@@ -45,6 +47,13 @@ def parse(data: bytes, reading: Reading) -> Iterator[Block]:
         images.note_unread(pictures, reading)
     else:
         yield from images.embedded(pictures, reading, Location(area="picture"))
+
+    for _, root in _related(main, "diagramData"):
+        for paragraph in root.iter(f"{_DRAWING}p"):
+            text = "".join(run.text or "" for run in paragraph.iter(f"{_DRAWING}t"))
+            yield Block(Kind.ITEM, text, Location(area="diagram"))
+    if any(relation.reltype.endswith(("/chart", "/oleObject", "/package")) for relation in main.rels.values()):
+        reading.leave_out("its charts and embedded files", "Upload their source files by themselves.")
 
     seen = set()
     for area in ("header", "footer"):
@@ -127,9 +136,7 @@ class _Reader:
     def _collect(self, element: Element, runs: _Runs) -> None:
         for child in element:
             tag = child.tag
-            if tag in _NOT_TEXT or (
-                tag == f"{W}r" and (is_on(child, "rPr", "vanish") or is_on(child, "rPr", "strike"))
-            ):
+            if tag in _NOT_TEXT or (tag == f"{W}r" and any(is_on(child, "rPr", mark) for mark in _UNSEEN)):
                 continue
             if tag in (f"{W}t", _MATH_TEXT):
                 runs.pieces.append(child.text or "")

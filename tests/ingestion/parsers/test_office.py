@@ -199,3 +199,15 @@ def test_slides_give_titles_tables_and_notes_by_slide():
     read = parse(saved(deck))
     assert read.lines == ["Welcome", "Owners", "Service: a | Owner: Core", "Say this aloud."]
     assert str(read.at("aloud")) == "slide 2, notes"
+
+
+def test_word_reads_diagrams_and_names_charts_as_unread():
+    document = docx.Document()
+    document.add_paragraph("Our teams.")
+    xml = f"<data {nsdecls('a')}><a:p><a:r><a:t>Payments</a:t></a:r></a:p></data>".encode()
+    for kind in ("diagramData", "chart"):
+        part = Part(PackURI(f"/word/{kind}.xml"), "application/xml", xml, document.part.package)
+        document.part.relate_to(part, f"http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}")
+    read = parse(saved(document))
+    assert read.at("Payments").area == "diagram"
+    assert read.reading.is_partial and "charts" in read.reading.warnings[0]
