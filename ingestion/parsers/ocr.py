@@ -19,7 +19,9 @@ def notice(part: str) -> str:
 def _engine() -> Any:
     from rapidocr import RapidOCR
 
-    return RapidOCR(params={"Global.log_level": "error"})
+    # Finding the lines takes most of the memory and needs few pixels. They are then read at full size.
+    finding = {"Det.limit_type": "max", "Det.limit_side_len": 1216}
+    return RapidOCR(params={"Global.log_level": "error", "Rec.rec_batch_num": 1, **finding})
 
 
 def is_blank(image: Image.Image) -> bool:
