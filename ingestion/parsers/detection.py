@@ -15,10 +15,11 @@ _OTHER_ARCHIVE = re.compile(rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zX
 _OFFICE_PARTS = {"word/document": "docx", "xl/workbook": "xlsx", "ppt/presentation": "pptx"}
 _MAIL_HEADERS = re.compile(rb"(?:From \S+ .*\r?\n)?(?:[!-9;-~]+:.*\r?\n(?:[ \t].*\r?\n)*){2,}")
 _MAIL_ONLY = re.compile(rb"^(?:mime-version|message-id|received|return-path|content-type):", re.I | re.M)
+_ADDRESSING = {b"from", b"to", b"cc", b"bcc", b"reply-to", b"subject", b"date"}
 _HTML = re.compile(r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,5}<(?:!doctype html|html|head|body|meta)\b", re.I | re.S)
 _SUBRIP = re.compile(r"\d+ *\n\d+:\d\d:\d\d[,.]\d+ *-->")
 _JSON = re.compile(r'\{\s*["}]|\[\s*(?:[{\[]\s*["{\[\]}\d-]|"[^"\n]*"\s*[,\]]|\])')
-_MARKDOWN = re.compile(r"^#{1,6} \S|^```|^\|? *:?-{3,}:? *\||\]\([^)\s]+\)|\*\*\w", re.M)
+_MARKDOWN = re.compile(r"^#{1,6} \S|^```|^\|? *:?-{3,}:? *\||\]\([^)\s]{1,500}\)|\*\*\w", re.M)
 _YAML_LINE = re.compile(r"\s*(?:- |#|---|[\w.\"'/-]+:(?: |$))")
 _FRONT_MATTER = re.compile(r"---\n.*?\n---\n\s*(.*)", re.S)
 _BY_SUFFIX = {
@@ -75,7 +76,8 @@ def text_format(text: str, name: str) -> str:
     named = _BY_SUFFIX.get(_suffix(name))
     if head.startswith("WEBVTT") or _SUBRIP.match(head):
         return "transcript"
-    if _HTML.match(head):
+    is_markdown_with_tags = named == "markdown" and not re.search(r"<(?:!doctype|html|body)\b", head[:1000], re.I)
+    if _HTML.match(head) and not is_markdown_with_tags:
         return "html"
     if _JSON.match(head) and named != "yaml" and text.rstrip().endswith(("}", "]")):
         return "json"
@@ -102,7 +104,9 @@ def _is_mail(data: bytes, name: str) -> bool:
     headers = _MAIL_HEADERS.match(re.sub(rb"\r(?!\n)", b"\n", data[:100_000]).removeprefix(b"\xef\xbb\xbf"))
     if not headers or not re.search(rb"^(?:from|subject):", headers.group(), re.I | re.M):
         return False
-    addressed = re.search(rb"^from:.*@", headers.group(), re.I | re.M)
+    # A memo may start with "From:" too, and its other lines would be dropped as unknown headers.
+    names = set(re.findall(rb"^([\w-]+):", headers.group().lower(), re.M))
+    addressed = re.search(rb"^from:.*@", headers.group(), re.I | re.M) and names <= _ADDRESSING
     return bool(addressed or _MAIL_ONLY.search(headers.group()) or _suffix(name) == ".eml")
 
 

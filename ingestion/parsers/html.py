@@ -50,16 +50,24 @@ def _root(text: str) -> Element:
 def _is_skipped(element: Element) -> bool:
     if element.tag in _SKIPPED or element.get("role") in _SKIPPED_ROLES or element.get("hidden") is not None:
         return True
-    if element.tag in ("header", "footer", "aside"):
-        # The page's own frame, as opposed to an article's: mostly links.
-        linked = sum(len(link.text_content()) for link in element.iter("a"))
-        if linked * 2 > len("".join(element.text_content().split())) and element.find(".//h1") is None:
-            return True
+    # The page's own frame, as opposed to an article's, is mostly links.
+    if element.tag in ("header", "footer", "aside") and _is_mostly_links(element) and element.find(".//h1") is None:
+        return True
     names = f"{element.get('class', '')} {element.get('id', '')}".lower()
-    is_menu = (
-        element.tag not in ("html", "body") and _NAVIGATION_NAME.search(names) and element.find(".//a") is not None
-    )
+    is_menu = element.tag not in ("html", "body") and _NAVIGATION_NAME.search(names) and _is_navigation(element)
     return bool(is_menu or _HIDDEN.search(element.get("style", "")))
+
+
+def _is_navigation(element: Element) -> bool:
+    """A wrapper around the whole page can have a menu's name too."""
+    holds_prose = any(len(paragraph.text_content()) > 80 for paragraph in element.iter("p"))
+    is_banner = "cookie-banner" in f"{element.get('class')} {element.get('id')}"
+    return element.find(".//a") is not None and (is_banner or not holds_prose or _is_mostly_links(element))
+
+
+def _is_mostly_links(element: Element) -> bool:
+    linked = sum(len(link.text_content()) for link in element.iter("a"))
+    return linked * 2 > len("".join(element.text_content().split()))
 
 
 class _Walker:
@@ -68,6 +76,7 @@ class _Walker:
         self._found: list[Block] = []
         self._pieces: list[str] = []
         self._links: list[Link] = []
+        self._numbers: dict[Element, int] = {}  # each ordered list's next one
         self._kind, self._level, self._line = Kind.PARAGRAPH, 0, None
 
     def blocks(self, element: Element) -> list[Block]:
@@ -80,7 +89,11 @@ class _Walker:
 
     def _flush(self) -> None:
         text = " ".join("".join(self._pieces).split())
-        if text and not re.fullmatch(r"\d+\.", text):  # an item's number waits for its text
+        if self._kind == Kind.ITEM and re.fullmatch(r"(?:\d+|[a-z])\.", text):  # an item's number waits for its text
+            self._pieces = [f"{text} "]
+        elif not text:
+            self._pieces = []
+        else:
             self._found.append(
                 Block(self._kind, text, self._location(self._line), self._level, links=tuple(self._links))
             )
@@ -128,7 +141,10 @@ class _Walker:
             elif tag == "li":
                 self._kind = Kind.ITEM
                 if (parent := element.getparent()).tag == "ol":
-                    self._pieces.append(f"{_number(parent.get('start'), 10**6) + parent.index(element)}. ")
+                    number = self._numbers.get(parent, _number(parent.get("start"), 10**6))
+                    self._numbers[parent] = number + 1
+                    is_lettered = parent.get("type") == "a" and number <= 26
+                    self._pieces.append(f"{chr(96 + number) if is_lettered else number}. ")
             self._children(element)
 
     def _rows(self, table: Element) -> Iterator[GridRow]:
@@ -163,7 +179,8 @@ class _Walker:
 
 def _holds_data(table: Element) -> bool:
     """Mails and old pages use tables for layout."""
-    if table.get("role") == "presentation" or table.xpath(".//table | .//h1 | .//h2"):
+    has_header = table.xpath("(tr | */tr)[1][count(th) > 1]")
+    if table.get("role") == "presentation" or (not has_header and table.xpath(".//table | .//h1 | .//h2")):
         return False
     return bool(table.xpath("(tr | */tr)[count(td | th) > 1]"))
 

@@ -21,6 +21,8 @@ _TAG = re.compile(
     r"|table|tr|td|th|h[1-6]|pre|script|style|iframe|figure|section|blockquote|center|hr|dl)(?![\w-])",
     re.I,
 )
+_FOOTNOTE = re.compile(r"^\[\^([\w-]+)\]:", re.M)
+_BAR = re.compile(r"(?<!\\)\|")
 _TASK_BOX = re.compile(r"\[[ xX]\] ")
 
 
@@ -31,7 +33,10 @@ def parse(text: str, reading: Reading) -> Iterator[Block]:
         reading.title = next(titles, "")
         text = "\n" * matter.group().count("\n") + text[matter.end() :]
 
-    tokens = iter(_PARSER.parse(text))
+    # CommonMark takes a short footnote for a link's definition, which it does not show.
+    text = _FOOTNOTE.sub(r"[^\1]&#58;", text)
+    lines = text.split("\n")
+    tokens = _with_whole_tables(_PARSER.parse(text))
     counters: list[int | None] = []  # for each open list, its next number
     marker: str | None = None  # what the next paragraph starts with, if it opens a list item
     for token in tokens:
@@ -61,21 +66,40 @@ def parse(text: str, reading: Reading) -> Iterator[Block]:
             case "html_block":
                 yield Block(Kind.PARAGRAPH, token.content, location)
             case "table_open":
-                yield from table_blocks(list(_rows(tokens)))
+                yield from table_blocks(list(_rows(tokens, lines)))
+
+
+def _with_whole_tables(tokens: Sequence[Token]) -> Iterator[Token]:
+    """An empty line ends a block of HTML, even within a table. This joins such a table's pieces."""
+    pieces: list[Token] = []
+    for token in tokens:
+        opens = token.type == "html_block" and "<table" in token.content and "</table" not in token.content
+        if opens or pieces:
+            pieces.append(token)
+        else:
+            yield token
+        if pieces and token.type == "html_block" and "</table" in token.content:
+            content = "\n".join(
+                _PARSER.renderInline(piece.content) if piece.type == "inline" else piece.content for piece in pieces
+            )
+            yield pieces[0].copy(content=content)
+            pieces = []
+    yield from pieces
 
 
 def _paragraphs(token: Token, marker: str | None) -> Iterator[Block]:
     content, links = _inline(token)
     first = token.map[0] + 1 if token.map else 1
     for at, text in plain.split_lines(content.split("\n"), short_lines_end=False):
-        own = tuple(link for link in links if link.text in " ".join(text.split()))
+        shown = " ".join(text.split())
+        own = tuple(link for link in links if link.text in shown)
         if marker is not None and at == 0:
             yield Block(Kind.ITEM, marker + _TASK_BOX.sub("", text, count=1), Location(line=first), links=own)
         else:
             yield Block(Kind.PARAGRAPH, text, Location(line=first + at), links=own)
 
 
-def _rows(tokens: Iterator[Token]) -> Iterator[GridRow]:
+def _rows(tokens: Iterator[Token], lines: Sequence[str]) -> Iterator[GridRow]:
     current = GridRow([], Location())
     for token in tokens:
         if token.type == "table_close":
@@ -89,6 +113,9 @@ def _rows(tokens: Iterator[Token]) -> Iterator[GridRow]:
             current.values.append(content.strip())
             current.links += links
         elif token.type == "tr_close":
+            # The parser drops cells beyond the header's width.
+            written = _BAR.split(lines[(current.location.line or 1) - 1].lstrip(" \t>").removeprefix("|"))
+            current.values += filter(None, map(str.strip, written[len(current.values) :]))
             yield current
 
 

@@ -12,6 +12,7 @@ from knowledge.statements import Kind
 
 _UNDERLINE = re.compile(r"(=|-)\1{2,}")
 _SHORT_LINE = 45
+_UNFINISHED = re.compile(r" (?:a|an|the|and|or|of|to|in|on|at|by|for|from|with|that|is|are)$")
 
 
 def parse(text: str, reading: Reading, location: Location | None = None) -> Iterator[Block]:
@@ -38,7 +39,7 @@ def split_lines(lines: Sequence[str], *, short_lines_end: bool) -> Iterator[tupl
         after_entry = any(pattern.match(lines[start]) for pattern in (FIELD, BULLET, NUMBERING))
         is_entry = FIELD.match(line) or NUMBERING.match(line) or BULLET.match(line)
         is_short = short_lines_end and len(before) < _SHORT_LINE and not line[:1].islower() and before.isascii()
-        if (is_entry and (is_complete or after_entry)) or is_short:
+        if (is_entry and (is_complete or after_entry)) or (is_short and not _UNFINISHED.search(before)):
             yield start, "\n".join(lines[start:at])
             start = at
     if lines:

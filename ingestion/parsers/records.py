@@ -11,6 +11,7 @@ import yaml
 from ingestion.blocks import Block, Cell, field, row
 from ingestion.parsers import limits, plain
 from ingestion.parsers.reading import Reading, over_limit
+from ingestion.parsers.tables import GridRow, table_blocks
 from knowledge.locations import Location
 from knowledge.statements import Kind
 
@@ -66,8 +67,8 @@ def front_matter(text: str, *, first_line: int) -> list[Block]:
         documents = _compose("\n" * (first_line - 1) + text)
     except yaml.YAMLError:
         lines = enumerate(text.split("\n"), first_line)
-        pairs = ((re.fullmatch(r"([\w-]+): +(.+)", line), number) for number, line in lines)
-        return [field(pair[1], pair[2], Location(line=number)) for pair, number in pairs if pair]
+        loose = [_loose_line(line, Location(line=number)) for number, line in lines if line.strip()]
+        return loose if loose and loose[0].cells else []
     if len(documents) != 1 or not isinstance(documents[0].value, dict):
         return []
     blocks: list[Block] = []
@@ -79,9 +80,16 @@ def front_matter(text: str, *, first_line: int) -> list[Block]:
     return blocks
 
 
+def _loose_line(line: str, location: Location) -> Block:
+    pair = re.fullmatch(r"([\w-]+): +(.+)", line)
+    return field(pair[1], pair[2], location) if pair else Block(Kind.PARAGRAPH, line, location)
+
+
 def _as_meant(text: str) -> str:
     """Tabs and no-break spaces, which YAML forbids or misreads, as the ordinary spaces that they look like."""
-    return re.sub(r"(?m)^[ \t]+", lambda indent: indent.group().expandtabs(2), text.replace("\xa0", " "))
+    # An editor that mixes tabs with spaces keeps spaces for what is less than a tab.
+    width = 4 if re.search(r"(?m)^\t*  \S", text) else 2
+    return re.sub(r"(?m)^[ \t]+", lambda indent: indent.group().expandtabs(width), text.replace("\xa0", " "))
 
 
 def _as_text(text: str, reading: Reading, name: str, line: int) -> Iterator[Block]:
@@ -165,6 +173,8 @@ def _blocks(node: _Node, name: str, *, is_root: bool = False, first: Cell | None
             yield row([first, Cell("", node.value)], location)
         else:
             yield Block(Kind.ITEM, node.value, location)
+    elif isinstance(node.value, list) and not first and (grid := _grid(node.value)):
+        yield from table_blocks(grid)
     elif isinstance(node.value, list):
         for item in node.value:
             yield from _blocks(item, name, first=first)
@@ -176,6 +186,16 @@ def _blocks(node: _Node, name: str, *, is_root: bool = False, first: Cell | None
                 yield from _blocks(child, key, first=Cell(name or "name", key))
     else:
         yield from _record(node.value, location, first, is_root=is_root)
+
+
+def _grid(items: list[_Node]) -> list[GridRow]:
+    """Arrays of scalars are a table's rows, as spreadsheet APIs export them."""
+    rows = []
+    for item in items:
+        if not isinstance(item.value, list) or _labels(item.value) is None:
+            return []
+        rows.append(GridRow([str(cell.value).strip() for cell in item.value], Location(line=item.line)))
+    return rows
 
 
 def _record(mapping: dict[str, _Node], location: Location, first: Cell | None, *, is_root: bool) -> Iterator[Block]:
@@ -236,6 +256,8 @@ def _is_map_of_records(mapping: dict[str, _Node]) -> bool:
 
 def _comments(text: str) -> Iterator[Block]:
     """Whole-line comments, which often carry the reason for a setting."""
-    for comment in re.finditer(r"(?:^ {0,4}#+ .*\w.*\n?)+", text[: 2 * limits.MB], re.M):
-        line = text.count("\n", 0, comment.start()) + 1
+    position, line = 0, 1
+    for comment in re.finditer(r"(?:^ {0,4}#+ .*\w.*\n?)+", text, re.M):
+        line += text.count("\n", position, comment.start())
+        position = comment.start()
         yield Block(Kind.PARAGRAPH, re.sub(r"^ *#+", "", comment.group(), flags=re.M), Location(line=line))

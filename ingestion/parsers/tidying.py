@@ -23,6 +23,7 @@ NUMBERING = re.compile(
     r"|(?P<plain>\d{1,3})[.)]"
     r"|\(?(?P<letter>[a-z]|[ivx]{1,5})\)|(?P<lettered>[a-z]|[ivx]{1,5})\.) +"
 )
+_LEAD_IN = re.compile(r"(?:There|Here|This|That|It|We|I|You|They) (?:is|are|was|were|ha(?:ve|s|d)|said|means)\b")
 _HEADING_NUMBER = re.compile(r"(?P<plain>\d{1,2}) +(?=[A-Z])")
 
 
@@ -82,7 +83,9 @@ def _recognise(block: Block) -> Block:
         block.breaks = tuple(at - bullet.end() for at in block.breaks)
     if (
         block.kind in (Kind.PARAGRAPH, Kind.ITEM)
+        and not block.location.timestamp  # a speaker's name is no key
         and (found := FIELD.fullmatch(block.text))
+        and not _LEAD_IN.match(found.group(1))
         and is_value(found.group(2))
     ):
         named = field(found.group(1), found.group(2), block.location)

@@ -10,9 +10,11 @@ from knowledge.locations import Location
 from knowledge.statements import Kind
 
 _TIMING = re.compile(r"^ *(?:(\d+):)?(\d\d):(\d\d)[.,]\d+ *-->.*\n?", re.M)
-_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]+)>")
-_NAMED = re.compile(r"(?:- *|>> *)?\[?([^\W\d_][\w.'’-]*(?: [\w.'’()-]+){0,3})(?:\]:?|:) +")
-_MARKUP = re.compile(r"</?(?:[biuvc]|font|lang|ruby|rt)\b[^>]*>|<[\d:.]+>|\{\\[^}]*\}")
+# An empty line, or the next cue's timing where the empty line was lost.
+_CUE_BREAK = re.compile(r"\n[ \t]*\n|\n(?:\d+ *\n)?(?= *(?:\d+:)?\d\d:\d\d[.,]\d+ *-->)")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
+_NAMED = re.compile(r"(?:- *|>> *)?\[?([^\W\d_][\w.'’-]*,?(?: [\w.'’()-]+){0,3})(?:\]:?|:) +")
+_MARKUP = re.compile(r"</?(?:[biuvc]|font|lang|ruby|rt)\b[^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
 _MAX_TURN = 600
 
 
@@ -32,15 +34,21 @@ def parse(text: str, reading: Reading) -> Iterator[Block]:
         yield turn
 
 
+def _is_name(words: str) -> bool:
+    """Not the start of a sentence, as in "One thing: it works"."""
+    first, last = words[0], words.split()[-1][0]
+    return not (first.islower() or last.islower())
+
+
 def _utterances(text: str) -> Iterator[tuple[str, str | None, str]]:
-    for cue in re.split(r"\n[ \t]*\n", text.replace("\xa0", " ")):
+    for cue in _CUE_BREAK.split(text.replace("\xa0", " ")):
         if not (timing := _TIMING.search(cue)):
             continue
         hours, minutes, seconds = timing.groups()
         for line in cue[timing.end() :].split("\n"):
             speaker = voice.group(1).strip() if (voice := _VOICE.search(line)) else None
             words = html.unescape(_MARKUP.sub("", line)).strip()
-            if not speaker and (named := _NAMED.match(words)) and named.group(1)[0].isupper():
+            if not speaker and (named := _NAMED.match(words)) and _is_name(named.group(1)):
                 speaker, words = named.group(1), words[named.end() :]
             if words:
                 yield f"{int(hours or 0):02}:{minutes}:{seconds}", speaker, words

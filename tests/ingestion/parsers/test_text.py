@@ -35,7 +35,8 @@ def test_windows_text_pasted_into_utf8_is_read():
 
 def test_markdown_is_read_as_rendered():
     source = (
-        "---\ntitle: Guide\nowner: '#ops'\n---\n\n# Start\n\nUse **the** [portal](p.md) and ~~fax~~ `kubectl logs <pod>`."
+        "---\ntitle: Guide\nowner: '#ops'\n---\n\n# Start\n\n"
+        "Use **the** [portal](p.md) and ~~fax~~ `kubectl logs <pod>`."
         "\n\n<!-- hidden -->\n\n1. First\n1. Second\n\n| A | B |\n|---|---|\n| x<br>y | z |"
     )
     read = parse(source, "a.md")
@@ -186,3 +187,37 @@ def test_data_that_was_pasted_or_exported_untidily_reads_like_clean_data(content
 
 def test_a_mail_with_old_mac_line_endings_is_a_mail():
     assert parse("From: a@b.example\rSubject: Hi\r\rText").reading.title == "Hi"
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "expected"),
+    [
+        ("From: bo@example.com\nOwner: Ada\n\nText.", "a.md", "Owner: Ada"),
+        ("<meta charset='utf-8'>\n\n# Title\n\n- one", "a.md", "Title"),
+        ("---\nIntro: short\n\nMore prose.\n---\nText.", "a.md", "More prose."),
+        ("We pay a vendor[^1].\n\n[^1]: Stripe", "a.md", "[^1]: Stripe"),
+        ("| A | B |\n|--|--|\n| 1 | 2 | 3 |", "a.md", "A: 1 | B: 2 | 3"),
+        ("<table><tr><th>A<th>B</tr>\n\n<tr><td>1<td>2</tr></table>", "a.md", "A: 1 | B: 2"),
+        ("<ol type=a><li>One<li><p>Two</ol>", "a.html", "b. Two"),
+        ("teams:\n  web:\n\tlead: Ada\n    size: 4", "a.yaml", "teams: web | lead: Ada | size: 4"),
+        ("<p>2024.</p><p>Next</p>", "a.html", "2024."),
+        ("<ol start=3><!-- x --><li><p>One</p><li>Two</ol>", "a.html", "4. Two"),
+        (f"<div class='page menu'><a href=/>Home</a><p>{'Long text. ' * 9}<p>Kept</div>", "a.html", "Kept"),
+        ("<table><tr><th>A<th>B<tr><td>x<td><table><tr><td>y</table></table>", "a.html", "A: x | B: y"),
+        ('[["Team", "Size"], ["Core", 4]]', "a.json", "Team: Core | Size: 4"),
+        ("Ada met Bo on\nMonday.", "a.txt", "Ada met Bo on Monday."),
+    ],
+)
+def test_untidy_text_is_neither_dropped_nor_torn(content, name, expected):
+    assert expected in parse(content, name).lines
+
+
+def test_the_start_of_a_sentence_is_not_a_key():
+    assert parse("There is one rule: never deploy on Friday.").blocks[0].kind == "paragraph"
+
+
+def test_speech_goes_to_the_right_speaker_even_without_empty_lines():
+    said = ["Bo Li: Hello.", "Wong, Ada: I own billing.", "One thing: it works."]
+    blocks = parse("".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{line}\n" for n, line in enumerate(said))).blocks
+    assert [block.text for block in blocks] == [*said[:2], "Wong, Ada: One thing: it works."]
+    assert {block.kind for block in blocks} == {"paragraph"}
