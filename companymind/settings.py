@@ -29,6 +29,7 @@ INSTALLED_APPS = [
     "companymind.apps.CompanyMindConfig",
     "agents",
     "ingestion",
+    "knowledge",
     "tenants",
     "infra",
     "companymind.apps.AdminConfig",

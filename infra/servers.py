@@ -31,7 +31,7 @@ def socket_folder(data_dir: Path) -> Path:
     return folder
 
 
-def falkordb(folder: Path, socket: Path, *, module: str = "") -> Service:
+def falkordb(folder: Path, socket: Path, *, module: str = "", durable: bool = True) -> Service:
     if not module:
         _require_openmp()
     folder.mkdir(parents=True, exist_ok=True)
@@ -44,10 +44,10 @@ def falkordb(folder: Path, socket: Path, *, module: str = "") -> Service:
         "OMP_THREAD_COUNT": "1",
     }
     # `always`: SQL records a version as published once the graph has acknowledged it.
-    durable = ["--dir", str(folder), "--appendonly", "yes", "--appendfsync", "always"]
+    storage = ["--appendonly", "yes", "--appendfsync", "always"] if durable else ["--crash-log-enabled", "no"]
     load = ["--loadmodule", module or falkordb_bin.get_falkordb_module()]
     load += [word for option in options.items() for word in option]
-    return Service("falkordb", [*_redis(socket), *durable, *load], partial(_answers, socket))
+    return Service("falkordb", [*_redis(socket), "--dir", str(folder), *storage, *load], partial(_answers, socket))
 
 
 def _require_openmp() -> None:

@@ -16,6 +16,7 @@ from infra import jobs
 from infra.cypher import Graph, GraphMissing, GraphRefused, Queries, Query
 from infra.errors import Unavailable
 from infra.ids import derived_id, new_id
+from knowledge.vocabulary import STORED
 from tenants.models import Organization
 from tenants.scope import Scope
 
@@ -27,13 +28,16 @@ LABELS = {
     "Doc": ("id", "doc"),
     "Chunk": ("id", "doc"),
     "Embedding": ("id", "doc"),
+    "Source": ("doc",),
+    "Entity": ("id",),
 }
 FULLTEXT_LABELS = ("Chunk",)
-EDGES = ("PART_OF",)
+EDGES = ("NAMES", *STORED)  # PART_OF also joins a chunk to its document
 KEYS = (
     *("id", "doc", "schema", "revision", "model", "complete"),
     *("path", "title", "version", "chunks", "length"),
     *("heading", "text", "terms", "part", "start", "statements", "vector"),
+    *("name", "key", "kind", "standing", "aliases", "details", "quote", "method", "qualifier"),
 )
 # A graph made with other names gets the missing ones when it is next opened.
 FINGERPRINT = derived_id(LABELS, FULLTEXT_LABELS, EDGES, KEYS)

@@ -54,30 +54,36 @@ class Keywords:
         )
 
 
-def weigh(view: View, terms: Iterable[str]) -> Keywords:
-    known = corpus(view)
-    cached = known.frequencies
-    frequencies = {term: cached.get(term, -1) for term in terms}
-    if missing := [term for term, count in frequencies.items() if count < 0]:
+def frequencies(view: View, terms: Iterable[str]) -> dict[str, int]:
+    """How many readable chunks have each term. Terms joined by spaces must all be there."""
+    cached = corpus(view).frequencies
+    found = {term: cached.get(term, -1) for term in terms}
+    if missing := [term for term, count in found.items() if count < 0]:
         counted = dict.fromkeys(missing, 0) | dict(view.graph.read(QUERIES["frequencies"], terms=missing))
-        frequencies |= counted
+        found |= counted
         if len(cached) < _MAX_CACHED_TERMS:
             cached.update(counted)
-    weights = {term: math.log(1 + (max(known.chunks - n, 0) + 0.5) / (n + 0.5)) for term, n in frequencies.items()}
-    return Keywords(frequencies, weights, known.average_length)
+    return found
+
+
+def weigh(view: View, terms: Iterable[str]) -> Keywords:
+    known, counts = corpus(view), frequencies(view, terms)
+    weights = {term: math.log(1 + (max(known.chunks - n, 0) + 0.5) / (n + 0.5)) for term, n in counts.items()}
+    return Keywords(counts, weights, known.average_length)
 
 
 def candidates(view: View, keywords: Keywords, limit: int) -> list[str]:
-    terms: list[dict[str, object]] = []
-    visited = 0
+    weights, visited = {}, 0
     for term, count in sorted(keywords.frequencies.items(), key=lambda item: item[1]):
         if visited >= limit and visited + count > _MATCH_BUDGET:
             break
         if count:
             visited += count
-            terms.append({"text": term, "weight": keywords.weights[term]})
-    if not terms:
-        return []
-    return [
-        id for [id] in view.graph.read(QUERIES["candidates"], terms=terms, average=keywords.average_length, limit=limit)
-    ]
+            weights[term] = keywords.weights[term]
+    return best(view, weights, keywords.average_length, limit)
+
+
+def best(view: View, weights: Mapping[str, float], average_length: float, limit: int) -> list[str]:
+    terms = [{"text": term, "weight": weight} for term, weight in weights.items()]
+    rows = view.graph.read(QUERIES["candidates"], terms=terms, average=average_length, limit=limit) if terms else []
+    return [id for [id] in rows]

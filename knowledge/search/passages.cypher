@@ -16,3 +16,9 @@ MATCH (c)-[:PART_OF]->(:Doc)
 WITH c, query
 OPTIONAL MATCH (e:Embedding {id: c.id})
 RETURN c.id, c.doc, c.terms, c.length, CASE WHEN e IS NULL THEN null ELSE 1 - vec.cosineDistance(e.vector, query) END
+
+// name: openings
+UNWIND $docs AS doc
+MATCH (:Doc {doc: doc})<-[p:PART_OF]-(c:Chunk)
+WHERE p.part <= 2
+RETURN c.id

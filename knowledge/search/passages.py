@@ -1,7 +1,7 @@
-"""Passage search: keywords and embeddings, fused."""
+"""Passage search: keywords and embeddings, fused, and then one hop along the names that the best passages hold."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from infra.cypher import Queries, Vector
@@ -9,9 +9,10 @@ from infra.embedder import Embedder, NoEmbedder, Vectors, get_embedder
 from knowledge import chunks
 from knowledge.chunks import Passage
 from knowledge.schema import View
-from knowledge.search import keywords, vectors
+from knowledge.search import hops, keywords, vectors
 from knowledge.search.keywords import Keywords
 from knowledge.search.terms import query_terms
+from knowledge.search.titles import titles
 
 QUERIES = Queries(__file__)
 
@@ -23,13 +24,27 @@ _MIN_SIMILARITY = 0.2
 
 @dataclass(frozen=True)
 class Recipe:
-    """How much each signal counts."""
+    """How much each signal counts. The last four follow names, and a seed is one of the best passages."""
 
-    keywords: float
-    meaning: float
+    keywords: float = 0
+    meaning: float = 0
+    named_by_question: float = 0  # the question names its document
+    named_by_seed: float = 0
+    shares_name: float = 0  # it has a rare name that a seed has
+    completes: float = 0  # it is tied to a seed, and has the terms of the question that the seed lacks
 
 
-FUSED = Recipe(keywords=0.45, meaning=0.55)
+RECIPES = {
+    "keywords": Recipe(keywords=1),
+    "meaning": Recipe(meaning=1),
+    "fused": Recipe(keywords=0.45, meaning=0.55),
+    "graph": Recipe(
+        keywords=0.45, meaning=0.55, named_by_question=0.3, named_by_seed=0.5, shares_name=0.15, completes=1
+    ),
+}
+_SEEDS = 4
+_SEED_FALLOFF = 2.0
+_FOLLOWED = 20  # documents, for one question
 
 
 @dataclass(frozen=True)
@@ -73,21 +88,79 @@ def prepare(view: View, text: str) -> Question:
     return Question(text, weighed, embedder, embedder.embed_one(text), [])
 
 
-def search(view: View, question: Question, k: int, recipe: Recipe = FUSED) -> list[Hit]:
+def search(view: View, question: Question, k: int, recipe: Recipe = RECIPES["graph"]) -> list[Hit]:
     wanted = max(_CANDIDATES, k)
-    ids = keywords.candidates(view, question.keywords, wanted) if recipe.keywords else []
-    if recipe.meaning and (vector := _comparable(view, question)):
+    vector = _comparable(view, question) if recipe.meaning else None
+    ids = keywords.candidates(view, question.keywords, wanted) if recipe.keywords or not vector else []
+    if vector:
         ids += vectors.nearest(view, vector, limit=wanted, readable_chunks=keywords.corpus(view).chunks)
-    matches = [m for m in measure(view, question, ids) if m.bm25 or (m.similarity or 0) >= _MIN_SIMILARITY]
-    scores = _fuse(matches, recipe)
-    by_id = {match.id: match for match in matches}
-    best = sorted(scores, key=lambda id: (-scores[id], id))[:k]
-    return [Hit(passage, scores[passage.id], by_id[passage.id]) for passage in chunks.load(view, best)]
+    matches = {m.id: m for m in measure(view, question, ids) if m.bm25 or (m.similarity or 0) >= _MIN_SIMILARITY}
+    scores = _follow(view, question, matches, recipe) if recipe.named_by_seed else _fuse(matches.values(), recipe)
+    return [Hit(passage, scores[passage.id], matches[passage.id]) for passage in chunks.load(view, _top(scores, k))]
+
+
+def _top(scores: Mapping[str, float], count: int) -> list[str]:
+    return sorted(scores, key=lambda id: (-scores[id], id))[:count]
+
+
+def _follow(view: View, question: Question, matches: dict[str, Match], recipe: Recipe) -> dict[str, float]:
+    """Adds the passages that the question and its best passages point to, and scores them all."""
+
+    def add(ids: Iterable[str]) -> None:
+        matches.update((match.id, match) for match in measure(view, question, set(ids) - matches.keys()))
+
+    def first_scores() -> tuple[dict[str, float], set[str]]:
+        scores = _fuse(matches.values(), recipe)
+        # Naming a document lifts its best chunk, not every one.
+        leading = set({matches[id].doc: id for id in reversed(_top(scores, len(scores)))}.values())
+        for id in leading:
+            scores[id] += recipe.named_by_question * asked.get(matches[id].doc, 0)
+        return scores, leading
+
+    known = titles(view)
+    asked = known.named_in(question.text)
+    add(_openings(view, asked))
+    scores, _ = first_scores()
+    best = chunks.load(view, _top(scores, _SEEDS))
+    seeds = [
+        hops.seed(
+            view,
+            question.keywords,
+            known,
+            one,
+            matches[one.id].terms,
+            (scores[one.id] / scores[best[0].id]) ** _SEED_FALLOFF,
+        )
+        for one in best
+        if scores[one.id] > 0
+    ]
+    pointed = {number: one.strength * sureness for one in reversed(seeds) for number, sureness in one.documents.items()}
+    add([*_openings(view, pointed), *hops.bridges(view, question.keywords, seeds)])
+
+    scores, leading = first_scores()
+    for one_id in leading:
+        scores[one_id] += max((_tie(seed, matches[one_id], recipe) for seed in seeds), default=0)
+    return scores
+
+
+def _tie(seed: hops.Seed, match: Match, recipe: Recipe) -> float:
+    if match.doc == seed.passage.source.number:
+        return 0.0
+    named, shared = seed.documents.get(match.doc, 0), seed.shared_name(match.terms)
+    tie = recipe.named_by_seed * named + recipe.shares_name * shared
+    return seed.strength * (tie + recipe.completes * max(named, shared) * seed.completed_by(match.terms))
+
+
+def _openings(view: View, documents: Mapping[int, float]) -> list[str]:
+    surest = sorted(documents, key=lambda number: -documents[number])[:_FOLLOWED]
+    return [id for [id] in view.graph.read(QUERIES["openings"], docs=surest)] if surest else []
 
 
 def measure(view: View, question: Question, ids: Iterable[str]) -> list[Match]:
     """Both signals for every candidate, whichever of them found it."""
     ids = list(dict.fromkeys(ids))
+    if not ids:
+        return []
     if vector := _comparable(view, question):
         rows = view.graph.read(QUERIES["measure_with_vectors"], ids=ids, query=vector)
     else:
@@ -105,7 +178,7 @@ def _comparable(view: View, question: Question) -> Vector | None:
     return Vector(question.vector.tolist())
 
 
-def _fuse(matches: Sequence[Match], recipe: Recipe) -> dict[str, float]:
+def _fuse(matches: Collection[Match], recipe: Recipe) -> dict[str, float]:
     """Each signal is scaled so that its best candidate has 1. A chunk with no vector yet ranks by keywords alone."""
     best_bm25 = max((match.bm25 for match in matches), default=0) or 1
     best_similarity = max([0.5, *(match.similarity or 0 for match in matches)])

@@ -47,10 +47,16 @@ WEIGHTS = Weights()
 _DIRECT, _LOOSE = 0.54, 0.40
 _UNKNOWN_NAME, _UNKNOWN_WORD, _WRONG_SHAPE = 0.25, 0.01, 0.1
 
+_CLAIM = re.compile(
+    r"(\b(?:not|never|no longer|cannot)\b|n['’]t)|(?<![\w.-])\d+(?:[.,:]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve)\b",
+    re.I,
+)
+
 
 class Closeness(StrEnum):
     DIRECT = "direct"
     LOOSE = "loose"
+    CONFLICTING = "conflicting"
     NONE = "none"
 
 
@@ -90,6 +96,11 @@ def best_quotes(view: View, question: Question) -> Quotes:
         confidence -= _WRONG_SHAPE
     if confidence < _LOOSE:
         return Quotes(Closeness.NONE, [], names)
+    candidates = _about_the_same(question, candidates)
+    if rival := _contradiction(candidates):
+        return Quotes(
+            Closeness.CONFLICTING, [one.hit.passage.cite(one.statement) for one in (candidates[0], rival)], names
+        )
     is_direct = confidence >= _DIRECT and candidates[0].coverage >= 0.4 and not names
     return Quotes(Closeness.DIRECT if is_direct else Closeness.LOOSE, list(_quotes(question, candidates)), names)
 
@@ -167,6 +178,41 @@ def _confidence(question: Question, candidates: Sequence[_Candidate], hits: Sequ
     statement = max(one.similarity for one in candidates)
     passage = max(statement - 0.1 if hit.match.similarity is None else hit.match.similarity for hit in hits)
     return max((statement + passage) / 2, _DIRECT * (coverage > 0.9))
+
+
+def _about_the_same(question: Question, candidates: list[_Candidate]) -> list[_Candidate]:
+    """If the best statement is from a document titled for someone in the question, others must name them too.
+
+    One customer's contract says nothing about another's, however alike the two read.
+    """
+    named = {term for name in expectations.names_in(question.text) for term in query_terms(name)}
+    subject = named & set(index_terms(candidates[0].hit.passage.source.title))
+    return [one for one in candidates if all(term in one.hit.match.terms for term in subject)] or candidates
+
+
+def _contradiction(candidates: Sequence[_Candidate]) -> _Candidate | None:
+    """Another document's statement that fits the question as well, in nearly the same words, but says otherwise."""
+    best = candidates[0]
+    words, claims = _essence(best.statement.text)
+    for other in candidates[1:_COMPARED]:
+        is_rival = other.hit.passage.source != best.hit.passage.source and abs(other.coverage - best.coverage) < 0.1
+        if (
+            is_rival
+            and {best.statement.kind, other.statement.kind} <= {Kind.PARAGRAPH, Kind.ITEM}
+            and (best.coverage >= 0.5 or best.similarity >= _DIRECT)
+        ):
+            other_words, other_claims = _essence(other.statement.text)
+            is_alike = len(words & other_words) >= max(2, 0.7 * len(words | other_words))
+            differs = claims ^ other_claims
+            if is_alike and ("not" in differs or (claims - other_claims and other_claims - claims)):
+                return other
+    return None
+
+
+def _essence(text: str) -> tuple[set[str], set[str]]:
+    """What a statement is about, and the amounts and denials in it."""
+    claims = {"not" if found.group(1) else found.group().lower().replace(",", "") for found in _CLAIM.finditer(text)}
+    return set(query_terms(_CLAIM.sub(" ", text))), claims
 
 
 def _quotes(question: Question, candidates: Sequence[_Candidate]) -> Iterator[Citation]:

@@ -1,0 +1,136 @@
+"""What one source says: the names it uses and the facts it claims, each with its quote."""
+
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from knowledge.locations import Location
+from knowledge.names import entity_id, name_key
+from knowledge.statements import Kind, Statement
+from knowledge.vocabulary import KINDS, Family
+
+
+class Standing(IntEnum):
+    """How far a source can be trusted on an entity's spelling and kind."""
+
+    GUESSED = 0  # its kind is only what is usual in that position
+    MENTIONED = 1
+    LISTED = 2  # in a column or field that says what it is
+    DECLARED = 3  # the source is a record of it
+
+
+class Name(NamedTuple):
+    kind: str
+    text: str
+    key: str
+    standing: Standing = Standing.GUESSED
+    # Set for words that are a name only if the tenant knows them as one: spellings to try, best first.
+    if_known: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, kind: str, text: str, standing: Standing = Standing.GUESSED) -> "Name":
+        return cls(kind, text, name_key(text, KINDS[kind].family), standing)
+
+    @property
+    def family(self) -> Family:
+        return KINDS[self.kind].family
+
+    @property
+    def id(self) -> str:
+        return entity_id(self.family, self.key)
+
+    def readings(self) -> list["Name"]:
+        return [Name.of(self.kind, text) for text in self.if_known]
+
+
+class Quote(NamedTuple):
+    text: str
+    start: int
+    part: int
+    location: dict[str, Any]
+
+    @property
+    def statement(self) -> Statement:
+        return Statement(self.text, self.start, Kind.PARAGRAPH, Location(**self.location))
+
+
+class Claim(NamedTuple):
+    subject: Name
+    predicate: str
+    object: Name
+    quote: Quote
+    method: str
+    qualifier: str = ""  # "partial" or "pending", for a supersession that retires nothing
+
+
+class Detail(NamedTuple):
+    """Something known of an entity that is no relation, such as a decision's status."""
+
+    name: str
+    value: str
+    quote: Quote
+
+
+@dataclass
+class Naming:
+    name: Name
+    quote: Quote
+    aliases: list[str] = field(default_factory=list)  # keys in its family that may mean it
+    details: list[Detail] = field(default_factory=list)
+
+
+@dataclass
+class Reading:
+    """All that was extracted from one source. It depends on no other, so it can be saved and resolved again."""
+
+    namings: dict[str, Naming] = field(default_factory=dict)
+    claims: list[Claim] = field(default_factory=list)
+
+    def name(self, name: Name, quote: Quote) -> Naming:
+        naming = self.namings.setdefault(name.id, Naming(name, quote))
+        if name.standing > naming.name.standing:
+            naming.name, naming.quote = name, quote
+        return naming
+
+    def claim(self, claim: Claim) -> None:
+        self.claims.append(claim)
+        for end in (claim.subject, claim.object):
+            if not end.if_known:
+                self.name(end, claim.quote)
+
+    def introduced(self) -> set[str]:
+        """The ids that other sources' uncertain words can be recognised by."""
+        families = (Family.THING, Family.PARTY)
+        named = [naming for naming in self.namings.values() if naming.name.family in families]
+        return {entity_id(n.name.family, key) for n in named for key in (n.name.key, *n.aliases)}
+
+    def wanted(self) -> set[str]:
+        return {reading.id for c in self.claims for end in (c.subject, c.object) for reading in end.readings()}
+
+    def resolved(self, known: set[str]) -> "Reading":
+        """With each uncertain end settled, and without the claims that have one which is no known name."""
+        settled = Reading({id: replace(naming) for id, naming in self.namings.items()})
+        for claim in self.claims:
+            subject, object = (
+                next((one for one in end.readings() if one.id in known), None) if end.if_known else end
+                for end in (claim.subject, claim.object)
+            )
+            if subject and object and subject.id != object.id:
+                settled.claim(claim._replace(subject=subject, object=object))
+        return settled
+
+    def to_json(self) -> dict[str, Any]:
+        namings = [[naming.name, naming.quote, naming.aliases, naming.details] for naming in self.namings.values()]
+        return {"namings": namings, "claims": self.claims}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Reading":
+        def name(kind: str, text: str, key: str, standing: int, if_known: list[str]) -> Name:
+            return Name(kind, text, key, Standing(standing), tuple(if_known))
+
+        namings = [
+            Naming(name(*named), Quote(*quote), aliases, [Detail(n, value, Quote(*q)) for n, value, q in details])
+            for named, quote, aliases, details in data["namings"]
+        ]
+        claims = [Claim(name(*s), p, name(*o), Quote(*quote), *rest) for s, p, o, quote, *rest in data["claims"]]
+        return cls({naming.name.id: naming for naming in namings}, claims)

@@ -1,0 +1,1 @@
+"""Entities and facts: storing them, reading them as one reader may, and walking them."""

@@ -1,0 +1,159 @@
+"""People's edits of the graph: adding, confirming and rejecting facts, and merging and splitting entities."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from infra import jobs
+from infra.errors import Invalid, NotFound, Unavailable
+from knowledge import regions
+from knowledge.claims import Claim, Name, Quote, Reading, Standing
+from knowledge.graph import facts, store
+from knowledge.graph.directory import Entity, directory
+from knowledge.graph.facts import Fact
+from knowledge.models import Correction, Extraction
+from knowledge.names import is_placeholder
+from knowledge.schema import View, open_graph
+from knowledge.vocabulary import KINDS, PREDICATES, Family, stored_as
+from tenants import audit, grants
+from tenants.grants import Audience
+from tenants.models import Role, Visibility
+from tenants.scope import Scope, system_scope
+
+APPLY = jobs.JobKind("apply_correction", lane="index")
+
+Action = Correction.Action
+_USUAL_KIND = {Family.THING: "service", Family.PARTY: "team", Family.TERMS: "contract", Family.WORK: "work_item"}
+_KIND_HINTS = {"USES": ("customer", "product"), "POWERED_BY": ("product", "system"), "LEADS": ("person", "team")}
+
+
+def corrections(scope: Scope) -> QuerySet[Correction]:
+    return Correction.objects.filter(resource__in=scope.resources()).select_related("resource__owner")
+
+
+def add_fact(view: View, subject: str, predicate: str, object: str, *, note: str = "") -> Correction:
+    declared = PREDICATES[predicate]
+    hints = _KIND_HINTS.get(predicate, (None, None))
+    (first, first_entity), (second, second_entity) = (
+        _name(view, text, family, hint)
+        for text, family, hint in zip((subject, object), (declared.subject, declared.object), hints, strict=True)
+    )
+    if first.id == second.id:
+        raise Invalid("A fact needs two different entities.")
+    said = f"{first.text} {declared.reads} {second.text}. {note}".strip()
+    reading = Reading()
+    reading.claim(
+        Claim(first, predicate, second, Quote(said, 0, 1, {"area": f"added by {view.scope.actor}"}), "person")
+    )
+    existing = [_sources(entity) for entity in (first_entity, second_entity) if entity]
+    with transaction.atomic():
+        correction = _create(view.scope, Action.ADD, [(first.id, stored_as(predicate), second.id)], note, existing)
+        Extraction.objects.create(resource=correction.resource, reading=reading.to_json())
+        jobs.enqueue(APPLY, view.scope.tenant, [str(correction.resource.number)])
+    with suppress(Unavailable):  # so that the next call sees it; the job is what makes it certain
+        store.write(view, {correction.resource.number: reading})
+    return correction
+
+
+def judge_fact(view: View, id: str, action: Action, *, note: str = "") -> Correction:
+    """Confirming settles a disagreement, but keeps no fact alive once its sources are gone."""
+    fact = _fact(view, id)
+    sources = {support.source.number for support in fact.supports}
+    return _create(view.scope, action, sorted({support.edge for support in fact.supports}), note, [sources])
+
+
+def merge(view: View, one: Entity, other: Entity, *, note: str = "") -> Correction:
+    if one is other:
+        raise Invalid(f"Both names already mean {one.name}.")
+    if one.family != other.family and {one.family, other.family} != {Family.THING, Family.API}:
+        raise Invalid(f"{one.name} is a {one.kind} and {other.name} is a {other.kind}, so they cannot be one.")
+    return _create(view.scope, Action.MERGE, [(one.id, other.id)], note, [_sources(one), _sources(other)])
+
+
+@transaction.atomic
+def split(view: View, entity: Entity, *, name: str | None, path: str | None, note: str = "") -> Correction:
+    """Part one of an entity's names from it, or part what one document means by the name."""
+    known = directory(view)
+    if path:
+        uses = [use for use in entity.uses if known.sources[use.source].path == path]
+        targets = {(use.node, use.source) for use in uses}
+    else:
+        uses = [use for use in entity.uses if use.name.casefold() == (name or "").casefold()]
+        targets = {(use.node, 0) for use in uses}
+    is_whole = len(uses) == len(entity.uses) if path else {node for node, _ in targets} == entity.nodes
+    if not uses or is_whole:
+        raise Invalid(
+            f"That would not part {entity.name} in two. Give one of its other names ({', '.join(entity.spellings)}), "
+            "or the path of one of several documents that use the name."
+        )
+    for merged in corrections(view.scope).filter(action=Action.MERGE) if name else ():
+        if {node for node, _ in targets} & set(merged.targets[0]):
+            undo(view.scope, merged.uid)
+    return _create(view.scope, Action.SPLIT, sorted(targets), note, [{use.source for use in uses}])
+
+
+@transaction.atomic
+def undo(scope: Scope, id: str) -> None:
+    correction = corrections(scope).filter(uid=id).first()
+    if correction is None:
+        raise NotFound("There is no such correction.")
+    scope.require_write(Role.MEMBER, "undo corrections")
+    grants.delete_resources(scope, scope.resources().filter(pk=correction.resource_id))
+    if correction.action == Action.ADD:
+        jobs.enqueue(APPLY, scope.tenant, [str(correction.resource.number)])
+    audit.record(scope, "correction.undone", id)
+
+
+@jobs.handles(APPLY)
+def _apply(tenant: str, subjects: list[str]) -> None:
+    scope = system_scope(tenant)
+    saved = Extraction.objects.filter(resource__in=scope.resources().filter(number__in=subjects))
+    readings = {number: Reading.from_json(data) for number, data in saved.values_list("resource__number", "reading")}
+    store.record(open_graph(scope, rebuilding=True), {int(number): Reading() for number in subjects} | readings)
+
+
+@transaction.atomic
+def _create(scope: Scope, action: Action, targets: Sequence[Any], note: str, grounds: Iterable[set[int]]) -> Correction:
+    """For everyone if everyone can see what it is about, and otherwise for its author alone."""
+    scope.require_write(Role.MEMBER, "correct the graph")
+    shared = scope.resources().filter(visibility=Visibility.ORG)
+    is_shared = all(shared.filter(number__in=numbers).exists() for numbers in grounds)
+    audience = Audience(Visibility.ORG if is_shared else Visibility.PRIVATE)
+    [resource] = grants.create_resources(scope, 1, audience, owner=scope.member)
+    correction = Correction.objects.create(resource=resource, action=action, targets=targets, note=note)
+    audit.record(scope, f"correction.{action}", correction.uid)
+    return correction
+
+
+def _sources(entity: Entity) -> set[int]:
+    """Those that spell the entity as this reader sees it."""
+    return {use.source for use in entity.uses if use.name == entity.name}
+
+
+def _name(view: View, text: str, family: Family, hint: str | None) -> tuple[Name, Entity | None]:
+    entities = directory(view).named(text)
+    fitting = [entity for entity in entities if entity.family == family] or entities[:1]
+    if len(fitting) > 1:
+        ids = ", ".join(entity.id for entity in fitting)
+        raise Invalid(f"{text} may mean several entities. Give one of their ids instead: {ids}.", code="ambiguous")
+    if fitting:
+        use = next(use for use in fitting[0].uses if use.name == fitting[0].name)
+        return Name(use.kind, use.name, use.key), fitting[0]
+    if is_placeholder(text):
+        raise Invalid(f"{text!r} is not a name.")
+    kind = hint or _USUAL_KIND.get(family) or next(kind.name for kind in KINDS.values() if kind.family == family)
+    spelling = regions.canonical(text) or text if family == Family.REGION else text
+    return Name.of(kind, spelling, Standing.MENTIONED if hint else Standing.GUESSED), None
+
+
+def _fact(view: View, id: str) -> Fact:
+    known = directory(view)
+    subject_id, predicate, object_id = (*id.split("."), "", "")[:3]
+    subject, object = known.get(subject_id), known.get(object_id)
+    if subject and object and predicate in PREDICATES:
+        for fact in facts.find(view, subjects=[subject], predicates=[predicate], objects=[object], with_rejected=True):
+            return fact
+    raise NotFound("There is no such fact. Take its id from find_facts.")

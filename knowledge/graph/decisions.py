@@ -1,0 +1,62 @@
+"""Where a decision came from, and whether it still stands."""
+
+import re
+from dataclasses import dataclass
+
+from knowledge.graph import facts
+from knowledge.graph.directory import Entity
+from knowledge.graph.facts import Fact, Profile
+from knowledge.schema import View
+from knowledge.vocabulary import Family
+
+ACCEPTED = re.compile(r"\W*(?:accepted|approved|adopted|agreed|decided|active|implemented|final|partl|partial)", re.I)
+UNDECIDED = re.compile(
+    r"\W*(?:proposed|pending|draft|(?:in|under) review|review|open|rejected|withdrawn|declined)", re.I
+)
+RETIRED = re.compile(r"\W*(?:super[sc]eded|deprecated|replaced|obsolete|retired)", re.I)
+
+
+@dataclass(frozen=True)
+class Provenance:
+    decision: Entity
+    profile: Profile
+    facts: list[Fact]  # all that have the decision at either end
+    replaced_by: list[Fact]  # only full supersessions by decisions that were taken
+
+    @property
+    def status(self) -> str | None:
+        return self.profile.value("status")
+
+    @property
+    def in_force(self) -> bool | None:
+        """None where nothing says that it was accepted."""
+        status = self.status or ""
+        if self.replaced_by or RETIRED.match(status) or UNDECIDED.match(status):
+            return False
+        return True if ACCEPTED.match(status) or self.by("APPROVED") else None
+
+    def by(self, *predicates: str) -> list[Fact]:
+        return [fact for fact in self.facts if fact.predicate in predicates]
+
+
+def about(view: View, entity: Entity) -> list[Provenance]:
+    """A decision itself, or the decisions that govern something. Those in force come first, then the newest."""
+    found = [entity]
+    if entity.family != Family.DECISION:
+        found = list(
+            dict.fromkeys(f.subject for f in facts.find(view, objects=[entity], predicates=["GOVERNS", "DEPRECATES"]))
+        )
+    related = facts.around(view, found)
+    successors = [fact for fact in related if fact.predicate == "SUPERSEDES" and not fact.qualifier]
+    profiles = facts.profiles(view, {*found, *(fact.subject for fact in successors)})
+    taken = [fact for fact in successors if not UNDECIDED.match(profiles[fact.subject].value("status") or "")]
+    records = [
+        Provenance(
+            decision,
+            profiles[decision],
+            [fact for fact in related if decision in (fact.subject, fact.object)],
+            [fact for fact in taken if fact.object is decision],
+        )
+        for decision in found
+    ]
+    return sorted(records, key=lambda one: (one.in_force is not False, one.profile.value("date") or ""), reverse=True)

@@ -1,0 +1,200 @@
+"""The entities that one reader sees.
+
+The graph has a node for each distinct name. Which nodes are one entity, and what it is called, is worked out
+here from readable sources only, so an alias or a merge is exactly as private as whatever declared it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from infra.caches import Recent
+from infra.cypher import Queries
+from infra.ids import derived_id
+from knowledge import library, regions
+from knowledge.claims import Standing
+from knowledge.evidence import Source
+from knowledge.models import Correction
+from knowledge.names import entity_id, name_key, path_key
+from knowledge.schema import View
+from knowledge.vocabulary import KINDS, Family
+
+QUERIES = Queries(__file__)
+
+_KIND_ORDER = {name: at for at, name in enumerate(KINDS)}
+_LINK_DEPTH = 4  # how many folders of a path a link from a site's root may spell out
+
+
+class Use(NamedTuple):
+    """One source's naming of one node."""
+
+    node: str
+    source: int
+    name: str
+    key: str
+    kind: str
+    standing: int
+    aliases: list[str]
+
+
+@dataclass(eq=False)
+class Entity:
+    id: str
+    name: str
+    kind: str
+    standing: Standing
+    uses: list[Use] = field(repr=False)
+
+    @property
+    def family(self) -> Family:
+        return KINDS[self.kind].family
+
+    @property
+    def nodes(self) -> set[str]:
+        return {use.node for use in self.uses}
+
+    @property
+    def spellings(self) -> list[str]:
+        return sorted({use.name for use in self.uses})
+
+
+class Directory:
+    def __init__(self, sources: dict[int, Source], uses: Iterable[Use], corrections: Iterable[Correction]) -> None:
+        self.sources = dict(sources)
+        self.rejected: set[tuple[str, ...]] = set()  # subject node, stored predicate, object node
+        self.confirmed: set[tuple[str, ...]] = set()
+        self._parents: dict[str, str] = {}
+        self._apart: set[str] = set()  # nodes that no alias may merge
+        self._split: set[tuple[str, int]] = set()  # a node, as one source uses it, is something else
+        merges = [pair for correction in corrections for pair in self._apply(correction)]
+
+        members: dict[str, list[Use]] = defaultdict(list)
+        for use in self._with_documents([use for use in uses if use.source in self.sources]):
+            members[self._member(use.node, use.source)].append(use)
+        claimants: dict[str, set[str]] = defaultdict(set)
+        for member, own in members.items():
+            for use in own:
+                for alias in use.aliases:
+                    claimants[entity_id(KINDS[use.kind].family, alias)].add(member)
+        # An alias that two entities claim, such as a name that two people share, means neither.
+        merges += [(id, *who) for id, who in claimants.items() if len(who) == 1 and not {id, *who} & self._apart]
+        for one, other in merges:
+            if one in members and other in members:
+                self._parents[self._root(one)] = self._root(other)
+
+        grouped: dict[str, list[str]] = defaultdict(list)
+        for member in members:
+            grouped[self._root(member)].append(member)
+        self._by_member: dict[str, Entity] = {}
+        self._by_key: dict[str, list[Entity]] = defaultdict(list)
+        self.entities = [entity for group in grouped.values() if (entity := self._entity(group, members))]
+
+    def at(self, node: str, source: int) -> Entity | None:
+        """The entity that a node stands for in one source's claims."""
+        return self._by_member.get(self._member(node, source) if self._split else node)
+
+    def get(self, id: str) -> Entity | None:
+        return self._by_member.get(id)
+
+    def named(self, name: str) -> list[Entity]:
+        """Every entity that the name, or the id, may mean. The likeliest family comes first."""
+        if entity := self.get(name):
+            return [entity]
+        keys = {
+            family: name_key(regions.canonical(name) or name if family == Family.REGION else name, family)
+            for family in Family
+        }
+        candidates = dict.fromkeys(
+            entity for key in {*keys.values(), path_key(name)} for entity in self._by_key.get(key, ())
+        )
+        found = [
+            e
+            for e in candidates
+            if e in self._by_key.get(keys[e.family], ()) or e in self._by_key.get(path_key(name), ())
+        ]
+        return sorted(found, key=lambda entity: (list(Family).index(entity.family), -entity.standing, entity.id))
+
+    def knows(self, key: str) -> bool:
+        return key in self._by_key
+
+    def _apply(self, correction: Correction) -> list[tuple[str, ...]]:
+        """Later corrections override earlier ones. Returns the merges that this one asks for."""
+        targets = [tuple(target) for target in correction.targets]
+        match correction.action:
+            case Correction.Action.ADD:
+                number = correction.resource.number
+                self.sources[number] = Source(number, correction.uid, "(added by a person)", "", 1)
+                self.rejected.difference_update(targets)
+            case Correction.Action.CONFIRM:
+                self.confirmed.update(targets)
+                self.rejected.difference_update(targets)
+            case Correction.Action.REJECT:
+                self.rejected.update(targets)
+                self.confirmed.difference_update(targets)
+            case Correction.Action.SPLIT:
+                self._apart.update(node for node, source in targets if not source)
+                self._split.update((node, source) for node, source in targets if source)
+            case Correction.Action.MERGE:
+                return targets
+        return []
+
+    def _member(self, node: str, source: int) -> str:
+        return derived_id(node, source) if (node, source) in self._split else node
+
+    def _root(self, member: str) -> str:
+        while self._parents.get(member, member) != member:
+            member = self._parents[member]
+        return member
+
+    def _with_documents(self, uses: list[Use]) -> Iterator[Use]:
+        """A link's target is an entity only if it is a readable document, which then gives it its name."""
+        yield from uses
+        linked = {use.key for use in uses if use.kind == "document"}
+        for source in self.sources.values() if linked else ():
+            key = path_key(source.path)
+            endings = ["/" + "/".join(key.split("/")[-depth:]) for depth in range(1, _LINK_DEPTH + 1)]
+            if aliases := [alias for alias in (key, *endings) if alias in linked]:
+                id = entity_id(Family.DOCUMENT, key)
+                yield Use(
+                    id,
+                    source.number,
+                    source.path,
+                    key,
+                    "document",
+                    Standing.DECLARED,
+                    [*aliases, name_key(source.title)],
+                )
+
+    def _entity(self, group: list[str], members: dict[str, list[Use]]) -> Entity | None:
+        uses = [use for member in group for use in members[member]]
+        best = uses[0]
+        if len(uses) > 1:
+            top = max(use.standing for use in uses)
+            spellings = Counter(use.name for use in uses if use.standing == top)
+            best = min(
+                uses, key=lambda u: (-u.standing, -spellings[u.name], u.name.islower(), -len(u.name), u.name, u.node)
+            )
+            kinds = {use.kind for use in uses if use.standing == top}
+            best = best._replace(kind=min(kinds, key=_KIND_ORDER.__getitem__))
+        if best.kind == "document" and best.standing < Standing.DECLARED:
+            return None
+        entity = Entity(self._member(best.node, best.source), best.name, best.kind, Standing(best.standing), uses)
+        self._by_member |= dict.fromkeys(group, entity)
+        for key in {key for use in uses for key in (use.key, name_key(use.name, entity.family), *use.aliases)}:
+            self._by_key[key].append(entity)
+        return entity
+
+
+_directories: Recent[Directory] = Recent(32)
+
+
+def directory(view: View) -> Directory:
+    """Cached: a correction is a resource, so adding or undoing one changes the view's key too."""
+
+    def load() -> Directory:
+        corrections = Correction.objects.filter(resource__in=view.scope.resources()).select_related("resource")
+        uses = (Use(*row) for row in view.graph.read(QUERIES["namings"]))
+        return Directory(library.sources(view), uses, corrections.order_by("id"))
+
+    return _directories.get(view.cache_key, load)

@@ -1,0 +1,22 @@
+// name: from_nodes
+UNWIND $nodes AS id
+MATCH (a:Entity {id: id})-[r:<types>]->(b:Entity)
+WHERE READABLE(r.doc)
+RETURN a.id, type(r), b.id, r.doc, r.quote, r.method, r.qualifier
+
+// name: to_nodes
+UNWIND $nodes AS id
+MATCH (b:Entity {id: id})<-[r:<types>]-(a:Entity)
+WHERE READABLE(r.doc)
+RETURN a.id, type(r), b.id, r.doc, r.quote, r.method, r.qualifier
+
+// name: everywhere
+MATCH (a:Entity)-[r:<types>]->(b:Entity)
+WHERE READABLE(r.doc)
+RETURN a.id, type(r), b.id, r.doc, r.quote, r.method, r.qualifier
+
+// name: details
+UNWIND $nodes AS id
+MATCH (:Entity {id: id})<-[n:NAMES]-(s:Source)
+WHERE READABLE(s.doc)
+RETURN id, s.doc, n.standing, n.quote, n.details

@@ -1,0 +1,153 @@
+"""Facts as one reader sees them: the readable claims, grouped by the entities that they join."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from infra.cypher import Queries
+from knowledge.claims import Quote
+from knowledge.evidence import Citation, Source
+from knowledge.graph.directory import Entity, directory
+from knowledge.schema import View
+from knowledge.vocabulary import PREDICATES, STORED, read_as, stored_as
+
+QUERIES = Queries(__file__)
+
+
+def cite(source: Source, saved: list[object]) -> Citation:
+    quote = Quote(*saved)  # type: ignore[arg-type]
+    return Citation.of(source, quote.part, quote.statement)
+
+
+class Support(NamedTuple):
+    source: Source
+    quote: str  # as stored; most supports are never cited, so it is decoded late
+    method: str
+    qualifier: str
+    edge: tuple[str, str, str]
+
+    @property
+    def citation(self) -> Citation:
+        return cite(self.source, json.loads(self.quote))
+
+
+@dataclass(eq=False)
+class Fact:
+    subject: Entity
+    predicate: str
+    object: Entity
+    supports: list[Support] = field(default_factory=list)
+    is_confirmed: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{self.subject.id}.{stored_as(self.predicate)}.{self.object.id}"
+
+    @property
+    def qualifier(self) -> str:
+        return max(support.qualifier for support in self.supports)
+
+    @property
+    def sentence(self) -> str:
+        hedge = {"partial": "partly ", "pending": "would, once accepted, be one that "}.get(self.qualifier, "")
+        return f"{self.subject.name} {hedge}{PREDICATES[self.predicate].reads} {self.object.name}"
+
+    def other(self, end: Entity) -> Entity:
+        return self.object if end is self.subject else self.subject
+
+
+def find(
+    view: View,
+    *,
+    subjects: Collection[Entity] | None = None,
+    predicates: Iterable[str] = STORED,
+    objects: Collection[Entity] | None = None,
+    with_rejected: bool = False,
+) -> list[Fact]:
+    """In a stable order. DEPENDS_ON, USES and POWERED_BY each bring all three."""
+    known = directory(view)
+    types = "|".join(dict.fromkeys(map(stored_as, predicates)))
+    start, name = (subjects, "from_nodes") if subjects is not None else (objects, "to_nodes")
+    if start is None:
+        rows = view.graph.read(QUERIES["everywhere"].filled(types=types))
+    else:
+        nodes = list({node for entity in start for node in entity.nodes})
+        rows = view.graph.read(QUERIES[name].filled(types=types), nodes=nodes) if nodes else []
+
+    wanted_subjects, wanted_objects = (None if some is None else set(some) for some in (subjects, objects))
+    facts: dict[tuple[Entity, str, Entity], Fact] = {}
+    for from_node, stored, to_node, number, quote, method, qualifier in rows:
+        subject, object, edge = known.at(from_node, number), known.at(to_node, number), (from_node, stored, to_node)
+        if not (subject and object) or subject is object or number not in known.sources:
+            continue
+        is_wanted = (wanted_subjects is None or subject in wanted_subjects) and (
+            wanted_objects is None or object in wanted_objects
+        )
+        if is_wanted and (with_rejected or edge not in known.rejected):
+            if (fact := facts.get((subject, stored, object))) is None:
+                fact = facts[subject, stored, object] = Fact(
+                    subject, read_as(stored, subject.kind, object.kind), object
+                )
+            fact.supports.append(Support(known.sources[number], quote, method, qualifier, edge))
+            fact.is_confirmed |= edge in known.confirmed
+    for fact in facts.values():
+        fact.supports = sorted(set(fact.supports), key=lambda one: (one.method == "prose", one.source.path, one.quote))
+    return sorted(facts.values(), key=lambda fact: (fact.subject.name, fact.predicate, fact.object.name, fact.id))
+
+
+def around(view: View, entities: Collection[Entity], predicates: Collection[str] = STORED) -> list[Fact]:
+    """Facts with one of these entities at either end."""
+    both = find(view, subjects=entities, predicates=predicates) + find(view, objects=entities, predicates=predicates)
+    return list({fact.id: fact for fact in both}.values())
+
+
+def disagree(facts: Collection[Fact]) -> bool:
+    """For facts with one object and a predicate that takes one subject: two sources have no subject in common."""
+    by_source: dict[int, set[Entity]] = defaultdict(set)
+    for fact in facts:
+        for support in fact.supports:
+            by_source[support.source.number].add(fact.subject)
+    # A person may be named as the owner by one document, and their team by another.
+    groups = [
+        {entity for entity in named if entity.kind == kind}
+        for named in by_source.values()
+        for kind in ("team", "person")
+    ]
+    return any(
+        one and other and one.isdisjoint(other) and next(iter(one)).kind == next(iter(other)).kind
+        for one in groups
+        for other in groups
+    )
+
+
+@dataclass(frozen=True)
+class Attribute:
+    value: str
+    citation: Citation
+
+
+@dataclass
+class Profile:
+    """What is known of an entity besides its relations."""
+
+    named_at: Citation
+    attributes: dict[str, list[Attribute]] = field(default_factory=lambda: defaultdict(list))
+
+    def value(self, name: str) -> str | None:
+        return self.attributes[name][0].value if self.attributes.get(name) else None
+
+
+def profiles(view: View, entities: Collection[Entity]) -> dict[Entity, Profile]:
+    known = directory(view)
+    rows = view.graph.read(QUERIES["details"], nodes=list({node for entity in entities for node in entity.nodes}))
+    found: dict[Entity, Profile] = {}
+    readable = (row for row in rows if row[1] in known.sources)
+    for node, number, _, quote, details in sorted(readable, key=lambda row: (-row[2], known.sources[row[1]].path)):
+        if entity := known.at(node, number):
+            source = known.sources[number]
+            profile = found[entity] = found.get(entity) or Profile(cite(source, json.loads(quote)))
+            for name, value, where in json.loads(details):
+                profile.attributes[name].append(Attribute(value, cite(source, where)))
+    return found

@@ -1,0 +1,30 @@
+// name: nodes
+UNWIND $rows AS row
+CREATE (:Entity:<label> {id: row[0], name: row[1], kind: row[2]})
+
+// name: index
+CREATE INDEX FOR (e:Entity) ON (e.id)
+
+// name: edges
+UNWIND $rows AS row
+MATCH (a:Entity {id: row[0]})
+WITH a, row
+MATCH (b:Entity {id: row[1]})
+CREATE (a)-[:<type> {quote: row[2], path: row[3]}]->(b)
+
+// name: pagerank
+CALL algo.pageRank('Entity', 'DEPENDS_ON') YIELD node, score
+RETURN node.id, score
+
+// name: betweenness
+CALL algo.betweenness({nodeLabels: ['Entity'], relationshipTypes: ['DEPENDS_ON'], samplingSize: $samples, samplingSeed: 1})
+YIELD node, score
+RETURN node.id, score
+
+// name: label_propagation
+CALL algo.labelPropagation({nodeLabels: ['Entity'], relationshipTypes: ['DEPENDS_ON']}) YIELD node, communityId
+RETURN node.id, communityId
+
+// name: wcc
+CALL algo.WCC({nodeLabels: ['Entity'], relationshipTypes: ['DEPENDS_ON']}) YIELD node, componentId
+RETURN node.id, componentId

@@ -1,0 +1,51 @@
+"""When two spellings are one name."""
+
+import re
+from functools import lru_cache
+from posixpath import splitext
+
+from infra.ids import derived_id
+from knowledge.search.terms import fold
+from knowledge.vocabulary import Family
+
+_PIECE = re.compile(r"\d+(?:\.\d+)+|[^\W_]+(?:\+\+|(?<=\b[a-z])#)?")
+_TRAILING = {
+    Family.THING: {"service", "inc", "ltd", "llc", "gmbh", "plc", "limited", "corp", "corporation"},
+    Family.PARTY: {"team", "squad"},
+}
+_NOTHING = re.compile(
+    r"\W*(?:n/?a|none|nil|null|no|yes|true|false|tbd|tbc|tba|unknown|unassigned|todo|not applicable|\d*)\W*"
+)
+_TEMPLATE = re.compile(r"\{\{|\$\{|<.*>|^\[.*\]$|^\{.*\}$|\bx{3,}\b|\bn{4}\b", re.I)
+
+
+@lru_cache(maxsize=20_000)
+def pieces(name: str) -> tuple[str, ...]:
+    return tuple(_PIECE.findall(fold(name).casefold()))
+
+
+def name_key(name: str, family: Family = Family.THING) -> str:
+    """Case, accents and punctuation do not count, nor does a closing "service", "team" or "Ltd". Digits do."""
+    words = pieces(name)
+    if len(words) > 1 and words[0] == "the":
+        words = words[1:]
+    if len(words) > 1 and words[-1] in _TRAILING.get(family, ()):
+        words = words[:-1]
+    if len(words) > 1 and re.fullmatch(r"v\d+", words[0]):  # "the v1 auth service"
+        words = (*words[1:], words[0])
+    return "".join(words)
+
+
+def path_key(path: str) -> str:
+    """Without extensions, since a page written as `dns.html.md` is linked to as `dns.html` or `dns`."""
+    stem, extension = splitext(path.casefold())
+    return path_key(stem) if extension in (".md", ".markdown", ".mdx", ".html", ".htm") else path.casefold()
+
+
+def entity_id(family: Family, key: str) -> str:
+    return derived_id(family, key)
+
+
+def is_placeholder(text: str) -> bool:
+    """Such as "N/A", "TBD" and a template's blanks."""
+    return bool(_NOTHING.fullmatch(text.casefold()) or _TEMPLATE.search(text))

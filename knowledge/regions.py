@@ -1,0 +1,69 @@
+"""Regions: their other names, and what contains what."""
+
+import re
+from functools import cache
+
+from knowledge.names import name_key
+from knowledge.vocabulary import Family
+
+# A region and what lies directly in it. A slash gives other names.
+_CONTENTS = {
+    "Worldwide/Global/Anywhere": "EMEA, Americas, APAC/Asia Pacific",
+    "EMEA": "Europe, Middle East, Africa",
+    "Europe": "EEA/European Economic Area, UK/United Kingdom/Great Britain/Britain/GB, Switzerland/CH, Ukraine, Serbia,"
+    " Albania, Moldova, Montenegro, North Macedonia, Bosnia and Herzegovina, Belarus, Russia, Turkey/Türkiye",
+    "EEA": "EU/European Union, Norway, Iceland, Liechtenstein",
+    "EU": "Austria/AT, Belgium/BE, Bulgaria, Croatia, Cyprus, Czechia/Czech Republic/CZ, Denmark/DK, Estonia, Finland/FI,"
+    " France/FR, Germany/DE/Deutschland, Greece, Hungary, Ireland/IE/Republic of Ireland, Italy, Latvia, Lithuania,"
+    " Luxembourg, Malta, Netherlands/NL/Holland, Poland/PL, Portugal/PT, Romania, Slovakia, Slovenia, Spain/ES, Sweden/SE",
+    "UK": "England, Scotland, Wales, Northern Ireland, London/eu-west-2",
+    "Germany": "Frankfurt/eu-central-1, Berlin, Munich",
+    "Ireland": "Dublin/eu-west-1",
+    "France": "Paris/eu-west-3",
+    "Netherlands": "Amsterdam",
+    "Sweden": "Stockholm/eu-north-1",
+    "Switzerland": "Zurich/eu-central-2",
+    "Americas": "North America, Latin America/LATAM",
+    "North America": "US/USA/United States/United States of America, Canada, Mexico",
+    "US": "Virginia/us-east-1, Ohio/us-east-2, California/us-west-1, Oregon/us-west-2, Texas, New York, Iowa",
+    "Latin America": "Brazil/BR, Argentina, Chile, Colombia, Peru, Uruguay, Costa Rica",
+    "APAC": "Asia, Australia/AU, New Zealand/NZ",
+    "Asia": "China/CN, Hong Kong, India, Indonesia, Japan/JP, Malaysia, Pakistan, Philippines, Singapore/SG,"
+    " South Korea/Korea, Taiwan, Thailand, Vietnam",
+    "Middle East": "GCC/Gulf Cooperation Council, Israel, Jordan",
+    "GCC": "UAE/United Arab Emirates, Saudi Arabia/KSA, Qatar, Bahrain, Kuwait, Oman",
+    "UAE": "Dubai, Abu Dhabi",
+    "Africa": "South Africa, Nigeria, Kenya, Egypt, Morocco, Ghana",
+}
+_PARENTS = {
+    inner.strip().split("/")[0]: outer.split("/")[0] for outer, held in _CONTENTS.items() for inner in held.split(",")
+}
+_SPELLINGS = {
+    spelling: entry.strip().split("/")[0]
+    for entry in [*_CONTENTS, *",".join(_CONTENTS.values()).split(",")]
+    for spelling in entry.strip().split("/")
+}
+_BY_KEY = {name_key(spelling, Family.REGION): name for spelling, name in _SPELLINGS.items()}
+# In running text, case tells "US" from "us", and most two-letter codes are too likely to mean something else.
+_IN_TEXT = [s for s in _SPELLINGS if (len(s) > 2 or s in ("EU", "UK", "US")) and s not in ("Global", "Anywhere")]
+_MENTION = re.compile(
+    rf"(?<![\w.-])(?:U\.[SK]\.(?:A\.)?|{'|'.join(map(re.escape, sorted(_IN_TEXT, key=len, reverse=True)))})(?![\w])"
+)
+
+
+def canonical(name: str) -> str | None:
+    return _BY_KEY.get(name_key(name, Family.REGION))
+
+
+def spellings(region: str) -> list[str]:
+    return [spelling for spelling, name in _SPELLINGS.items() if name == region]
+
+
+def mentioned(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(canonical, _MENTION.findall(text)))))
+
+
+@cache
+def contains(outer: str, inner: str) -> bool:
+    """A region contains itself. One that is not known here lies in nothing else."""
+    return inner == outer or (inner in _PARENTS and contains(outer, _PARENTS[inner]))
