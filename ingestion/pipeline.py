@@ -1,4 +1,4 @@
-"""From parsed versions to the graph: chunk, publish, embed.
+"""From parsed versions to the graph: chunk, extract, publish, embed.
 
 Each job makes the graph match what SQL holds now, so any of them can be repeated after a crash.
 """
@@ -15,9 +15,12 @@ from infra.batches import batched
 from ingestion import stages, uploads
 from ingestion.blocks import read_blocks
 from ingestion.chunking import chunk
+from ingestion.extraction import extract
 from ingestion.models import Content, Document, Version
 from knowledge import chunks, schema
+from knowledge.claims import Reading
 from knowledge.evidence import Source
+from knowledge.graph import store
 from knowledge.schema import View
 from knowledge.search import vectors
 from tenants.models import Organization
@@ -43,6 +46,7 @@ def index(tenant: str, subjects: list[str]) -> None:
     existing = set(scope.resources().filter(number__in=numbers).values_list("number", flat=True))
     if deleted := [number for number in numbers if number not in existing]:
         chunks.erase(view, deleted)
+        store.record(view, {number: Reading() for number in deleted})
     while versions := _next_versions(scope, numbers):
         _put_in_force(scope, versions, _publish(view, versions))
 
@@ -55,6 +59,7 @@ def rebuild(tenant: str, subjects: list[str]) -> None:
     for batch in batched(list(in_force), _REBUILD_AT_ONCE):
         versions = Version.objects.filter(pk__in=batch).select_related("document__resource")
         _embed_later(scope, _publish(view, list(versions)))
+    store.restore(view)
     schema.mark_complete(view)
 
 
@@ -98,15 +103,20 @@ def _next_versions(scope: Scope, numbers: Sequence[int]) -> list[Version]:
 
 
 def _publish(view: View, versions: Sequence[Version]) -> dict[int, int]:
-    """Returns how many chunks each document has."""
+    """Chunk, extract and publish. Returns how many chunks each document has."""
     stored = dict(Content.objects.filter(version__in=versions).values_list("version", "blocks"))
-    publications = []
+    publications, readings = [], {}
     for version in versions:
-        if blocks := stored.get(version.pk):  # unless it was deleted just now
+        if blocks := bytes(stored.get(version.pk) or b""):  # unless it was deleted just now
             document = version.document
             source = Source(document.resource.number, document.uid, document.path, version.title, version.number)
-            publications.append(chunks.Publication(source, list(chunk(read_blocks(bytes(blocks)), version.title))))
+            pieces = list(chunk(read_blocks(blocks), version.title))
+            publications.append(chunks.Publication(source, pieces))
+            readings[source.number], warnings = extract(document.path, version.title, read_blocks(blocks), pieces)
+            if not set(warnings) <= set(version.warnings):
+                Version.objects.filter(pk=version.pk).update(warnings=version.warnings + warnings, is_partial=True)
     chunks.publish(view, publications)
+    store.record(view, readings)
     return {publication.source.number: len(publication.chunks) for publication in publications}
 
 

@@ -1,0 +1,31 @@
+"""Blocks to names and claims, by rules that need no language model. A reading depends on its document alone."""
+
+from collections.abc import Iterable, Sequence
+
+from ingestion.blocks import Block
+from ingestion.extraction import catalogs, contracts, decisions, fields, links, meetings, prose, tables
+from ingestion.extraction.page import Page
+from knowledge.chunks import Chunk
+from knowledge.claims import Reading
+
+# In order: the earlier ones say what the page is, which the later ones need.
+_READERS = (
+    decisions.read,
+    meetings.read,
+    contracts.read,
+    fields.read,
+    catalogs.read,
+    tables.read,
+    prose.read,
+    links.read,
+)
+
+
+def extract(path: str, title: str, blocks: Iterable[Block], chunks: Sequence[Chunk]) -> tuple[Reading, list[str]]:
+    """What a version says, and warnings about what was passed over."""
+    page = Page(
+        path, title, blocks, chunks, keeps_row=lambda row: tables.may_hold_facts(row) or catalogs.recognises(row)
+    )
+    for read in _READERS:
+        read(page)
+    return page.reading, page.warnings

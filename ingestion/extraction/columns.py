@@ -1,0 +1,82 @@
+"""What a column's header, or a field's label, means."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from knowledge.search.terms import fold
+
+# The first pattern that matches the whole header wins. `(s)` marks where a plural makes the column a list.
+_ROLES = [
+    (role, re.compile(pattern.replace("(s)", "(s?)")))
+    for role, pattern in [
+        ("alias", r"alias(?:es)?|aka|also known as|abbreviation|short name|acronym"),
+        ("email", r"(?:work |contact )?e ?mail(?: address)?"),
+        ("id", r"(?:employee |staff |user )?(?:id|number|no)|key|ref(?:erence)?"),
+        ("allowed", r"(?:allowed|permitted|approved|authori[sz]ed) (?:\w+ )?(?:region|location|countr)\w*|(?:data )?residency(?: \w+)?"),
+        ("located", r"headquarters|hq|(?:corporate|office|registered) (?:location|address|office)|based in"),
+        ("region", r"(?:(?:data|processing|hosting|storage) )*(?:region|location|countr(?:y|ie)|jurisdiction)s?"
+                   r"(?: of (?:\w+ )?(?:processing|storage|data))?|(?:processes|processed|hosted|stored) (?:data )?in"),
+        ("lead", r"(?:team|tech|technical|engineering|squad) (?:lead|leader|manager)|(?:is )?lead(?:er)?|led by|head(?: of team)?"),
+        ("manager", r"(?:line )?manager|reports to"),
+        ("owner", r"(?:(?:service|system|product|technical|business|code|account|team|document|page|policy) )?(?:owner|maintainer)s?"
+                  r"(?: (?:team|slack|group|channel))?|(?:owned|maintained|managed|run) by|(?:owning|responsible|owner) (?:team|squad|group)"
+                  r"|responsible|account manager"),
+        ("owns", r"owns|maintains|(?:owned|maintained) (?:service|system)s?|(?:service|system)s? owned|responsible for"),
+        ("used_by", r"(?:used|called|consumed|required) by|consumers?|dependents?|dependants?|callers?"),
+        ("depends", r"depends? on|(?:(?:upstream|service|external|direct) )?dependenc(?:y|ies)|upstreams?(?: services?)?|requires|needs|uses"
+                    r"|calls|relies on|(?:powered|backed) by|built on|runs on|(?:production )?hosted on"
+                    r"|(?:underlying|backing|backend|supporting) (?:service|system)s?"),
+        ("part_of", r"part of|parent(?: system| team)?"),
+        ("reviewer", r"(?:code |required )?reviewers?|reviewed by"),
+        ("approver", r"approvers?|(?:approved|decided|signed off|accepted) by|deciders?|decision makers?|sign ?off"),
+        ("author", r"authors?|(?:proposed|written|raised) by|proposer"),
+        ("assignee", r"assignees?|assigned(?: to)?"),
+        ("touches", r"touches|affects|scope|applies to|governs|(?:affected|impacted) (?:service|system|component)s?"
+                    r"|(?:service|system|component)s? (?:affected|touched|impacted)"),
+        ("superseded_by", r"(?:super[sc]eded|replaced) by"),
+        ("supersedes", r"super[sc]edes|replaces"),
+        ("members", r"(?:team )?members|people"),
+        ("attendees", r"attendees|participants|present|attendance"),
+        ("job", r"(?:job )?(?:role|position)|job title|job"),
+        ("title", r"title|summary"),
+        ("status", r"status|state|lifecycle"),
+        ("date", r"(?:decision |approval |meeting )?date|(?:decided|approved) on"),
+        ("effective", r"effective(?: date| from| on)?"),
+        ("reason", r"reason|rationale|why|justification"),
+        ("notice", r"(?:sub ?processor )?notice(?: period)?(?: days)?"),
+        ("type", r"type|kind"),
+        ("customer", r"(?:customer|client|account)(s)(?: name)?"),
+        ("product", r"(?:product|subscription)(s)(?: name| used| in use| purchased| licensed)?"),
+        ("vendor", r"(?:name of )?(?:vendor|supplier|sub ?processor|(?:cloud |service |third party )?provider|third party)(s)(?: name)?"),
+        ("service", r"(?:(?:micro ?)?service|app|application|component|repo|repository|repositorie|api)(s)(?: name| id)?"),
+        ("system", r"(?:system|database|datastore)(s)(?: name)?"),
+        ("team", r"(?:team|squad|department|group)(s)(?: name)?"),
+        ("person", r"(?:person|employee|staff member|member|engineer|developer|full name)(s)(?: name)?"),
+        ("work_item", r"(?:work item|work|task|ticket|issue|assignment|project|epic)(s)(?: name| title| id| key)?"),
+        ("decision", r"(?:decision|adr|rfc)(s)(?: id| title)?"),
+        ("contract", r"(?:contract|agreement)(s)(?: name| id)?"),
+        ("name", r"name|(?:company|entity|legal)(?: name)?|display name"),
+    ]
+]  # fmt: skip
+
+
+class Meaning(NamedTuple):
+    role: str
+    is_plural: bool = False
+
+
+@lru_cache(maxsize=4096)
+def meaning(header: str) -> Meaning | None:
+    """`dependsOn`, `Depends on:` and `spec.depends_on` are one header."""
+    path = re.split(r"\.(?=\w)", fold(header))
+    while len(path) > 1 and path[0] in ("spec", "metadata", "fields", "properties", "attributes"):
+        path.pop(0)
+    if len(path) == 2 and path[1] in ("name", "login", "displayName"):
+        path.pop()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(path).replace("(s)", "s"))
+    words = " ".join(re.findall(r"[a-z]+", re.sub(r"\(.*?\)", "", spaced).lower()))
+    for role, pattern in _ROLES:
+        if found := pattern.fullmatch(words):
+            return Meaning(role, bool(found.groups() and found.group(1)))
+    return None

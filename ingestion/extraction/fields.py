@@ -1,0 +1,83 @@
+"""Facts from front matter and `Key: value` lines."""
+
+import re
+from itertools import groupby
+
+from ingestion.extraction import values
+from ingestion.extraction.columns import meaning
+from ingestion.extraction.page import Entry, Page
+from ingestion.extraction.phrases import titled_name
+from ingestion.extraction.records import ENTITY_ROLES, Record, Value, entity
+from knowledge.claims import Name, Standing
+from knowledge.statements import Kind
+from knowledge.vocabulary import Family, kind_called
+
+_ONLY_OF_THINGS = {"depends", "used_by", "part_of", "region", "allowed", "product", "reviewer"}
+_OF_TEAMS = {"lead", "members", "owns"}
+_NOT_HOLDING = re.compile(r"\W*(?:draft|proposed|proposal|rejected|archived|obsolete|withdrawn)\b", re.I)
+
+
+def labelled(page: Page, entries: list[Entry]) -> list[Value]:
+    """Fields whose labels mean something. A label with nothing after it takes the list below as its values."""
+    found: list[Value] = []
+    open_role = None
+    for entry in entries:
+        block = entry.block
+        if block.kind == Kind.ITEM and open_role and entry.statements:
+            found.append(Value(open_role, entry.statements[0].text, page.quote(entry.statements[0])))
+            continue
+        label = block.cells[0].column if block.kind == Kind.FIELD else block.text if block.text.endswith(":") else ""
+        known = meaning(label) if label and len(label) < 40 else None
+        open_role = known.role if known and block.kind != Kind.FIELD else None
+        if known and block.kind == Kind.FIELD:
+            found.append(Value(known.role, block.cells[0].value, page.cell_quote(entry, block.cells[0])))
+    return found
+
+
+def read(page: Page) -> None:
+    if page.subject and page.subject.family in (Family.DECISION, Family.EVENT):
+        return
+    for section, group in groupby(page.entries, key=lambda entry: entry.section):
+        entries = list(group)
+        if not (given := labelled(page, entries)):
+            continue
+        is_top = section == 0 or (section == 1 and entries[0].heading in page.title)
+        subject = _subject(page, entries[0], given, is_top=is_top)
+        if is_top and any(value.role == "status" and _NOT_HOLDING.match(value.text) for value in given):
+            page.is_current = False
+        if is_top and page.subject is None and subject:
+            page.subject = subject
+        if subject and page.is_current:
+            Record(page, subject, given, "field").read()
+        elif is_top:
+            Record(page, page.document, [value for value in given if value.role in ("owner", "team")], "field").read()
+
+
+def _subject(page: Page, first: Entry, given: list[Value], *, is_top: bool) -> Name | None:
+    """What these fields are about: something that one of them names, or else the heading."""
+    roles = {value.role for value in given}
+    heading = page.title if is_top else first.heading
+    typed = next((kind_called(value.text) for value in given if value.role == "type"), None)
+    titled, says_what = titled_name(heading)
+    for kind in (*ENTITY_ROLES[3:-2], "name"):
+        named = next((value for value in given if value.role == kind), None)
+        # Under a heading such as "billing-api", a `Vendor:` field says what it uses.
+        if (
+            named
+            and len(roles) > 1
+            and len(texts := values.names_in(named.text)) == 1
+            and not (says_what and kind != "name")
+        ):
+            if kind != "name" or typed or roles & _ONLY_OF_THINGS:
+                return entity(typed or "service" if kind == "name" else kind, texts[0], Standing.DECLARED, page)
+    if titled is None:
+        return None
+    if roles & _OF_TEAMS and not roles & (_ONLY_OF_THINGS | {"owner", "team"}):
+        return Name.of("team", titled.text, Standing.DECLARED)
+    if typed:
+        return entity(typed, titled.text, Standing.DECLARED, page)
+    if titled.kind == "team":
+        return titled
+    # A page's `owner` is the page's, unless its title plainly names a thing.
+    is_thing = says_what or roles & _ONLY_OF_THINGS or (not is_top and roles & {"owner", "team"})
+    return titled if is_thing and roles & (_ONLY_OF_THINGS | {"owner", "team", "vendor", "alias"}) else None

@@ -1,0 +1,151 @@
+"""A document as the readers of facts see it, and the one gate through which claims pass."""
+
+import posixpath
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote, urlsplit
+
+from ingestion.blocks import CELL_SEPARATOR, Block, Cell, lay_out
+from ingestion.chunking import Outline, statements_of
+from knowledge.chunks import Chunk
+from knowledge.claims import Claim, Detail, Name, Quote, Reading, Standing
+from knowledge.locations import Location
+from knowledge.names import path_key
+from knowledge.statements import Kind, Statement
+
+MAX_ENTRIES = 60_000
+_MAX_QUOTES_FOR_A_FACT = 3
+_SHORT_ROW = 320
+
+
+@dataclass
+class Entry:
+    """A block, in its place."""
+
+    block: Block
+    start: int
+    headings: Sequence[str]  # above it, outermost first
+    section: int  # counts headings, so entries under one heading share it
+
+    @property
+    def heading(self) -> str:
+        return self.headings[-1] if self.headings else ""
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return list(statements_of(self.block, self.start))
+
+
+class Page:
+    def __init__(
+        self,
+        path: str,
+        title: str,
+        blocks: Iterable[Block],
+        chunks: Sequence[Chunk],
+        keeps_row: Callable[[Block], bool],
+    ) -> None:
+        self.path, self.title = path, title
+        self.reading = Reading()
+        self.warnings: list[str] = []
+        self.entries: list[Entry] = []
+        self.subject: Name | None = None  # what the page is a record of
+        self.defined: dict[str, Name] = {}  # a contract's terms for its parties
+        self.is_current = True  # false for a proposal, or a record that no longer holds
+        self._chunks = chunks
+        self._starts = [chunk.start for chunk in chunks]
+        self._quoted: Counter[tuple[str, ...]] = Counter()
+
+        outline, headings, section = Outline(), [], 0
+        for block, start, _ in lay_out(blocks):
+            if block.kind == Kind.HEADING:
+                outline.enter(block)
+                headings, section = outline.headings, section + 1
+            if block.kind != Kind.CODE and (block.kind != Kind.ROW or keeps_row(block)):
+                if len(self.entries) == MAX_ENTRIES:
+                    self.warnings.append(f"Facts were taken from the first {MAX_ENTRIES:,} rows and paragraphs only.")
+                    break
+                self.entries.append(Entry(block, start, headings, section))
+
+    def of_kind(self, *kinds: Kind) -> Iterator[Entry]:
+        return (entry for entry in self.entries if entry.block.kind in kinds)
+
+    @cached_property
+    def document(self) -> Name:
+        return Name("document", self.path, path_key(self.path), Standing.MENTIONED)
+
+    @property
+    def opening(self) -> Quote:
+        """Where the page names itself: its title if it has one."""
+        entry = next((entry for entry in self.entries[:8] if self.title in entry.block.text), self.entries[0])
+        return self.quote(entry.statements[0]) if entry.statements else self.span(entry, 0, len(entry.block.text))
+
+    def linked_path(self, target: str) -> str | None:
+        """The key of the document that a link points at. One from a site's root keeps its leading slash."""
+        if re.match(r"[a-z][\w+.-]*:|//", target, re.I) or not (path := unquote(urlsplit(target).path)):
+            return None
+        return path_key(posixpath.normpath(posixpath.join(posixpath.dirname(self.path), path)))
+
+    def quote(self, statement: Statement) -> Quote:
+        return self._quote(statement.text, statement.start, statement.location)
+
+    def span(self, entry: Entry, start: int, end: int, location: Location | None = None) -> Quote:
+        return self._quote(entry.block.text[start:end], entry.start + start, location or entry.block.location)
+
+    def cell_quote(self, entry: Entry, *cells: Cell) -> Quote:
+        """A whole row if it is short; otherwise from the first of these cells to the last, or else just the last."""
+        block, spans, at = entry.block, {}, 0
+        for cell in block.cells:
+            spans[cell] = at, at + len(str(cell))
+            at = spans[cell][1] + len(CELL_SEPARATOR)
+        start, end = min(spans[cell][0] for cell in cells), max(spans[cell][1] for cell in cells)
+        if len(block.text) <= _SHORT_ROW:
+            start, end = 0, len(block.text)
+        elif end - start > _SHORT_ROW:
+            start, end = spans[cells[-1]]
+        location, reference = block.location, cells[-1].reference
+        if reference and (row := re.search(r"\d+", location.cell or "")):
+            location = location._replace(cell=reference if reference[-1].isdecimal() else reference + row.group())
+        return self.span(entry, start, min(end, start + 2 * _SHORT_ROW), location)
+
+    def _quote(self, text: str, start: int, location: Location) -> Quote:
+        return Quote(text, start, max(bisect_right(self._starts, start), 1), location.packed())
+
+    def holds(self, quote: Quote) -> bool:
+        """Whether the quote stands, word for word, at its offset. What lies between chunks is white space or numbering."""
+        found, end = False, quote.start + len(quote.text)
+        for chunk in self._chunks[quote.part - 1 : quote.part + 2]:
+            low, high = max(chunk.start, quote.start), min(chunk.start + len(chunk.text), end)
+            if low < high:
+                if (
+                    chunk.text[low - chunk.start : high - chunk.start]
+                    != quote.text[low - quote.start : high - quote.start]
+                ):
+                    return False
+                found = True
+        return found
+
+    def name(self, name: Name, quote: Quote, aliases: Iterable[str] = ()) -> None:
+        if name.key and self.holds(quote):
+            naming = self.reading.name(name, quote)
+            naming.aliases += [alias for alias in aliases if alias and alias not in (name.key, *naming.aliases)]
+
+    def detail(self, name: Name, what: str, value: str, quote: Quote) -> None:
+        if name.key and self.holds(quote):
+            details = self.reading.name(name, quote).details
+            if not any(detail[:2] == (what, value) for detail in details):
+                details.append(Detail(what, value, quote))
+
+    def claim(
+        self, subject: Name, predicate: str, object: Name, quote: Quote, method: str, qualifier: str = ""
+    ) -> None:
+        fact = (subject.family, subject.key, predicate, object.family, object.key, qualifier)
+        if not (subject.key and object.key) or fact[:2] == fact[3:5] or not self.holds(quote):
+            return
+        if self._quoted[fact] < _MAX_QUOTES_FOR_A_FACT and not self._quoted[(*fact, str(quote.start))]:
+            self._quoted.update([fact, (*fact, str(quote.start))])
+            self.reading.claim(Claim(subject, predicate, object, quote, method, qualifier))

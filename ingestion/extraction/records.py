@@ -1,0 +1,200 @@
+"""A record is a subject with labelled values: a table's row, or the fields under a heading."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ingestion.extraction import values
+from ingestion.extraction.page import Page
+from ingestion.extraction.references import decision_named, decision_references
+from knowledge.claims import Name, Quote, Standing
+from knowledge.names import is_placeholder, name_key
+from knowledge.vocabulary import KINDS, Family
+
+ENTITY_ROLES = (
+    "work_item",
+    "decision",
+    "contract",
+    "customer",
+    "product",
+    "service",
+    "system",
+    "vendor",
+    "person",
+    "team",
+)
+_YES = re.compile(r"y|yes|true|x|1|✓|✔|lead", re.I)
+_LEADS = re.compile(r"\b(?:lead|leader|head)\b(?! (?:gen|qual))|engineering manager|team manager", re.I)
+_DETAILS = ("status", "date", "effective", "reason", "notice", "job", "email", "title")
+
+
+@dataclass(frozen=True)
+class Value:
+    role: str
+    text: str
+    quote: Quote
+
+
+Triple = tuple[Name, str, Name]
+
+
+def entity(kind: str, text: str, standing: Standing, page: Page) -> Name:
+    if kind == "decision":
+        return decision_named(page, text, standing)
+    return values.person(text, standing) if kind == "person" else Name.of(kind, text, standing)
+
+
+class Record:
+    def __init__(self, page: Page, subject: Name, given: list[Value], method: str) -> None:
+        self._page, self._subject, self._method = page, subject, method
+        self._given = [value for value in given if not is_placeholder(value.text) or value.role in ("lead", "notice")]
+
+    def read(self) -> None:
+        for value in self._given:
+            if value.role in _DETAILS:
+                self._page.detail(self._subject, value.role, value.text, value.quote)
+            elif value.role == "alias":
+                aliases = [name_key(alias, self._subject.family) for alias in values.names_in(value.text)]
+                self._page.name(self._subject, value.quote, aliases)
+            for subject, predicate, object in self._relations(value):
+                self._page.claim(subject, predicate, object, value.quote, self._method)
+
+    def _names(self, role: str, kind: str | None = None, standing: Standing = Standing.LISTED) -> list[Name]:
+        return [name for value in self._given if value.role == role for name in self._in(value, kind or role, standing)]
+
+    def _in(self, value: Value, kind: str, standing: Standing = Standing.LISTED) -> list[Name]:
+        texts = values.names_in(value.text, is_list=kind not in ("work_item", "contract"))
+        return [values.party(text) if kind == "party" else entity(kind, text, standing, self._page) for text in texts]
+
+    def _relations(self, value: Value) -> Iterator[Triple]:
+        subject, role = self._subject, value.role
+        if role == "lead":
+            yield from self._lead(value)
+        elif subject.kind == "person":
+            yield from self._of_person(value)
+        elif subject.kind == "team":
+            yield from self._of_team(value)
+        elif role in ("owner", "team", "assignee", "reviewer", "approver", "author", "person"):
+            yield from self._people(value)
+        elif subject.family in (Family.WORK, Family.DECISION):
+            yield from self._of_work(value)
+        elif subject.family in (Family.THING, Family.TERMS):
+            yield from self._of_thing(value)
+
+    def _lead(self, value: Value) -> Iterator[Triple]:
+        own = [self._subject] if self._subject.kind == "team" else []
+        teams = own or self._names("team") or [name for name in self._names("owner", "party") if name.kind == "team"]
+        if self._subject.kind == "person" and _YES.fullmatch(value.text):
+            yield from ((self._subject, "LEADS", team) for team in teams)
+        elif not re.fullmatch(r"[nxy✓✔]", value.text, re.I):
+            yield from ((lead, "LEADS", team) for lead in self._in(value, "person") for team in teams)
+
+    def _of_person(self, value: Value) -> Iterator[Triple]:
+        subject = self._subject
+        job = " ".join(one.text for one in self._given if one.role in ("job", "title"))
+        match value.role:
+            case "team":
+                for team in self._in(value, "team"):
+                    yield subject, "MEMBER_OF", team
+                    if _LEADS.search(job) and not any(one.role == "lead" for one in self._given):
+                        yield subject, "LEADS", team
+            case "manager":
+                yield from ((subject, "REPORTS_TO", manager) for manager in self._in(value, "person"))
+            case "work_item":
+                yield from ((subject, "ASSIGNED_TO", work) for work in self._in(value, "work_item"))
+            case "owns":
+                yield from ((subject, "OWNS", thing) for thing in self._in(value, "service", Standing.GUESSED))
+
+    def _of_team(self, value: Value) -> Iterator[Triple]:
+        team = self._subject
+        match value.role:
+            case "manager":
+                yield from ((lead, "LEADS", team) for lead in self._in(value, "person"))
+            case "members" | "person":
+                yield from ((member, "MEMBER_OF", team) for member in self._in(value, "person"))
+            case "part_of":
+                yield from ((team, "PART_OF", parent) for parent in self._in(value, "team"))
+            case "owns" | "service" | "system" | "product":
+                kind, standing = (
+                    ("service", Standing.GUESSED) if value.role == "owns" else (value.role, Standing.LISTED)
+                )
+                yield from ((team, "OWNS", thing) for thing in self._in(value, kind, standing))
+
+    def _people(self, value: Value) -> Iterator[Triple]:
+        is_work, is_decision = self._subject.family == Family.WORK, self._subject.family == Family.DECISION
+        job = " ".join(one.text for one in self._given if one.role == "job").lower()
+        predicate = {
+            "owner": "OWNS",
+            "team": "OWNS",
+            "reviewer": "REVIEWER_FOR",
+            "assignee": "ASSIGNED_TO" if is_work else None,
+            "approver": "APPROVED" if is_decision and self._is_taken() else None,
+            "author": "PROPOSES" if is_decision else "AUTHORED" if is_work else None,
+            "person": "ASSIGNED_TO"
+            if is_work
+            else "REVIEWER_FOR"
+            if "review" in job
+            else "OWNS"
+            if "owner" in job
+            else None,
+        }[value.role]
+        # Beside a person, a team is theirs, and says nothing about who owns the thing.
+        people = [name for role in ("reviewer", "person", "assignee") for name in self._names(role, "person")]
+        if value.role == "team" and len(people) == 1 and not is_work:
+            yield from ((people[0], "MEMBER_OF", team) for team in self._in(value, "team"))
+        elif predicate:
+            for name in self._in(value, {"team": "team", "person": "person"}.get(value.role, "party")):
+                is_doer = is_work and name.kind == "person" and value.role == "owner"
+                yield name, "ASSIGNED_TO" if is_doer else predicate, self._subject
+
+    def _is_taken(self) -> bool:
+        """A proposal's approvers are those who will decide."""
+        return not any(
+            one.role == "status" and re.match(r"propos|pending|draft|reject", one.text, re.I) for one in self._given
+        )
+
+    def _of_work(self, value: Value) -> Iterator[Triple]:
+        subject, is_work = self._subject, self._subject.family == Family.WORK
+        if value.role in ("touches", "service", "system", "product", "customer", "vendor"):
+            kind, standing = ("service", Standing.GUESSED) if value.role == "touches" else (value.role, Standing.LISTED)
+            yield from (
+                (subject, "TOUCHES" if is_work else "GOVERNS", thing) for thing in self._in(value, kind, standing)
+            )
+        elif value.role in ("supersedes", "superseded_by") and not is_work:
+            for other in decision_references(self._page, value.text, (), bare=True):
+                yield (subject, "SUPERSEDES", other) if value.role == "supersedes" else (other, "SUPERSEDES", subject)
+
+    def _of_thing(self, value: Value) -> Iterator[Triple]:
+        subject, role = self._subject, value.role
+        if role in ("region", "located", "allowed"):
+            # In a row with a vendor, the region is where the vendor works.
+            holders = (self._names("vendor") if role == "region" else []) or [subject]
+            is_party = subject.kind in ("customer", "contract")
+            predicate = (
+                "ALLOWS" if role == "allowed" else "LOCATED_IN" if role == "located" or is_party else "PROCESSES_IN"
+            )
+            yield from ((holder, predicate, region) for holder in holders for region in values.regions_in(value.text))
+        elif subject.kind == "contract":
+            if role in ("customer", "vendor"):
+                yield from ((party, "BOUND_BY", subject) for party in self._in(value, role))
+            elif role == "product":
+                yield from ((c, "USES", p) for c in self._names("customer") for p in self._in(value, role))
+        elif role == "contract":
+            yield from ((subject, "BOUND_BY", contract) for contract in self._in(value, "contract"))
+        elif role in ("depends", "used_by", "part_of"):
+            for other in self._in(value, "service", Standing.GUESSED):
+                predicate = "PART_OF" if role == "part_of" else "DEPENDS_ON"
+                yield (other, predicate, subject) if role == "used_by" else (subject, predicate, other)
+        elif role in ENTITY_ROLES and KINDS[role].family == Family.THING and role != subject.kind:
+            # Customers rest on products, those on services, and those on vendors.
+            is_below = ENTITY_ROLES.index(role) > ENTITY_ROLES.index(subject.kind)
+            for other in self._in(value, role):
+                if (subject.kind, role) == ("service", "system"):
+                    yield (
+                        subject,
+                        "PART_OF" if not re.search(r"data|db|sql", value.quote.text, re.I) else "DEPENDS_ON",
+                        other,
+                    )
+                # In a list of vendors, "Service" mostly describes what one does.
+                elif subject.kind != "vendor" or role in ("customer", "product") or values.is_identifier(other.text):
+                    yield (subject, "DEPENDS_ON", other) if is_below else (other, "DEPENDS_ON", subject)

@@ -1,0 +1,83 @@
+"""The names in a cell or a field."""
+
+import re
+
+from knowledge import regions
+from knowledge.claims import Name, Standing
+from knowledge.names import is_placeholder
+
+_SEPARATOR = re.compile(r"\s*(?:[,;]|\s[/+]\s|(?<=[,;]) and\b)\s*(?![^()]*\))(?!(?:Inc|LLC|Ltd|L\.?P|Jr)\b)")
+_AND = re.compile(r" and (?![^()]*\))")
+_ASIDE = re.compile(r"\s*[(<][^()<>]*[)>]")
+_EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_PERSON = re.compile(r"[^\W\d_][^\W\d_'’.-]*\.?(?:[ '’-](?:(?:van|von|de|der|da|al|bin|le) )*[^\W\d_]+\.?){1,3}")
+_TEAM_WORD = re.compile(
+    r"\b(?:team|squad|group|guild|board|committee|council|office|department|programme|division|unit|engineering|platform"
+    r"|\w*ops|operations|services?|systems?|security|data|product|support|success|legal|finance|sales|infra\w*|core"
+    r"|compliance|payments?|experience|tech\w*|design|research|marketing|reliability|cloud|identity|mobile|web|ai)\b",
+    re.I,
+)
+_NOT_A_NAME = re.compile(
+    r"^(?:https?:|www\.|see |all\b|any\b|no\b|not\b|none\b|various|multiple|every\w*|other)|[?!=]", re.I
+)
+_ENDED = re.compile(r"\((?:planned|proposed|formerly|former|previously|removed|retired|until|was|from 20)[^)]*\)", re.I)
+_MAX_WORDS = 7
+
+
+def names_in(value: str, *, is_list: bool = True) -> list[str]:
+    """Without placeholders, remarks, or entries that are marked as planned or former."""
+    parts = _SEPARATOR.split(value) if is_list else [value]
+    if is_list and (
+        len(parts) > 1 or all(is_identifier(side) or looks_like_a_person(side) for side in _AND.split(value))
+    ):
+        parts = [piece for part in parts for piece in _AND.split(part.removeprefix("and "))]
+    cleaned = (_ASIDE.sub("", part).strip(" \"'“”*") for part in parts if not _ENDED.search(part))
+    names = (name if re.search(r"\b(?:Inc|Ltd|Co|[A-Z])\.$", name) else name.rstrip(".") for name in cleaned)
+    return [name for name in names if is_name(name)]
+
+
+def is_name(text: str) -> bool:
+    return (
+        len(text) <= 120
+        and len(text.split()) <= _MAX_WORDS
+        and not is_placeholder(text)
+        and not _NOT_A_NAME.search(text)
+    )
+
+
+def is_identifier(text: str) -> bool:
+    """Such as auth-v1, billing_ledger or S3."""
+    return bool(re.fullmatch(r"[#@]?[A-Za-z][\w.:/-]*", text) and re.search(r"[-_\d]|[a-z][A-Z]", text))
+
+
+def looks_like_a_person(text: str) -> bool:
+    words = text.split()
+    capitalised = len(words) > 1 and words[0][0].isupper() and words[-1][0].isupper() and not text.isupper()
+    return bool(capitalised and _PERSON.fullmatch(text) and not _TEAM_WORD.search(text))
+
+
+def email_in(text: str) -> str | None:
+    return found.group().lower() if (found := _EMAIL.search(text)) else None
+
+
+def party(text: str) -> Name:
+    """A person or a team, where the source does not say which."""
+    if _EMAIL.fullmatch(text):
+        return Name("person", text, text.lower())
+    is_handle = text.startswith("@") and "/" not in text
+    return Name.of("person" if is_handle or looks_like_a_person(text) else "team", text)
+
+
+def person(text: str, standing: Standing = Standing.LISTED) -> Name:
+    return party(text) if _EMAIL.fullmatch(text) else Name.of("person", text, standing)
+
+
+def regions_in(value: str) -> list[Name]:
+    """A place that is not known here is kept as written: dropping it would make a list look safer than it is."""
+    found: list[str] = []
+    for part in re.split(r"[,;/]| and | or |&", _ENDED.sub("", value)):
+        bare = _ASIDE.sub("", part).strip(" .")
+        exact = regions.canonical(bare)
+        known = [exact] if exact else regions.mentioned(bare) or regions.mentioned(part)
+        found += known or ([bare] if is_name(bare) and bare[0].isupper() and len(bare.split()) <= 3 else [])
+    return [Name.of("region", name, Standing.LISTED) for name in dict.fromkeys(found)]
