@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
-from agents import planner
+from agents.builtin import planner
 from agents.forgetting import WITHDRAWN
 from agents.models import Answer, AnswerSource, Conversation
 from agents.runs import Run
@@ -31,8 +31,13 @@ def delete_conversation(scope: Scope, id: str) -> None:
 
 
 def answers(scope: Scope, conversation: Conversation) -> list[Answer]:
-    """Oldest first. One with a source that its reader may no longer see keeps only its question."""
-    found = list(conversation.answers.order_by("id").prefetch_related("sources"))
+    """Oldest first."""
+    return _readable(scope, conversation.answers.order_by("id"))
+
+
+def _readable(scope: Scope, stored: QuerySet[Answer]) -> list[Answer]:
+    """An answer with a source that its reader may no longer see keeps only its question."""
+    found = list(stored.prefetch_related("sources"))
     for answer in found:
         if any(source.number not in scope.readable for source in answer.sources.all()):
             vars(answer).update(WITHDRAWN)
@@ -45,14 +50,19 @@ def ask(scope: Scope, question: str, conversation_id: str | None = None) -> Answ
         raise Invalid(f"A question takes 1 to {MAX_QUESTION:,} characters, and this one has {len(question):,}.")
     conversation = get_conversation(scope, conversation_id) if conversation_id else None
     run = Run(scope)
-    reply = planner.answer(run, question)
+    last = _readable(scope, conversation.answers.order_by("-id")[:1]) if conversation else []
+    thread = planner.Thread(**(last[0].focus if last else {}))
+    if thread.subjects or thread.answers:  # the names that it carries over come from the last answer's sources
+        run.inherited = {source.number for source in last[0].sources.all()}
+    reply = planner.answer(run, question, thread)
     with transaction.atomic():
         answer = Answer(
             conversation=conversation or Conversation.objects.create(member=scope.person, title=shorten(question, 120)),
             question=question,
             status=reply.status,
             text=reply.text,
-            entities=reply.entities,
+            entities=list(dict.fromkeys(entity.name for entity in reply.entities)),
+            focus=thread.model_dump(),
             citations=[citation.model_dump() for citation in reply.citations],
             notices=run.notices,
             trace=run.trace(),

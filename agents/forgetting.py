@@ -8,6 +8,7 @@ WITHDRAWN = {
     "status": Answer.Status.WITHDRAWN,
     "text": "A source of this answer was withdrawn. Ask again for what holds now.",
     "entities": [],
+    "focus": {},
     "citations": [],
     "trace": [],
 }

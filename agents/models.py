@@ -26,6 +26,8 @@ class Answer(Record):
     entities = models.JSONField(default=list)
     citations = models.JSONField(default=list)
     notices = models.JSONField(default=list)
+    # What the question was about, so that the next one can say "it".
+    focus = models.JSONField(default=dict)
     trace = models.JSONField(default=list)
 
 

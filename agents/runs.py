@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.models import Answer
 from agents.tools import Call, invoke
+from agents.tools.entities import EntityOut
 from knowledge.evidence import Citation
 from tenants.scope import Scope
 
@@ -14,7 +15,8 @@ class Reply:
     status: Answer.Status
     text: str
     citations: list[Citation] = field(default_factory=list)
-    entities: list[str] = field(default_factory=list)
+    entities: list[EntityOut] = field(default_factory=list)
+    about: list[EntityOut] = field(default_factory=list)  # what else a following "it" may mean
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Run:
 
     scope: Scope
     calls: list[Call] = field(default_factory=list)
+    inherited: set[int] = field(default_factory=set)  # the sources of what it was told at the start
 
     def call(self, tool: str, /, **arguments: Any) -> Any:
         self.calls.append(invoke(self.scope, tool, arguments))
@@ -30,7 +33,7 @@ class Run:
 
     @property
     def sources(self) -> set[int]:
-        return {source for call in self.calls for source in call.sources}
+        return self.inherited | {source for call in self.calls for source in call.sources}
 
     @property
     def notices(self) -> list[str]:

@@ -1,11 +1,9 @@
 """Ingestion beside the embedder alone on the same passages, and the memory of the idle stack."""
 
-import os
 import time
 from pathlib import Path
 
 import click
-import django
 
 from benchmarks import data
 from benchmarks.report import Report
@@ -16,8 +14,7 @@ PASSAGES = 5000
 
 
 def embedder_seconds(stack: Stack, passages: list[dict[str, str]]) -> float:
-    os.environ.update(stack.environment, DJANGO_SETTINGS_MODULE="companymind.settings")
-    django.setup()
+    stack.attach()
     embedder = get_embedder(wait=True)
     started = time.perf_counter()
     embedder.embed([f"{passage['title']}\n{passage['text']}" for passage in passages])

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import django
 import httpx
 import psutil
 
@@ -93,6 +94,11 @@ class Stack:
     def organization(self, name: str = "Test") -> Api:
         created = json.loads(self.run("org", "create", name, "--owner", "owner@test.example", "--json").stdout)
         return Api(self.url, created["key"], created["org"])
+
+    def attach(self) -> None:
+        """Set Django up in this process, on the same stores."""
+        os.environ.update(self.environment, DJANGO_SETTINGS_MODULE="companymind.settings")
+        django.setup()
 
     def child(self, name: str) -> psutil.Process:
         return psutil.Process(json.loads((self.folder / "processes.json").read_text())[name]["pid"])

@@ -41,6 +41,7 @@ class Migration(migrations.Migration):
                 ("entities", models.JSONField(default=list)),
                 ("citations", models.JSONField(default=list)),
                 ("notices", models.JSONField(default=list)),
+                ("focus", models.JSONField(default=list)),
                 ("trace", models.JSONField(default=list)),
             ],
             options={

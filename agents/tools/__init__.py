@@ -1,6 +1,6 @@
 """Every tool, declared once. Planners and the API reach them only through `invoke`."""
 
-from agents.tools import search  # noqa: F401 - declares its tools
+from agents.tools import curation, facts, search, walks  # noqa: F401 - they declare their tools
 from agents.tools.registry import TOOLS, Call, Effect, Result, Tool, available, invoke
 
 __all__ = ["TOOLS", "Call", "Effect", "Result", "Tool", "available", "invoke"]

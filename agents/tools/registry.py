@@ -17,6 +17,7 @@ from tenants.models import Role
 from tenants.scope import Scope
 
 T = TypeVar("T")
+U = TypeVar("U")
 Function = TypeVar("Function", bound=Callable[..., "Result[Any]"])
 
 
@@ -30,6 +31,12 @@ class Result(BaseModel, Generic[T]):
     evidence: list[Citation] = Field(default_factory=list)
     truncated: bool = False
     notices: list[str] = Field(default_factory=list, description="What limited this call, such as a missing model.")
+    # Resources that the data draws on beyond its evidence. Whatever repeats the data is as private as they are.
+    sources: set[int] = Field(default_factory=set, exclude=True)
+
+    def holding(self, data: U) -> "Result[U]":
+        """Other data on the same evidence."""
+        return Result(**dict(self, data=data))
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Tool:
     description: str
     role: Role
     effect: Effect
+    for_people: bool  # never offered to a model
     arguments: type[BaseModel]
     returns: type[Result[Any]]
     function: Callable[..., Result[Any]]
@@ -50,7 +58,9 @@ class Tool:
 TOOLS: dict[str, Tool] = {}
 
 
-def tool(*, role: Role = Role.VIEWER, effect: Effect = Effect.READ) -> Callable[[Function], Function]:
+def tool(
+    *, role: Role = Role.VIEWER, effect: Effect = Effect.READ, for_people: bool = False
+) -> Callable[[Function], Function]:
     """Declare `name(scope, *, arguments) -> Result[...]`. Its schemas come from its types."""
 
     def declare(function: Function) -> Function:
@@ -62,7 +72,9 @@ def tool(*, role: Role = Role.VIEWER, effect: Effect = Effect.READ) -> Callable[
         name = function.__name__
         config = ConfigDict(extra="forbid", allow_inf_nan=False)
         arguments = create_model(f"{name.title().replace('_', '')}Arguments", __config__=config, **fields)
-        TOOLS[name] = Tool(name, inspect.getdoc(function) or "", role, effect, arguments, hints["return"], function)
+        TOOLS[name] = Tool(
+            name, inspect.getdoc(function) or "", role, effect, for_people, arguments, hints["return"], function
+        )
         return function
 
     return declare
@@ -80,7 +92,7 @@ class Call:
 
     @property
     def sources(self) -> set[int]:
-        return {citation.source for citation in self.result.evidence}
+        return self.result.sources | {citation.source for citation in self.result.evidence}
 
 
 def available(scope: Scope) -> list[Tool]:

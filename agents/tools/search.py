@@ -1,6 +1,6 @@
 """Tools that search the text of documents."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
@@ -14,6 +14,8 @@ MAX_QUESTION = 4000
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUESTION)]
 
+Method = Literal["graph", "fused", "keywords", "meaning"]
+
 
 class FoundPassage(BaseModel):
     document_id: str
@@ -26,12 +28,12 @@ class FoundPassage(BaseModel):
 
 @tool()
 def search_documents(
-    scope: Scope, *, query: Text, k: Annotated[int, Field(ge=1, le=200)] = 10
+    scope: Scope, *, query: Text, k: Annotated[int, Field(ge=1, le=200)] = 10, method: Method = "graph"
 ) -> Result[list[FoundPassage]]:
-    """Find the passages that best match a query, by keyword and by meaning. The best comes first."""
+    """Find the passages that best match a query, by keyword, by meaning and by following the names in them."""
     view = open_graph(scope)
     question = passages.prepare(view, query)
-    hits = passages.search(view, question, k)
+    hits = passages.search(view, question, k, passages.RECIPES[method])
     found = [
         FoundPassage(
             document_id=hit.passage.source.id,

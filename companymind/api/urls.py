@@ -1,6 +1,6 @@
 from django.urls import path
 
-from companymind.api import chat, documents, health, people
+from companymind.api import chat, corrections, documents, health, people
 
 urlpatterns = [
     path("status", health.StatusView.as_view()),
@@ -16,6 +16,8 @@ urlpatterns = [
     path("conversations/<str:id>", chat.ConversationView.as_view()),
     path("tools", chat.ToolsView.as_view()),
     path("tools/<str:name>", chat.ToolView.as_view()),
+    path("corrections", corrections.CorrectionsView.as_view()),
+    path("corrections/<str:id>", corrections.CorrectionView.as_view()),
     path("me", people.MeView.as_view()),
     path("organization", people.OrganizationView.as_view()),
     path("organizations", people.OrganizationsView.as_view()),

@@ -1,0 +1,180 @@
+"""Questions of dependence: what breaks, what something rests on, how two things connect, and where the risk is."""
+
+import re
+
+from agents.builtin import questions
+from agents.builtin.questions import NAME, Part
+from agents.builtin.relations import COUNTING, OWNER, follow
+from agents.builtin.wording import MAX_LINES, Draft, counted, listing, proof_of
+from agents.runs import Reply, Run
+from agents.tools.entities import EntityOut
+from agents.tools.facts import ExpertOut
+from agents.tools.walks import Path, Ranked, Reached
+from knowledge.vocabulary import KINDS, Family
+
+_FAILING = (
+    r"blast radius|\bimpact (?:of|if|on)|\b(?:what|which|who|whom|how many|anything|anyone)\b.*"
+    r"\b(?:breaks?|affect(?:ed|s)?|impacted|hit|at risk|stops? working|(?:would|will) (?:fail|suffer|notice|lose))\b"
+    r"|what (?:would |will )?happens? (?:if|when) (?:we (?:\w+ ){1,2}(?:the )?§(?: down| off)?|(?:the )?§ (?:\w+ )?(?:fails|dies|(?:goes|is|went) (?:down|away|offline)))(?: on \w+| \w+)?$"
+    r"|(?:safe to|can we) (?:shut|switch|turn|remove|retire|decommission)"
+)
+_INDIRECT = r"\b(?:indirect\w*|transitive\w*|ultimately|eventually|everything|all|in total|downstream|upstream)\b"
+_TOP = 5
+
+
+def _nothing(text: str) -> Reply:
+    draft = Draft()
+    draft.say(text)
+    return draft.reply()
+
+
+def breakage(run: Run, part: Part) -> Reply | None:
+    entity = part.entity(Family.THING, Family.API)
+    if not (entity and part.has(_FAILING)) or part.has(r"^(?:how (?:do|can|to)|why)\b"):
+        return None
+    reached: list[Reached] = run.call("blast_radius", entity=entity.id)
+    if not reached:
+        return _nothing(
+            f"No document that you can read says that anything depends on {entity.name}. That is not proof that nothing does."
+        )
+    return _report(run, part, entity, reached, "would be affected without", is_downward=False)
+
+
+def dependence(run: Run, part: Part) -> Reply | None:
+    """What depends on something, what it depends on, or whether it depends on another."""
+    shape = re.sub(_INDIRECT + r"|\bor\b", "", part.shape)
+    hops, left_over = questions.hops(Part(part.text, shape, part.names))
+    entity = part.entity(Family.THING, Family.API)
+    if not entity or left_over or [hop.predicate.name for hop in hops] != ["DEPENDS_ON"] or len(part.names) > 2:
+        return None
+    is_downward = hops[0].from_subject
+    reached: list[Reached] = run.call("dependencies" if is_downward else "blast_radius", entity=entity.id)
+    if len(part.names) == 2:
+        return _whether(entity, part.names[1].entities, reached) if reached and part.has("^(?:does|do|is)") else None
+    # Without a kind or a word such as "all", the nearest are the answer. Whatever depends on a thing is always wanted.
+    wants_direct = part.has(r"\bdirect(?:ly)?\b") and not part.has("indirect")
+    is_plain = part.wanted_kind not in ("customer", "product", "vendor") and not part.has(_INDIRECT)
+    if wants_direct or (is_plain and (is_downward or not part.has(r"depend|rel[iy]"))):
+        reached = [one for one in reached if one.hops == 1]
+    return _report(run, part, entity, reached, "", is_downward=is_downward) if reached else None
+
+
+def _whether(entity: EntityOut, targets: list[EntityOut], reached: list[Reached]) -> Reply:
+    draft = Draft()
+    found = next((one for one in reached if one.id in {target.id for target in targets}), None)
+    if found:
+        draft.say(f"Yes: {' → '.join(found.routes[0])}.")
+        draft.state(found.proof)
+        return draft.reply([found])
+    draft.say(
+        f"No document that you can read shows a dependency between {entity.name} and {targets[0].name}. What is recorded:"
+    )
+    draft.state([one.proof[0] for one in reached if one.hops == 1 and one.proof])
+    return draft.reply()
+
+
+def _report(run: Run, part: Part, entity: EntityOut, reached: list[Reached], verb: str, *, is_downward: bool) -> Reply:
+    kind, draft = part.wanted_kind, Draft()
+    if kind and KINDS[kind].family != Family.PARTY:
+        alike = ("service", "system", "api") if kind in ("service", "system") else (kind,)
+        alike = ("issue", "pull_request", "work_item") if kind == "work_item" else alike
+        if not (reached := [one for one in reached if one.kind in alike]):
+            return _nothing(f"No {kind.replace('_', ' ')} is tied to {entity.name} in the documents that you can read.")
+    names = listing(one.name for one in reached[:MAX_LINES])
+    total = f"{counted(len(reached), kind or 'item')}: " if part.has(COUNTING) else ""
+    depends = "depends" if len(reached) == 1 else "depend"
+    draft.say(
+        total
+        + (f"{entity.name} depends on {names}." if is_downward else f"{names} {verb or depends + ' on'} {entity.name}.")
+    )
+    for one in reached[:MAX_LINES]:
+        owners = (
+            f" Owner: {listing(one.owners)}" + (f", led by {listing(one.leads)}." if one.leads else ".")
+            if one.owners
+            else ""
+        )
+        others = (
+            f" There {'is 1 other route' if len(one.routes) == 2 else f'are {len(one.routes) - 1} other routes'}."
+            if one.routes[1:]
+            else ""
+        )
+        draft.say(f"- {' → '.join(one.routes[0])}.{others}{owners}", proof_of(one.proof + one.ownership))
+    draft.more(len(reached))
+    if run.calls[-1].result.truncated:
+        draft.say("The walk was cut off, so there may be more.")
+    if kind in ("team", "person"):
+        facts = [fact for one in reached for fact in one.ownership if fact.subject_kind == kind]
+        return draft.reply(EntityOut(id=fact.subject_id, name=fact.subject, kind=fact.subject_kind) for fact in facts)
+    return draft.reply(reached)
+
+
+def connection(run: Run, part: Part) -> Reply | None:
+    if len(part.names) != 2 or not part.has(
+        rf"\b(?:connect|relat|link|tied|path|route)\w* (?:to|with|between|from) (?:the )?{NAME}|{NAME} (?:connected|related|linked)$"
+    ):
+        return None
+    if not part.has(r"^how (?:is|are|does)|^(?:is|are|what|show)\b"):
+        return None
+    source, target = (mention.entities[0] for mention in part.names)
+    path: Path = run.call("shortest_path", source=source.id, target=target.id)
+    if not path.facts:
+        return None
+    draft = Draft()
+    draft.state(path.facts)
+    between = {
+        id: EntityOut(id=id, name=name, kind=kind)
+        for f in path.facts
+        for id, name, kind in ((f.subject_id, f.subject, f.subject_kind), (f.object_id, f.object, f.object_kind))
+    }
+    return draft.reply(between.values())
+
+
+def risk(run: Run, part: Part) -> Reply | None:
+    if part.names or not part.has(
+        r"single points? of failure|bottlenecks?|\b(?:biggest|greatest|largest|main|top) (?:\w+ )?risks?|riskiest|most (?:critical|central|important|depended)"
+    ):
+        return None
+    is_bottleneck = part.has("bottleneck")
+    ranked: list[Ranked] = run.call(
+        "graph_algorithm", algorithm="betweenness" if is_bottleneck else "pagerank", limit=2 * _TOP
+    )
+    radii: list[tuple[Ranked, list[Reached]]] = [
+        (one, run.call("blast_radius", entity=one.id, limit=1000)) for one in ranked if one.score
+    ]
+    radii = [
+        (one, reached)
+        for one, reached in radii
+        if reached and part.wanted_kind in (None, "service", "system", one.kind)
+    ]
+    if not radii:
+        return None
+    if not is_bottleneck:
+        radii.sort(key=lambda pair: -len(pair[1]))
+    draft = Draft()
+    draft.say("These lie on the most dependency paths:" if is_bottleneck else "The most depends on these:")
+    for one, reached in radii[:_TOP]:
+        direct = [near for near in reached if near.hops == 1][:_TOP]
+        total = f"{len(reached):,}{' or more' * (len(reached) == 1000)}"
+        draft.say(
+            f"- {one.name}: {total} affected without it, starting with {listing(near.name for near in direct)}.",
+            proof_of(f for near in direct for f in near.proof),
+        )
+    return draft.reply(one for one, _ in radii[:_TOP])
+
+
+def expertise(run: Run, part: Part) -> Reply | None:
+    entity = part.entity()
+    if not (
+        entity
+        and part.has(
+            r"\bexperts?\b|who (?:knows|understands)|(?:whom?|which team) (?:should|can|do) (?:i|we) (?:ask|contact)|who can help"
+        )
+    ):
+        return None
+    found: list[ExpertOut] = run.call("experts", entity=entity.id, limit=_TOP)
+    if not found:
+        return follow(run, part, entity, [OWNER])
+    draft = Draft()
+    draft.say(f"Ask {listing(one.name for one in found)}.")
+    draft.state(list({fact.id: fact for one in found for fact in one.reasons[0]}.values()))
+    return draft.reply(found)

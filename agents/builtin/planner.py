@@ -1,0 +1,132 @@
+"""Links a question's names to entities, answers each part from the graph if it can, and otherwise by quoting."""
+
+import re
+
+from pydantic import BaseModel
+
+from agents.builtin import decisions, impact, questions, quoting, relations
+from agents.builtin.questions import Part
+from agents.builtin.wording import Draft, proof_of, said
+from agents.models import Answer
+from agents.runs import Reply, Run
+from agents.tools.entities import EntityOut
+from agents.tools.facts import Mentioned, Neighbourhood
+
+Status = Answer.Status
+
+# Each returns None unless the part is its kind of question and the graph has something to say.
+_FROM_THE_GRAPH = (
+    impact.breakage,
+    impact.connection,
+    impact.expertise,
+    impact.risk,
+    decisions.answer,
+    relations.permitted_regions,
+    impact.dependence,
+    relations.answer,
+    relations.census,
+)
+_SAME_AGAIN = re.compile(r"(?:and|what about|how about|and what about)(?: for)?(?: the)? §")
+_MAX_PARTS = 5
+
+
+class Thread(BaseModel):
+    """What the last question in a conversation was about, so that the next can refer to it."""
+
+    shape: str = ""
+    subjects: list[EntityOut] = []
+    answers: list[EntityOut] = []
+
+
+def answer(run: Run, question: str, thread: Thread | None = None) -> Reply:
+    """Updates `thread` as it goes."""
+    if not run.scope.readable.numbers:
+        return Reply(Status.NOT_FOUND, "There are no documents to answer from yet. Upload some and ask again.")
+    thread = thread or Thread()
+    mentions: list[Mentioned] = run.call("link_entities", text=question)
+    if unclear := next(
+        (mention for mention in mentions if mention.is_ambiguous and not _settle(run, question, mention)), None
+    ):
+        return _which(run, unclear)
+    parts = questions.split(question, mentions)[:_MAX_PARTS]
+    replies = [_from_the_graph(run, part, thread) for part in parts]
+    if not any(replies):
+        # The parts of a question that no relation answers are better searched for together.
+        whole = Part(question, " ".join(part.shape for part in parts), [name for part in parts for name in part.names])
+        reply = quoting.answer(run, whole, _with_names(whole))
+        if reply.status == Status.NOT_FOUND and not mentions and not run.call("find_entities", limit=1).total:
+            reply.text += " The graph is empty: they state no owners, dependencies or decisions."
+        return reply
+    return _joined(
+        parts,
+        [reply or quoting.answer(run, part, _with_names(part)) for part, reply in zip(parts, replies, strict=True)],
+    )
+
+
+def _from_the_graph(run: Run, part: Part, thread: Thread) -> Reply | None:
+    if thread.shape.count(questions.NAME) == 1 and _SAME_AGAIN.fullmatch(part.shape):
+        part.shape = thread.shape
+    part.shape = re.sub(r"^(?:and|so|then|ok|also),? ", "", part.shape)
+    refers_back = questions.refer_back(part, thread.subjects, thread.answers)
+    reply = next(filter(None, (read(run, part) for read in _FROM_THE_GRAPH)), None)
+    thread.shape = part.shape
+    if not refers_back:
+        thread.subjects = [mention.entities[0] for mention in part.names]
+    thread.answers = (
+        [EntityOut(id=one.id, name=one.name, kind=one.kind) for one in reply.entities[:20]] if reply else []
+    )
+    # After "Why did we retire X?", "who approved it?" is about the decision, and "what depends on it?" about X.
+    thread.subjects += [one for one in (reply.about if reply else ()) if one not in thread.subjects]
+    return reply
+
+
+def _with_names(part: Part) -> str:
+    """The part's text, and the name that its "it" stands for."""
+    implied = [mention.entities[0].name for mention in part.names if mention.start == mention.end]
+    return " ".join([part.text, *implied])[:4000]
+
+
+def _described(run: Run, person: EntityOut) -> Neighbourhood:
+    return run.call("neighbourhood", entity=person.id, limit=5)
+
+
+def _settle(run: Run, question: str, mention: Mentioned) -> bool:
+    """Whether the question tells namesakes apart, as "Sam Lee in Finance" does."""
+    fitting = [
+        person
+        for person in mention.entities
+        if any(
+            f.predicate == "MEMBER_OF" and re.search(rf"\b{re.escape(f.object)}\b", question, re.I)
+            for f in _described(run, person).facts
+        )
+    ]
+    if len(fitting) == 1:
+        mention.entities = fitting
+    return len(fitting) == 1
+
+
+def _which(run: Run, mention: Mentioned) -> Reply:
+    draft = Draft()
+    draft.say(f"{len(mention.entities)} people are called {mention.entities[0].name}. Which do you mean?")
+    for person in mention.entities:
+        [details] = run.call("find_entities", name=person.id).entities
+        facts = _described(run, person).facts[:2]
+        known = [
+            *(details.details[what] for what in ("job", "title", "email") if what in details.details),
+            *map(said, facts),
+        ]
+        draft.say(f"- {'; '.join(known) or person.name}.", [*details.evidence, *proof_of(facts)])
+    return draft.reply(mention.entities, Status.AMBIGUOUS)
+
+
+def _joined(parts: list[Part], replies: list[Reply]) -> Reply:
+    if len(replies) == 1:
+        return replies[0]
+    statuses = {reply.status for reply in replies}
+    status = next(one for one in (Status.CONFLICT, Status.ANSWERED, Status.NOT_FOUND) if one in statuses)
+    texts = [
+        reply.text if reply.citations else f"“{part.text.strip()}”: {reply.text}"
+        for part, reply in zip(parts, replies, strict=True)
+    ]
+    citations = list(dict.fromkeys(citation for reply in replies for citation in reply.citations))
+    return Reply(status, "\n\n".join(texts), citations, [entity for reply in replies for entity in reply.entities])

@@ -1,0 +1,146 @@
+"""Reading a question: its parts, and the relations that each asks about."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agents.tools.entities import EntityOut
+from agents.tools.facts import Mentioned
+from knowledge.vocabulary import KINDS, PREDICATES, Family, Predicate
+
+NAME = "§"  # stands for an entity in a part's shape
+
+_ASKING = r"(?:who|whom|whose|what|which|why|when|where|how|is it|does it|list)\b"
+_BREAK = re.compile(
+    rf"\?\s+(?=\w)|;\s*|,\s*(?:and\s+)?(?={_ASKING})(?!which (?:is|has)|who (?:is )?now)|\s+and\s+(?={_ASKING})", re.I
+)
+_PRONOUN = re.compile(
+    r"\b(?:it|its|that(?: one| service| decision| system)?(?=\W*$)|this|(they|them|their|he|she|his|her|that team|that person|those))\b",
+    re.I,
+)
+_KIND = "|".join(f"(?P<{name}>{kind.words})" for name, kind in KINDS.items())
+_WANTED_KIND = re.compile(
+    rf"\b(?:which|what|how many|list|all|any|number of|name|show(?: me)?|are our)(?: (?:of|are|is|the|our|all|other))* (?:{_KIND})s?\b"
+)
+
+
+@dataclass
+class Part:
+    text: str
+    shape: str  # in lower case, with NAME in place of each entity
+    names: list[Mentioned] = field(default_factory=list)
+
+    def has(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.shape))
+
+    @property
+    def wanted_kind(self) -> str | None:
+        """As in "which customers"."""
+        return found.lastgroup if (found := _WANTED_KIND.search(self.shape)) else None
+
+    def entity(self, *families: Family) -> EntityOut | None:
+        """The first that is named, among those of these families."""
+        named = (one for mention in self.names for one in mention.entities)
+        return next((one for one in named if not families or KINDS[one.kind].family in families), None)
+
+
+def split(question: str, mentions: Sequence[Mentioned]) -> list[Part]:
+    breaks = [
+        found for found in _BREAK.finditer(question) if not any(m.start < found.start() < m.end for m in mentions)
+    ]
+    # "If X fails, what breaks?" is one question.
+    breaks = [
+        found
+        for found in breaks
+        if re.search(rf"\b{_ASKING}|^(?:is|does|do|are|can)\b", question[: found.start()], re.I)
+    ]
+    parts = []
+    for start, end in zip([0, *(b.end() for b in breaks)], [*(b.start() for b in breaks), len(question)], strict=True):
+        inside = [mention for mention in mentions if start <= mention.start < end]
+        shape, at = "", start
+        for mention in inside:
+            shape, at = shape + question[at : mention.start].replace(NAME, "") + NAME, mention.end
+        shape += question[at:end].replace(NAME, "")
+        parts.append(Part(question[start:end], " ".join(shape.lower().replace("’", "'").split()).strip("?. "), inside))
+    return parts
+
+
+def refer_back(part: Part, subjects: Sequence[EntityOut], answers: Sequence[EntityOut]) -> bool:
+    """Put what was last asked about in place of "it", and the last answer in place of "they"."""
+    found = _PRONOUN.search(part.shape)
+    if part.names or not (found or len(part.shape.split()) <= 3):
+        return False
+    # "Who leads it?" after "Who owns X?" means the team.
+    is_about_people = bool(found and found.group(1)) or part.has(
+        r"\b(?:leads?|led|heads?|manages|members?|in it|on it)\b"
+    )
+    people = [one for one in answers if KINDS[one.kind].family == Family.PARTY]
+    meant = (people or answers if is_about_people else []) or subjects or answers
+    if not meant:
+        return False
+    possessive = "'s" if found and found.group().lower() in ("its", "their", "his", "her") else ""
+    part.shape = _PRONOUN.sub(NAME + possessive, part.shape, count=1) if found else f"{part.shape} {NAME}"
+    part.names = [Mentioned(start=0, end=0, entities=list(meant), is_ambiguous=False)]
+    return True
+
+
+@dataclass(frozen=True)
+class Hop:
+    predicate: Predicate
+    # Whether the known entity is the fact's subject, as far as word order tells. It matters only between like kinds.
+    from_subject: bool
+
+
+def _wordings(predicate: Predicate) -> re.Pattern[str]:
+    forms = {
+        "passive": predicate.passives,
+        "noun": predicate.nouns and f"(?:{predicate.nouns})s?".replace("dependency", "dependenc(?:y|ie)"),
+        "active": "|".join(filter(None, (predicate.verbs.replace("~", "s?"), predicate.states, predicate.asked))),
+    }
+    return re.compile(
+        "|".join(rf"\b(?P<{form}>{wording})(?!\w)" for form, wording in forms.items() if wording) or "(?!)"
+    )
+
+
+_WORDINGS = {predicate: _wordings(predicate) for predicate in PREDICATES.values()}
+_FILLER = frozenset(
+    """who whom whose what which where how many much is are was were does do did has have the a an of to for by in on
+    that currently now today right directly direct we our us i me tell show list name all any can you please there
+    and s it its their with data customer 's at exactly actually service team repo repository gem app application
+    system product person people group channel library tool number count should may one know mine each""".split()  # noqa: SIM905
+)
+
+
+def hops(part: Part) -> tuple[list[Hop], list[str]]:
+    """The relations between the part's entity and the answer, nearest first, and the words that are left over."""
+    shape = re.sub(r" (?:directly|currently|still|also|really|actually)\b", "", part.shape)
+    shape = re.sub(r"^(what|which \w+) (?:powers|backs) (?:the )?§", r"\1 does § depend on", shape)
+    found = [(match, predicate) for predicate, wording in _WORDINGS.items() for match in wording.finditer(shape)]
+    chosen: list[tuple[re.Match[str], Predicate]] = []
+    for match, predicate in sorted(found, key=lambda one: -len(one[0].group())):
+        if all(match.end() <= other.start() or other.end() <= match.start() for other, _ in chosen):
+            chosen.append((match, predicate))
+    at = shape.find(NAME)
+    # What follows the name binds closest ("the team that X belongs to"), and then what leads up to it.
+    after = sorted((one for one in chosen if one[0].start() > at), key=lambda one: one[0].start())
+    before = sorted((one for one in chosen if one[0].start() < at), key=lambda one: -one[0].start())
+    if (
+        before
+        and after
+        and not re.search(r"\b(?:do|does|did|is|are|that|which) (?:the )?$", shape[:at])
+        and shape[at + 1 : at + 3] != "'s"
+    ):
+        before, after = after, before
+    ordered: list[Hop] = []
+    for match, predicate in after + before:
+        name_first = match.start() > at
+        from_subject = {"active": name_first, "passive": not name_first, "noun": predicate.name == "DEPENDS_ON"}
+        hop = Hop(predicate, from_subject[match.lastgroup or "active"])
+        if not (ordered and ordered[-1].predicate == predicate and predicate.subject != predicate.object):
+            ordered.append(hop)
+    for match, _ in chosen:
+        shape = shape[: match.start()] + " " * len(match.group()) + shape[match.end() :]
+    wanted = _WANTED_KIND.search(part.shape)
+    kind_words = wanted.group().split() if wanted else []
+    words = [word for word in re.findall(r"\w+", shape) if word not in kind_words]
+    return ordered, [word for word in words if word not in _FILLER and word.removesuffix("s") not in _FILLER]

@@ -1,0 +1,293 @@
+"""Tools that look up entities and facts."""
+
+from collections import Counter
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from agents.tools.entities import (
+    EntityOut,
+    FactOut,
+    KindName,
+    Limit,
+    NameText,
+    PredicateName,
+    ends_of,
+    evidence_of,
+    one_entity,
+    sources_of,
+)
+from agents.tools.registry import Result, tool
+from agents.tools.search import Text
+from knowledge import regions
+from knowledge.claims import Standing
+from knowledge.evidence import Citation
+from knowledge.graph import decisions, facts, linking
+from knowledge.graph import experts as expertise
+from knowledge.graph.directory import Entity, directory
+from knowledge.graph.facts import Fact
+from knowledge.names import name_key
+from knowledge.schema import View, open_graph
+from knowledge.vocabulary import KINDS, PREDICATES, STORED, Family
+from tenants.scope import Scope
+
+
+def facts_result(found: list[Fact], limit: int) -> Result[list[FactOut]]:
+    shown = [FactOut.of(fact) for fact in found[:limit]]
+    sources = sources_of(ends_of(found[:limit]))
+    return Result(data=shown, evidence=evidence_of(shown), truncated=len(found) > limit, sources=sources)
+
+
+class KindCount(BaseModel):
+    kind: str
+    label: str
+    count: int
+
+
+class PredicateCount(BaseModel):
+    predicate: str
+    reads: str
+    count: int
+
+
+class Schema(BaseModel):
+    kinds: list[KindCount]
+    predicates: list[PredicateCount]
+
+
+@tool()
+def graph_schema(scope: Scope) -> Result[Schema]:
+    """List the kinds of entity and the predicates, with how many of each you can see."""
+    view = open_graph(scope)
+    kinds = Counter(entity.kind for entity in directory(view).entities)
+    predicates = Counter(fact.predicate for fact in facts.find(view))
+    return Result(
+        data=Schema(
+            kinds=[KindCount(kind=kind.name, label=kind.label, count=kinds[kind.name]) for kind in KINDS.values()],
+            predicates=[
+                PredicateCount(predicate=p.name, reads=p.reads, count=predicates[p.name]) for p in PREDICATES.values()
+            ],
+        )
+    )
+
+
+class EntityDetails(EntityOut):
+    spellings: list[str]
+    is_described: bool = Field(description="False for a gap: other records refer to it, but none describes it.")
+    details: dict[str, str]
+    evidence: list[Citation]
+
+
+class Entities(BaseModel):
+    total: int
+    entities: list[EntityDetails]
+
+
+@tool()
+def find_entities(
+    scope: Scope,
+    *,
+    name: NameText | None = None,
+    kind: KindName | None = None,
+    described: bool | None = None,
+    limit: Limit = 50,
+) -> Result[Entities]:
+    """Find entities by a part of their name, by kind, or both. `described: false` lists the gaps."""
+    view = open_graph(scope)
+    known = directory(view)
+    found = sorted(known.entities, key=lambda entity: (entity.name.casefold(), entity.id))
+    if name:
+        key = name_key(name)
+        found = known.named(name) or [one for one in found if key and any(key in name_key(s) for s in one.spellings)]
+    found = [
+        one for one in found if kind in (None, one.kind) and described in (None, one.standing == Standing.DECLARED)
+    ]
+    profiles = facts.profiles(view, found[:limit])
+    shown = [
+        EntityDetails(
+            **dict(EntityOut.of(entity)),
+            spellings=entity.spellings,
+            is_described=entity.standing == Standing.DECLARED,
+            details={what: values[0].value for what, values in profile.attributes.items() if values} if profile else {},
+            evidence=[profile.named_at] if profile else [],
+        )
+        for entity in found[:limit]
+        for profile in [profiles.get(entity)]
+    ]
+    evidence = [citation for entity in shown for citation in entity.evidence]
+    data = Entities(total=len(found), entities=shown)
+    return Result(data=data, evidence=evidence, truncated=len(found) > limit, sources=sources_of(found[:limit]))
+
+
+class Mentioned(BaseModel):
+    start: int
+    end: int
+    entities: list[EntityOut] = Field(description="All that the words may mean, likeliest first.")
+    is_ambiguous: bool
+
+
+@tool()
+def link_entities(scope: Scope, *, text: Text) -> Result[list[Mentioned]]:
+    """Find the entities that a question or a passage names."""
+    found = linking.mentions(directory(open_graph(scope)), text)
+    data = []
+    for mention in found:
+        people = [one for one in mention.entities if one.kind == "person" and one.standing == Standing.DECLARED]
+        is_ambiguous = len(people) > 1 and mention.entities[0].family == Family.PARTY
+        entities = [EntityOut.of(one) for one in (people if is_ambiguous else mention.entities)]
+        data.append(Mentioned(start=mention.start, end=mention.end, entities=entities, is_ambiguous=is_ambiguous))
+    return Result(data=data, sources=sources_of(one for mention in found for one in mention.entities))
+
+
+@tool()
+def find_facts(
+    scope: Scope,
+    *,
+    subject: NameText | None = None,
+    predicate: PredicateName | None = None,
+    object: NameText | None = None,
+    path: Annotated[NameText | None, Field(description="Only facts that this document supports.")] = None,
+    within: Annotated[bool, Field(description="With a region as the object, also the regions that lie in it.")] = False,
+    limit: Limit = 100,
+) -> Result[list[FactOut]]:
+    """Find facts by any of their subject, predicate and object. Each comes with the quotes behind it."""
+    view = open_graph(scope)
+    known = directory(view)
+    subjects, objects = (known.named(name) if name else None for name in (subject, object))
+    if within and object and (outer := regions.canonical(object)):
+        objects = [one for one in known.entities if one.kind == "region" and regions.contains(outer, one.name)]
+    if path and subjects is None:
+        subjects = [one for one in known.entities if any(known.sources[use.source].path == path for use in one.uses)]
+    found = facts.find(view, subjects=subjects, predicates=[predicate] if predicate else STORED, objects=objects)
+    found = [fact for fact in found if predicate in (None, fact.predicate)]
+    if path:
+        for fact in found:
+            fact.supports.sort(key=lambda support: support.source.path != path)
+        found = [fact for fact in found if fact.supports[0].source.path == path]
+    return facts_result(found, limit)
+
+
+class Relations(BaseModel):
+    facts: list[FactOut]
+    disagree: bool = Field(description="Documents name different subjects where there should be one.")
+
+
+@tool()
+def find_related(scope: Scope, *, entity: NameText, predicate: PredicateName, limit: Limit = 200) -> Result[Relations]:
+    """Find the facts of one predicate that have an entity at either end, and say whether documents disagree on them."""
+    view = open_graph(scope)
+    found = facts.around(view, directory(view).named(entity), [predicate])
+    objects = {fact.object for fact in found} if PREDICATES[predicate].has_one_subject else set()
+    disputed = {one for one in objects if facts.disagree([fact for fact in found if fact.object is one])}
+    # A person's confirmation settles a dispute in favour of the confirmed fact.
+    if disputed and (settled := [fact for fact in found if fact.is_confirmed or fact.object not in disputed]):
+        disputed -= {fact.object for fact in settled}
+        found = [fact for fact in found if fact in settled or fact.object in disputed]
+    result = facts_result(found, limit)
+    return result.holding(Relations(facts=result.data, disagree=bool(disputed)))
+
+
+class Neighbourhood(BaseModel):
+    entities: list[EntityOut]
+    facts: list[FactOut]
+
+
+@tool()
+def neighbourhood(
+    scope: Scope, *, entity: NameText, depth: Annotated[int, Field(ge=1, le=3)] = 1, limit: Limit = 200
+) -> Result[Neighbourhood]:
+    """Show an entity with the facts around it, nearest first."""
+    view = open_graph(scope)
+    frontier = [one_entity(view, entity)]
+    seen = dict.fromkeys(frontier)
+    found: dict[str, Fact] = {}
+    for _ in range(depth):
+        if len(found) <= limit:
+            found |= {fact.id: fact for fact in facts.around(view, frontier)}
+            frontier = list(ends_of(found.values()) - seen.keys())
+            seen |= dict.fromkeys(frontier)
+    result = facts_result(list(found.values()), limit)
+    shown = {next(iter(seen)), *ends_of(list(found.values())[:limit])}
+    data = Neighbourhood(entities=[EntityOut.of(one) for one in seen if one in shown], facts=result.data)
+    result.sources = sources_of(shown)
+    return result.holding(data)
+
+
+class Quoted(BaseModel):
+    value: str
+    evidence: Citation
+
+
+class DecisionOut(EntityOut):
+    in_force: bool | None = Field(description="Null where nothing says that it was accepted.")
+    named_at: Citation
+    status: Quoted | None
+    date: Quoted | None
+    summary: Quoted | None
+    reasons: list[Quoted]
+    approved_by: list[FactOut]
+    replaced_by: list[FactOut]
+    facts: list[FactOut] = Field(description="What it governs and supersedes, who proposed it, where it was discussed.")
+
+
+@tool()
+def decision_provenance(scope: Scope, *, entity: NameText) -> Result[list[DecisionOut]]:
+    """Explain a decision, or the decisions that govern something: why, when, who approved it, and whether it stands."""
+    view = open_graph(scope)
+    records = decisions.about(view, _decision_or_thing(view, entity))
+    data, evidence = [], []
+    for record in records:
+        quoted = {
+            what: [Quoted(value=one.value, evidence=one.citation) for one in record.profile.attributes.get(what, ())]
+            for what in ("status", "date", "summary", "reason")
+        }
+        shown = [FactOut.of(fact) for fact in record.facts]
+        data.append(
+            DecisionOut(
+                **dict(EntityOut.of(record.decision)),
+                status=next(iter(quoted["status"]), None),
+                date=next(iter(quoted["date"]), None),
+                summary=next(iter(quoted["summary"]), None),
+                in_force=record.in_force,
+                named_at=record.profile.named_at,
+                reasons=quoted["reason"],
+                approved_by=[fact for fact in shown if fact.predicate == "APPROVED"],
+                replaced_by=[FactOut.of(fact) for fact in record.replaced_by],
+                facts=shown,
+            )
+        )
+        evidence += [
+            record.profile.named_at,
+            *(one.evidence for some in quoted.values() for one in some),
+            *evidence_of(shown),
+        ]
+    sources = sources_of(ends_of(fact for record in records for fact in record.facts))
+    return Result(data=data, evidence=list(dict.fromkeys(evidence)), sources=sources)
+
+
+def _decision_or_thing(view: View, name: str) -> Entity:
+    decided = [one for one in directory(view).named(name) if one.family == Family.DECISION]
+    return decided[0] if len(decided) == 1 else one_entity(view, name)
+
+
+class ExpertOut(EntityOut):
+    score: float
+    reasons: list[list[FactOut]] = Field(description="Chains of facts from the person to the entity.")
+
+
+@tool()
+def experts(scope: Scope, *, entity: NameText, limit: Limit = 10) -> Result[list[ExpertOut]]:
+    """Rank the people who know about something, from what they own, lead, review, decided and worked on."""
+    view = open_graph(scope)
+    found = expertise.experts(view, one_entity(view, entity))
+    data = [
+        ExpertOut(
+            **dict(EntityOut.of(one.person)),
+            score=round(one.score, 2),
+            reasons=[[FactOut.of(fact) for fact in chain] for chain in one.reasons],
+        )
+        for one in found[:limit]
+    ]
+    evidence = evidence_of(fact for one in data for chain in one.reasons for fact in chain)
+    sources = sources_of(ends_of(fact for one in found[:limit] for chain in one.reasons for fact in chain))
+    return Result(data=data, evidence=evidence, truncated=len(found) > limit, sources=sources)

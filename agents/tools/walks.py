@@ -1,0 +1,138 @@
+"""Tools that walk the graph, or compute over all of it."""
+
+from collections import defaultdict
+from itertools import pairwise
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from agents.tools.entities import EntityOut, FactOut, Limit, NameText, ends_of, evidence_of, one_entity, sources_of
+from agents.tools.registry import Result, tool
+from knowledge.graph import facts, replica, walks
+from knowledge.graph.directory import Entity
+from knowledge.graph.facts import Fact
+from knowledge.graph.replica import Algorithm
+from knowledge.schema import View, open_graph
+from knowledge.vocabulary import Family
+from tenants.scope import Scope
+
+_PROVED = 300  # entities whose routes come with their quotes
+_FINISHED = ("closed", "merged", "done", "resolved", "completed", "cancelled")
+
+ReachLimit = Annotated[int, Field(ge=1, le=20_000)]
+
+
+class Reached(EntityOut):
+    hops: int
+    routes: list[list[str]] = Field(
+        description="The shortest through each direct dependency, in the order of dependence."
+    )
+    owners: list[str]
+    leads: list[str] = Field(description="Of the owning teams.")
+    proof: list[FactOut] = Field(description=f"The facts of the first route. Given for the first {_PROVED} entities.")
+    ownership: list[FactOut]
+
+
+@tool()
+def blast_radius(scope: Scope, *, entity: NameText, limit: ReachLimit = 10_000) -> Result[list[Reached]]:
+    """Find all that breaks if something fails or is shut down, at any depth, nearest first, with routes and owners."""
+    view = open_graph(scope)
+    return _reached(view, walks.dependents(view, one_entity(view, entity)), limit, is_downward=False)
+
+
+@tool()
+def dependencies(scope: Scope, *, entity: NameText, limit: ReachLimit = 10_000) -> Result[list[Reached]]:
+    """Find all that something rests on, at any depth, nearest first, with routes and owners."""
+    view = open_graph(scope)
+    return _reached(view, walks.dependencies(view, one_entity(view, entity)), limit, is_downward=True)
+
+
+def _reached(view: View, reach: walks.Reach, limit: int, *, is_downward: bool) -> Result[list[Reached]]:
+    work = facts.profiles(view, [one for one in reach.hops if one.family == Family.WORK])
+    finished = {one for one, profile in work.items() if (profile.value("status") or "").lower() in _FINISHED}
+    ranked = sorted(reach.hops.keys() - finished, key=lambda one: (reach.hops[one], one.name, one.id))
+    routes = {one: [route[::-1] if is_downward else route for route in reach.routes(one)] for one in ranked[:limit]}
+    proved = ranked[: min(limit, _PROVED)]
+    links = walks.links(view, {pair for one in proved for route in routes[one] for pair in pairwise(route)})
+    shown = {pair: FactOut.of(fact) for pair, fact in links.items()}
+    owned, led = _ownership(view, list(routes))
+
+    data = []
+    for at, (one, own_routes) in enumerate(routes.items()):
+        leading = [lead for fact in owned[one] for lead in led[fact.subject]]
+        data.append(
+            Reached(
+                **dict(EntityOut.of(one)),
+                hops=reach.hops[one],
+                routes=[[step.name for step in route] for route in own_routes],
+                owners=[fact.subject.name for fact in owned[one]],
+                leads=[fact.subject.name for fact in leading],
+                proof=[shown[pair] for pair in pairwise(own_routes[0]) if pair in shown] if at < _PROVED else [],
+                ownership=[FactOut.of(fact) for fact in owned[one] + leading] if at < _PROVED else [],
+            )
+        )
+    is_cut = reach.is_cut_off or len(ranked) > limit
+    people = [fact for some in (*owned.values(), *led.values()) for fact in some]
+    return Result(
+        data=data,
+        evidence=evidence_of([*shown.values(), *(fact for one in data for fact in one.ownership)]),
+        truncated=is_cut,
+        notices=["The walk was cut off, so more may be affected than is shown."] if is_cut else [],
+        sources=reach.sources | sources_of({reach.origin, *routes, *ends_of(people)}),
+    )
+
+
+def _ownership(view: View, entities: list[Entity]) -> tuple[dict[Entity, list[Fact]], dict[Entity, list[Fact]]]:
+    owned, led = defaultdict(list), defaultdict(list)
+    for fact in facts.find(view, objects=entities, predicates=["OWNS", "ASSIGNED_TO"]):
+        owned[fact.object].append(fact)
+    for fact in facts.find(
+        view, objects={fact.subject for some in owned.values() for fact in some}, predicates=["LEADS"]
+    ):
+        led[fact.object].append(fact)
+    return owned, led
+
+
+class Path(BaseModel):
+    names: list[str] = Field(description="Empty if there is no path.")
+    facts: list[FactOut]
+
+
+@tool()
+def shortest_path(
+    scope: Scope, *, source: NameText, target: NameText, max_hops: Annotated[int, Field(ge=1, le=20)] = 8
+) -> Result[Path]:
+    """Explain how two entities are connected, along facts of any kind in either direction."""
+    view = open_graph(scope)
+    steps = [one_entity(view, source)]
+    goal = one_entity(view, target)
+    found, is_cut = walks.shortest_path(view, steps[0], goal, max_hops=max_hops)
+    for fact in found or ():
+        steps.append(fact.other(steps[-1]))
+    shown = [FactOut.of(fact) for fact in found or ()]
+    data = Path(names=[] if found is None else [step.name for step in steps], facts=shown)
+    return Result(data=data, evidence=evidence_of(shown), truncated=is_cut, sources=sources_of({*steps, goal}))
+
+
+class Ranked(EntityOut):
+    score: float | None = Field(description="For pagerank and betweenness.")
+    group: int | None = Field(description="For label_propagation and wcc. The largest group is 1.")
+
+
+@tool()
+def graph_algorithm(scope: Scope, *, algorithm: Algorithm, limit: Limit = 100) -> Result[list[Ranked]]:
+    """Analyse all dependencies: what most rests on (pagerank), bottlenecks (betweenness), clusters (label_propagation)
+    or islands (wcc)."""
+    values, sources = replica.run(open_graph(scope), algorithm)
+    if algorithm in (Algorithm.PAGERANK, Algorithm.BETWEENNESS):
+        ranked = sorted(values, key=lambda one: (-round(values[one], 6), one.name))
+        data = [Ranked(**dict(EntityOut.of(one)), score=round(values[one], 6), group=None) for one in ranked[:limit]]
+    else:
+        groups = defaultdict(list)
+        for one in sorted(values, key=lambda one: one.name):
+            groups[values[one]].append(one)
+        numbered = enumerate(sorted(groups.values(), key=len, reverse=True), start=1)
+        data = [Ranked(**dict(EntityOut.of(one)), score=None, group=n) for n, group in numbered for one in group][
+            :limit
+        ]
+    return Result(data=data, truncated=len(values) > limit, sources=sources)

@@ -1,0 +1,78 @@
+"""The walk behind `blast_radius` on 10,000 services with 50,000 dependencies, beside bare breadth-first queries."""
+
+import random
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from benchmarks.report import Report
+from infra.cypher import Graph, Query
+from scripts.stack import running
+
+SERVICES, EDGES = 10_000, 50_000
+START = Query("start", "MATCH (e:Entity {id: $id}) RETURN id(e)")
+LEVEL = Query(
+    "level",
+    "UNWIND $frontier AS i MATCH (a) WHERE id(a) = i WITH a MATCH (a)<-[r:DEPENDS_ON]-(b) WHERE r.doc > 0 "
+    "RETURN collect(DISTINCT id(b))",
+)
+
+
+def catalogue() -> str:
+    chance = random.Random(1)
+    needs = (
+        chance.sample([n for n in chance.sample(range(SERVICES), 9) if n != own], EDGES // SERVICES)
+        for own in range(SERVICES)
+    )
+    return "Service;Depends on\n" + "\n".join(
+        f"s-{n};{', '.join(f's-{m}' for m in some)}" for n, some in enumerate(needs)
+    )
+
+
+def bare(graph: Graph, id: str) -> int:
+    frontier = graph.read(START, id=id)[0]
+    seen = set(frontier)
+    while frontier:
+        frontier = [node for node in graph.read(LEVEL, frontier=frontier)[0][0] if node not in seen]
+        seen.update(frontier)
+    return len(seen) - 1
+
+
+def best_of_five(work: Callable[[], Any]) -> tuple[float, Any]:
+    runs = []
+    for _ in range(5):
+        started = time.perf_counter()
+        result = work()
+        runs.append(time.perf_counter() - started)
+    return min(runs), result
+
+
+@click.command(help=__doc__)
+def main() -> None:
+    report = Report()
+    with running(EMBEDDING_MODEL="none") as stack:
+        api = stack.organization()
+        api.upload("services.csv", catalogue())
+        api.settle()
+        stack.attach()
+        from knowledge.graph import directory, walks
+        from knowledge.schema import open_graph
+        from tenants.signin import scope_for_token
+
+        view = open_graph(scope_for_token(api.environment["COMPANYMIND_KEY"]))
+        [origin] = directory.directory(view).named("s-0")
+        floor, reached = best_of_five(lambda: bare(view.graph, origin.id))
+        seconds, reach = best_of_five(lambda: walks.dependents(view, origin))
+        whole, listed = best_of_five(lambda: api.tool("blast_radius", entity="s-0"))
+        if not reached == len(reach.hops) == len(listed):
+            raise click.ClickException("The walks disagree.")
+        report.figure(f"Seconds for the bare queries to reach {reached:,} services", floor)
+        report.figure("The walk, with permissions and every edge, against that", seconds / floor, most=3)
+        report.figure("Seconds for the whole API call, with routes and quotes", whole)
+    report.finish()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+import pytest
+
+from tests import sample
+
+AUTH = "Why did we deprecate auth-v1, who approved it, and what breaks if we shut it down on Monday?"
+EXPECTED = {
+    "Who owns the document-pipeline?": {"Insights", "Noor Castellan"},
+    "Who leads the team that owns api-gateway?": {"Hana Vesely"},
+    "Who is in the Identity team?": {"Mateo Quirke", "Zoë Lindqvist"},
+    "What team is Tobias Renner on?": {"Payments"},
+    "Which services depend directly on accounts-db?": {"auth-v1", "auth-v2", "billing-ledger"},
+    "What does web-checkout depend on?": {"api-gateway", "billing-ledger"},
+    "Does mobile-app depend on accounts-db?": {"accounts-db"},
+    "Does SealBox depend on Nimbus Inference?": set(),
+    "Which customers depend on Nimbus Inference?": {"Fjordline Bank", "Marigold Insurance", "Tumbleweed Stores"},
+    "If Tallybird goes down, which products are affected?": {"PocketTill"},
+    "Where does Nimbus Inference process data?": {"Germany", "Ireland"},
+    "Where may Marigold Insurance's data be stored?": {"EU"},
+    "Who approved the decision about billing-ledger?": {"Kwame Adjei-Brandt"},
+    "List all products": {"PaperBrief", "ClaimSort", "PocketTill", "SealBox"},
+}
+
+
+@pytest.mark.parametrize("names", [{}, sample.RENAMED], ids=["as written", "renamed"])
+def test_the_sample_company_answers_from_its_files(owner, names):
+    def called(text):
+        return sample.rename(text, names)
+
+    owner.upload_all(sample.files(names))
+    answer = owner.ask(called(AUTH))
+    assert answer["status"] == "answered" and "cannot be revoked" in answer["text"]
+    expected = {"Ingrid Solvang", "api-gateway", "mobile-app", "web-checkout", "PocketTill", "Tumbleweed Stores"}
+    assert set(map(called, expected)) <= set(answer["entities"]) and called("document-pipeline") not in answer["text"]
+    assert (
+        called("web-checkout → api-gateway → auth-v1. Owner: Payments, led by Kwame Adjei-Brandt. [") in answer["text"]
+    )
+    cited = {citation["path"].split("/")[-1] for citation in answer["citations"]}
+    assert {
+        called("0007-deprecate-auth-v1.md"),
+        "services.yaml",
+        "directory.xlsx",
+        "products.md",
+        "customers.csv",
+    } <= cited
+    for citation in answer["citations"]:
+        assert citation["quote"] in owner.text({"id": citation["document_id"]})
+
+    answers = {question: set(owner.ask(called(question))["entities"]) for question in EXPECTED}
+    assert answers == {question: set(map(called, entities)) for question, entities in EXPECTED.items()}
+    assert owner.ask("What is our biggest single point of failure?")["entities"][0] == called("accounts-db")
+    notice = owner.ask(called("How much notice must we give Fjordline Bank before adding a sub-processor?"))
+    assert notice["status"] == "answered" and "60 days" in notice["text"] and "30 days" not in notice["text"]
+
+
+def test_follow_ups_refer_to_what_was_just_said(owner):
+    owner.upload_all(sample.files({}))
+    conversation = owner.ask("Who owns mobile-app?")["conversation"]
+    follow_ups = ["Who is in that team?", "What does it depend on?", "What about billing-ledger?"]
+    answers = [owner.ask(question, conversation=conversation)["entities"] for question in follow_ups]
+    assert answers == [["Priyanka Oduya"], ["api-gateway"], ["Tallybird", "accounts-db"]]
+
+
+def test_documents_that_name_different_owners_conflict_until_one_is_confirmed(owner):
+    owner.upload_all({"a.csv": "Service,Owner\npay-api,Payments", "b.md": "pay-api is owned by the Core team."})
+    answer = owner.ask("Who owns pay-api?")
+    assert (answer["status"], set(answer["entities"])) == ("conflict", {"Payments", "Core"})
+    assert {citation["path"] for citation in answer["citations"]} == {"a.csv", "b.md"}
+    owner.tool("confirm_fact", id=owner.tool("find_facts", subject="Core")[0]["id"])
+    assert owner.ask("Who owns pay-api?")["entities"] == ["Core"]
+
+
+def test_two_owners_in_one_document_are_no_conflict(owner):
+    owner.upload("a.csv", 'Service,Owners\npay-api,"Payments, Core"')
+    assert owner.ask("Who owns pay-api?")["status"] == "answered"
+
+
+def test_statements_that_disagree_give_both_sides(owner):
+    owner.upload_all({"a.md": "Refunds are paid within 30 days.", "b.md": "Refunds are paid within 14 days."})
+    answer = owner.ask("How quickly are refunds paid?")
+    assert answer["status"] == "conflict" and "30 days" in answer["text"] and "14 days" in answer["text"]
+
+
+def test_a_count_covers_the_whole_table_and_knows_what_lies_in_the_eu(owner):
+    places = ["Germany"] * 20 + ["EU"] * 17 + ["Norway"] * 3 + ["US"] * 159 + [""]
+    owner.upload("vendors.csv", "Vendor,Country\n" + "\n".join(f"Firm {n},{place}" for n, place in enumerate(places)))
+    answer = owner.ask("How many vendors are in the EU?")
+    assert answer["text"].startswith("37 vendors") and len(answer["entities"]) == 37
+    assert "For 1 more, no region is recorded" in answer["text"]
+    assert "200 vendors" in owner.ask("How many vendors do we have?")["text"]
+
+
+def test_a_count_that_the_graph_cannot_make_says_that_it_saw_only_part(owner):
+    owner.upload("stock.csv", "Item,Colour\n" + "\n".join(f"Chair {n},red" for n in range(200)))
+    assert "not a count" in owner.ask("How many chairs are red?")["text"]
+
+
+def test_an_empty_graph_says_so(owner):
+    owner.upload("a.md", "Lunch is at noon.")
+    answer = owner.ask("What breaks if we shut down pay-api?")
+    assert answer["status"] == "not_found" and "graph is empty" in answer["text"]
