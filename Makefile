@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/companymind up --demo --port $(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 drills: .venv/installed-dev
 	$(BIN)/pytest -m drill

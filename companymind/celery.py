@@ -22,7 +22,7 @@ def _configuration() -> dict[str, Any]:
         "task_ignore_result": True,
         # Threads share one embedding model. Parsing has a process of its own, and leases replace time limits.
         "worker_pool": "threads",
-        "worker_concurrency": 24,
+        "worker_concurrency": 32,
         "worker_prefetch_multiplier": 0,
         "worker_hijack_root_logger": False,
         "worker_enable_remote_control": False,

@@ -21,6 +21,13 @@ def flag(name: str) -> bool:
     return text(name).lower() in ("1", "true", "yes", "on")
 
 
+def number(name: str, default: float) -> float:
+    try:
+        return float(text(name) or default)
+    except ValueError:
+        raise ValueError(f"{PREFIX}{name} must be a number") from None
+
+
 def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 

@@ -1,5 +1,7 @@
 """Settings. The defaults run on one machine with no configuration; docs/settings.md lists the variables."""
 
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -7,6 +9,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from companymind import environment as env
+from infra.llm import Endpoint
 from infra.servers import socket_folder
 
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -109,6 +112,31 @@ BROKER_URL = _server_url("broker")
 
 EMBEDDING_MODEL = env.text("EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2")
 EMBEDDING_FILE = env.text("EMBEDDING_FILE", "onnx/model_quantized.onnx")
+
+
+def _endpoints() -> Iterator[Endpoint]:
+    """LLM_MODEL and its companions, then LLM_2_MODEL and so on."""
+    for at in count(1):
+        prefix = "LLM_" if at == 1 else f"LLM_{at}_"
+        model, api, url, key = (env.text(prefix + name) for name in ("MODEL", "API", "URL", "KEY"))
+        prices = env.number(prefix + "INPUT_PRICE", 5), env.number(prefix + "OUTPUT_PRICE", 25)
+        if not model:
+            return
+        yield Endpoint(
+            model, api or ("anthropic" if model.startswith("claude") and not url else "openai"), url, key, *prices
+        )
+
+
+LLM_ENDPOINTS = list(_endpoints())
+LLM_TIMEOUT = env.number("LLM_TIMEOUT", 60)
+LLM_RUN_STEPS = int(env.number("LLM_RUN_STEPS", 16))
+LLM_RUN_TOKENS = int(env.number("LLM_RUN_TOKENS", 150_000))
+LLM_MONTHLY_BUDGET = env.number("LLM_MONTHLY_BUDGET", 50)
+LLM_EXTRACTION = env.text("LLM_EXTRACTION", "on").lower() not in ("0", "false", "no", "off")
+
+COMPOSIO_KEY = env.text("COMPOSIO_KEY")
+COMPOSIO_URL = env.text("COMPOSIO_URL", "https://backend.composio.dev").rstrip("/")
+COMPOSIO_TIMEOUT = env.number("COMPOSIO_TIMEOUT", 60)
 
 AUTH_USER_MODEL = "tenants.User"
 AUTH_PASSWORD_VALIDATORS = [

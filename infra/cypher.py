@@ -11,7 +11,10 @@ from typing import Any, Protocol
 
 from infra.text import storable
 
+RECORD_KEYS = ("id", "at", "owner", "sources", "state", "key", "about", "agent", "holder", "until")
+
 _WORD = 32
+_VISIBLE = re.compile(r"VISIBLE\((\w+)\)")
 _READABLE = re.compile(r"READABLE\(([\w.]+)\)")
 
 
@@ -33,9 +36,12 @@ class Query:
 class Queries:
     """The queries in the `.cypher` file beside a module, each under a `// name: ...` line.
 
-    `READABLE(n.doc)` is the one macro. It tests a resource number against the reader's bitmap,
+    `READABLE(n.doc)` is a macro that tests a resource number against the reader's bitmap,
     which takes constant time where `IN $list` would scan the list for every row. A number past
     the end of the bitmap gives null, so a resource made after the scope was built is hidden.
+
+    `VISIBLE(n)` is for records: all their sources are readable, and they are nobody else's own.
+    `RECORD(n)` gives what is needed to load one.
     """
 
     def __init__(self, module_file: str) -> None:
@@ -52,6 +58,12 @@ class Queries:
 
 def _expand(body: str) -> str:
     code = "\n".join(line for line in body.splitlines() if line.strip() and not line.lstrip().startswith("//"))
+    code = re.sub(r"RECORD\((\w+)\)", rf"\1 {{.{', .'.join(RECORD_KEYS)}, .body}}", code)
+    code = _VISIBLE.sub(
+        r"(size([s IN \1.sources WHERE READABLE(s)]) = size(\1.sources)"
+        r" AND ($reader = '' OR \1.owner = '' OR \1.owner = $reader))",
+        code,
+    )
     return _READABLE.sub(rf"($readable[\1 / {_WORD}] / toInteger(2 ^ (\1 % {_WORD})) % 2 = 1)", code)
 
 

@@ -1,5 +1,6 @@
 """A FalkorDB process for one piece of work, since even a read-only query can crash or stall a server."""
 
+import math
 import subprocess
 import tempfile
 import threading
@@ -12,7 +13,8 @@ from typing import Any
 import psutil
 import redis
 from django.conf import settings
-from falkordb import FalkorDB
+from falkordb import Edge, FalkorDB, Node
+from falkordb import Path as GraphPath
 
 from infra import servers
 from infra.cypher import Query, checked, record
@@ -20,6 +22,7 @@ from infra.errors import Invalid, Unavailable
 from infra.supervisor import dying_with_parent
 
 MEMORY_BYTES = 768 * 2**20
+REPLY_BYTES = 8 * 2**20
 LOAD_SECONDS = 120
 QUERY_SECONDS = 20
 _GRAPH = "copy"
@@ -37,13 +40,19 @@ class Disposable:
         self._graph.query(query.text, checked(params) or None)
 
     def read(self, query: Query, /, **params: object) -> list[list[Any]]:
-        return self.table(query, params, seconds=QUERY_SECONDS)[1]
-
-    def table(self, query: Query, params: dict[str, object], *, seconds: float) -> tuple[list[str], list[list[Any]]]:
         record(query)
+        self.deadline = time.monotonic() + QUERY_SECONDS
+        return self._graph.ro_query(query.text, checked(params) or None).result_set or []
+
+    def explore(self, query: Query, *, rows: int, seconds: float) -> list[dict[str, Any]]:
+        """Someone else's query, as plain JSON. The reply is bounded too, or it could exhaust this process instead."""
+        record(query)
+        self._client.config_set("RESULTSET_SIZE", rows)
+        self._client.connection.config_set("client-output-buffer-limit", f"normal {REPLY_BYTES} 0 0")
         self.deadline = time.monotonic() + seconds
-        result = self._graph.ro_query(query.text, checked(params) or None)
-        return [name for _, name in result.header], result.result_set or []
+        result = self._graph.ro_query(query.text)
+        names = [name for _, name in result.header]
+        return [dict(zip(names, map(_plain, row), strict=True)) for row in result.result_set or []]
 
     def await_indexes(self) -> None:
         while any(row != ["OPERATIONAL"] for row in self._graph.ro_query("CALL db.indexes() YIELD status").result_set):
@@ -58,6 +67,23 @@ class Disposable:
 
     def close(self) -> None:
         self._client.connection.connection_pool.disconnect()
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case Node():
+            return {"labels": value.labels, **_plain(value.properties)}
+        case Edge():
+            return {"type": value.relation, **_plain(value.properties)}
+        case GraphPath():
+            return {"nodes": _plain(value.nodes()), "edges": _plain(value.edges())}
+        case dict():
+            return {key: _plain(item) for key, item in value.items()}
+        case list():
+            return [_plain(item) for item in value]
+        case float():
+            return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
 
 
 @contextmanager
@@ -75,7 +101,7 @@ def disposable(dump: bytes | None = None) -> Iterator[Disposable]:
                     graph.restore(dump)
                 yield graph
             except redis.ConnectionError:
-                cause = f"took too much {exceeded[0]}" if exceeded else "crashed the graph engine"
+                cause = f"took too much {exceeded[0]}" if exceeded else "returned too much or crashed the engine,"
                 raise Invalid(f"The query {cause} and was stopped. Make it simpler.", code="query_stopped") from None
             except redis.ResponseError as error:
                 raise Invalid(f"The graph engine refused the query: {str(error)[:300]}", code="query_refused") from None

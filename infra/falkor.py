@@ -45,9 +45,10 @@ def _translated_errors() -> Iterator[None]:
 
 
 class FalkorGraph:
-    def __init__(self, name: str, readable: Bitmap) -> None:
+    def __init__(self, name: str, readable: Bitmap, reader: str = "") -> None:
         self._name = name
         self._readable = readable
+        self._reader = reader
 
     def read(self, query: Query, /, **params: object) -> list[list[Any]]:
         return self._run(query, params, read_only=True)
@@ -62,6 +63,8 @@ class FalkorGraph:
     def _run(self, query: Query, params: dict[str, object], *, read_only: bool) -> list[list[Any]]:
         if "$readable" in query.text:
             params["readable"] = self._readable
+        if "$reader" in query.text:
+            params["reader"] = self._reader
         record(query)
         with _translated_errors():
             # A new handle each time: an old one caches a schema that a rebuild makes wrong.

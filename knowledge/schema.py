@@ -22,6 +22,8 @@ from tenants.scope import Scope
 
 QUERIES = Queries(__file__)
 
+# What people and agents have done. Only the graph holds these, apart from Approval, which is a copy.
+RECORDS = ("Memory", "Task", "AgentRun", "ToolCall", "Approval")
 # Label: its indexed keys. Only generated ids and non-zero numbers are safe to index.
 LABELS = {
     "Meta": ("id",),
@@ -30,14 +32,17 @@ LABELS = {
     "Embedding": ("id", "doc"),
     "Source": ("doc",),
     "Entity": ("id",),
+    **dict.fromkeys(RECORDS, ("id", "key")),
+    "Task": ("id", "key", "state"),
 }
 FULLTEXT_LABELS = ("Chunk",)
-EDGES = ("NAMES", *STORED)  # PART_OF also joins a chunk to its document
+EDGES = ("NAMES", "ABOUT", *STORED)  # PART_OF also joins a chunk to its document, and a call to its run
 KEYS = (
     *("id", "doc", "schema", "revision", "model", "complete"),
     *("path", "title", "version", "chunks", "length"),
     *("heading", "text", "terms", "part", "start", "statements", "vector"),
     *("name", "key", "kind", "standing", "aliases", "details", "quote", "method", "qualifier"),
+    *("at", "owner", "sources", "state", "about", "body", "agent", "holder", "until", "words"),
 )
 # A graph made with other names gets the missing ones when it is next opened.
 FINGERPRINT = derived_id(LABELS, FULLTEXT_LABELS, EDGES, KEYS)

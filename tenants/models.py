@@ -76,6 +76,10 @@ class Organization(Record):
     access_stamp = models.CharField(max_length=32, default=new_id, editable=False)
     # Set once a graph was made. A graph that is missing after that has been lost.
     has_graph = models.BooleanField(default=False, editable=False)
+    needs_second_approver = models.BooleanField(default=False, help_text="Nobody may approve their own request.")
+    monthly_budget = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Dollars for language models. It can only lower the server's own cap."
+    )
 
     class Meta:
         verbose_name = "organisation"
@@ -147,6 +151,18 @@ class Resource(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["organization", "number"], name="one_resource_number")]
+
+
+class Spending(models.Model):
+    """What an organisation's model calls have cost in one month, with those still under way at their most."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="spending")
+    month = models.DateField()
+    microdollars = models.BigIntegerField(default=0)
+    tokens = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "month"], name="one_month")]
 
 
 class AuditEvent(Record):

@@ -1,6 +1,7 @@
 """Organisations and their members."""
 
 from collections.abc import Sequence
+from typing import TypedDict, Unpack
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -14,6 +15,12 @@ from tenants.models import Invitation, Member, Organization, Role, User
 from tenants.scope import Scope, member_scope
 
 MAX_EMAIL = 254  # the column holds fewer than Django's validator allows
+
+
+class Preferences(TypedDict, total=False):
+    name: str
+    needs_second_approver: bool
+    monthly_budget: int | None
 
 
 def clean_email(email: str) -> str:
@@ -48,11 +55,13 @@ def create_organization(name: str, *, owner: User) -> Member:
 
 
 @transaction.atomic
-def rename_organization(scope: Scope, name: str) -> None:
-    scope.require_write(Role.ADMIN, "rename the organisation")
-    scope.organization.name = _clean_name(name)
-    scope.organization.save(update_fields=["name"])
-    audit.record(scope, "organization.renamed", scope.tenant, name=scope.organization.name)
+def update_organization(scope: Scope, **changes: Unpack[Preferences]) -> None:
+    scope.require_write(Role.ADMIN, "change the organisation")
+    if "name" in changes:
+        changes["name"] = _clean_name(changes["name"])
+    vars(scope.organization).update(changes)
+    scope.organization.save(update_fields=changes)
+    audit.record(scope, "organization.changed", scope.tenant, **changes)
 
 
 def _clean_name(name: str) -> str:

@@ -34,6 +34,11 @@ class Scope:
         return str(self.member) if self.member else self.operator or "system"
 
     @property
+    def reader(self) -> str:
+        """The member's id, which marks their own records in the graph. Empty for the system."""
+        return self.member.uid if self.member else ""
+
+    @property
     def person(self) -> Member:
         if self.member is None:
             raise Forbidden("Only a person can do this.")
@@ -63,13 +68,23 @@ class Scope:
 
     @property
     def graph(self) -> Graph:
-        return FalkorGraph(f"org_{self.tenant}", self.readable)
+        return FalkorGraph(f"org_{self.tenant}", self.readable, self.reader)
 
 
 def member_scope(member: Member, *, key: ApiKey | None = None) -> Scope:
     if not (member.is_active and member.user.is_active):
         raise Forbidden("This account is no longer a member of the organisation. Ask an admin for an invitation.")
     return Scope(member.organization, member, Role(member.role), key)
+
+
+def renewed(scope: Scope) -> Scope:
+    """The same actor as things stand now. Work that outlasts a request calls this at each step."""
+    if scope.member is None:
+        return replace(system_scope(scope.tenant), operator=scope.operator)
+    member = Member.objects.select_related("organization", "user").filter(pk=scope.member.pk).first()
+    if member is None or (scope.key and not ApiKey.objects.filter(pk=scope.key.pk, revoked_at=None).exists()):
+        raise Forbidden("The key or the membership that this work began with has been revoked.")
+    return member_scope(member, key=scope.key)
 
 
 def system_scope(tenant: str) -> Scope:

@@ -21,6 +21,10 @@ LANES = {
     # One seat: a tenant's documents are written to its graph by one worker at a time.
     "index": Lane(seats=1, threads=2),
     "embed": Lane(seats=1, threads=2),
+    "extract": Lane(seats=1, threads=2),
+    # People wait for these two, so they never share threads with ingestion.
+    "chat": Lane(seats=4, threads=8),
+    "act": Lane(seats=2, threads=3),
 }
 
 

@@ -67,14 +67,14 @@ def replicate(entities: Iterable[Entity], found: Sequence[Fact], *, as_type: str
     with disposable() as graph:
         graph.write(QUERIES["index"])
         graph.await_indexes()
-        _load(graph, "nodes", "label", nodes)
-        _load(graph, "edges", "type", edges)
+        load(graph, "nodes", "label", nodes)
+        load(graph, "edges", "type", edges)
         dump = graph.dump()
     sources = {use.source for entity in by_id.values() for use in entity.uses}
     return Replica(dump, by_id, sources)
 
 
-def _load(graph: Disposable, query: str, slot: str, groups: Mapping[str, list[Any]]) -> None:
+def load(graph: Disposable, query: str, slot: str, groups: Mapping[str, list[Any]]) -> None:
     for name, rows in groups.items():
         for batch in batched(rows, _WRITE_SIZE):
             graph.write(QUERIES[query].filled(**{slot: name}), rows=batch)

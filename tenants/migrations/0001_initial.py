@@ -28,6 +28,18 @@ class Migration(migrations.Migration):
                 ("last_resource_number", models.PositiveIntegerField(default=0, editable=False)),
                 ("access_stamp", models.CharField(default=infra.ids.new_id, editable=False, max_length=32)),
                 ("has_graph", models.BooleanField(default=False, editable=False)),
+                (
+                    "needs_second_approver",
+                    models.BooleanField(default=False, help_text="Nobody may approve their own request."),
+                ),
+                (
+                    "monthly_budget",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Dollars for language models. It can only lower the server's own cap.",
+                        null=True,
+                    ),
+                ),
             ],
             options={
                 "verbose_name": "organisation",
@@ -263,6 +275,21 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Spending",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("month", models.DateField()),
+                ("microdollars", models.BigIntegerField(default=0)),
+                ("tokens", models.BigIntegerField(default=0)),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="spending", to="tenants.organization"
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="member",
             constraint=models.UniqueConstraint(fields=("organization", "user"), name="one_membership"),
@@ -274,5 +301,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="resource",
             constraint=models.UniqueConstraint(fields=("organization", "number"), name="one_resource_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="spending",
+            constraint=models.UniqueConstraint(fields=("organization", "month"), name="one_month"),
         ),
     ]
