@@ -67,3 +67,14 @@ class Content(models.Model):
     inline = models.BinaryField(null=True)
     file = models.FileField(upload_to=_stored_name, blank=True, max_length=200)
     blocks = models.BinaryField(null=True)
+
+
+class ModelReading(models.Model):
+    """The facts that a language model proposed for one chunk. A new version that keeps the chunk keeps these."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="model_readings")
+    chunk = models.CharField(max_length=32)
+    facts = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "chunk"], name="one_model_reading")]

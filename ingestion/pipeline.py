@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Case, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from infra import embedder, jobs
 from infra.batches import batched
-from ingestion import stages, uploads
+from ingestion import enrichment, stages, uploads
 from ingestion.blocks import read_blocks
 from ingestion.chunking import chunk
 from ingestion.extraction import extract
@@ -63,6 +63,14 @@ def rebuild(tenant: str, subjects: list[str]) -> None:
     schema.mark_complete(view)
 
 
+@jobs.handles(stages.REREAD)
+def reread(tenant: str, subjects: list[str]) -> None:
+    """Extract again from the versions in force, now that a model has proposed facts for them."""
+    scope = system_scope(tenant)
+    in_force = _versions(scope, map(int, subjects)).filter(document__current=F("pk"))
+    _publish(schema.open_graph(scope, rebuilding=True), list(in_force.select_related("document__resource")))
+
+
 @jobs.handles(stages.EMBED)
 def embed(tenant: str, subjects: list[str]) -> None:
     if not embedder.enabled():
@@ -105,6 +113,7 @@ def _next_versions(scope: Scope, numbers: Sequence[int]) -> list[Version]:
 def _publish(view: View, versions: Sequence[Version]) -> dict[int, int]:
     """Chunk, extract and publish. Returns how many chunks each document has."""
     stored = dict(Content.objects.filter(version__in=versions).values_list("version", "blocks"))
+    proposed = enrichment.saved(version.document_id for version in versions)
     publications, readings = [], {}
     for version in versions:
         if blocks := bytes(stored.get(version.pk) or b""):  # unless it was deleted just now
@@ -112,7 +121,9 @@ def _publish(view: View, versions: Sequence[Version]) -> dict[int, int]:
             source = Source(document.resource.number, document.uid, document.path, version.title, version.number)
             pieces = list(chunk(read_blocks(blocks), version.title))
             publications.append(chunks.Publication(source, pieces))
-            readings[source.number], warnings = extract(document.path, version.title, read_blocks(blocks), pieces)
+            readings[source.number], warnings = extract(
+                document.path, version.title, read_blocks(blocks), pieces, proposed[document.pk]
+            )
             if not set(warnings) <= set(version.warnings):
                 Version.objects.filter(pk=version.pk).update(warnings=version.warnings + warnings, is_partial=True)
     chunks.publish(view, publications)
@@ -128,6 +139,8 @@ def _put_in_force(scope: Scope, versions: Sequence[Version], sizes: dict[int, in
     own = published.filter(document=OuterRef("pk")).values("pk")
     Document.objects.filter(pk__in=[version.document_id for version in versions]).update(current=Subquery(own))
     _embed_later(scope, sizes)
+    if enrichment.is_on():
+        jobs.enqueue(stages.ENRICH, scope.tenant, map(str, sizes))
 
 
 def _embed_later(scope: Scope, sizes: dict[int, int]) -> None:

@@ -1,10 +1,12 @@
-"""The jobs that a document passes through. `pipeline` does all but the last, which `agents` consumes."""
+"""The jobs that a document passes through. `agents` consumes the last."""
 
 from infra.jobs import JobKind
 
 PARSE = JobKind("parse", lane="parse")  # subject: a version's primary key
 INDEX = JobKind("index", lane="index")  # subject: a resource number, as for the rest
 EMBED = JobKind("embed", lane="embed")
+ENRICH = JobKind("enrich", lane="extract")
+REREAD = JobKind("reread", lane="index")
 DISCARD = JobKind("discard", lane="parse")  # subject: the name of a stored file
 FORGET = JobKind("forget", lane="index")
 

@@ -1,9 +1,9 @@
-"""Blocks to names and claims, by rules that need no language model. A reading depends on its document alone."""
+"""Blocks to names and claims, by rules and from what a model proposed. A reading depends on its document alone."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ingestion.blocks import Block
-from ingestion.extraction import catalogs, contracts, decisions, fields, links, meetings, prose, tables
+from ingestion.extraction import catalogs, contracts, decisions, fields, links, meetings, proposals, prose, tables
 from ingestion.extraction.page import Page
 from knowledge.chunks import Chunk
 from knowledge.claims import Reading
@@ -21,11 +21,18 @@ _READERS = (
 )
 
 
-def extract(path: str, title: str, blocks: Iterable[Block], chunks: Sequence[Chunk]) -> tuple[Reading, list[str]]:
+def extract(
+    path: str,
+    title: str,
+    blocks: Iterable[Block],
+    chunks: Sequence[Chunk],
+    proposed: Mapping[str, Iterable[proposals.Proposal]] | None = None,
+) -> tuple[Reading, list[str]]:
     """What a version says, and warnings about what was passed over."""
     page = Page(
         path, title, blocks, chunks, keeps_row=lambda row: tables.may_hold_facts(row) or catalogs.recognises(row)
     )
     for read in _READERS:
         read(page)
+    proposals.read(page, chunks, proposed or {})
     return page.reading, page.warnings

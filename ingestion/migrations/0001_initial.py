@@ -128,6 +128,22 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE, related_name="document", to="tenants.resource"
             ),
         ),
+        migrations.CreateModel(
+            name="ModelReading",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("chunk", models.CharField(max_length=32)),
+                ("facts", models.JSONField()),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="model_readings",
+                        to="ingestion.document",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="version",
             constraint=models.UniqueConstraint(fields=("document", "number"), name="one_version_number"),
@@ -135,5 +151,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="document",
             index=models.Index(fields=["organization", "path"], name="ingestion_d_organiz_47cc66_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="modelreading",
+            constraint=models.UniqueConstraint(fields=("document", "chunk"), name="one_model_reading"),
         ),
     ]

@@ -1,0 +1,82 @@
+"""Asking a language model for the facts that rules miss. Each chunk is asked about once, and the reply is saved."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from infra import jobs
+from infra.llm import Chat, ModelFailed
+from ingestion import documents, stages
+from ingestion.chunking import chunk
+from ingestion.extraction import proposals
+from ingestion.extraction.proposals import Proposal
+from ingestion.models import Document, ModelReading
+from knowledge.chunks import Chunk
+from knowledge.statements import Kind
+from tenants import grants, spending
+from tenants.scope import Scope, system_scope
+
+_CHUNKS_IN_A_CALL = 4
+_CALLS_IN_A_JOB = 10  # then the seat is given up, so that other tenants get their turn
+_BUDGET_SHARE = 0.5  # a bulk upload must leave something for questions
+_RETRY = timedelta(minutes=30)
+
+
+def is_on() -> bool:
+    return settings.LLM_EXTRACTION and spending.has_model()
+
+
+def saved(document_ids: Iterable[int]) -> dict[int, dict[str, list[Proposal]]]:
+    """For each document, the proposals by chunk."""
+    found: dict[int, dict[str, list[Proposal]]] = defaultdict(dict)
+    readings = ModelReading.objects.filter(document__in=document_ids)
+    for document, key, facts in readings.values_list("document", "chunk", "facts"):
+        found[document][key] = [Proposal(*fact) for fact in facts]
+    return found
+
+
+@jobs.handles(stages.ENRICH)
+def enrich(tenant: str, subjects: list[str]) -> None:
+    scope = system_scope(tenant)
+    for document in documents.documents(scope).filter(resource__number__in=subjects) if is_on() else ():
+        if document.current is None:
+            continue
+        asked = set(document.model_readings.values_list("chunk", flat=True))
+        pieces = chunk(documents.blocks_of(document.current), document.current.title)
+        waiting = [one for one in pieces if _has_prose(one) and proposals.key_of(one) not in asked]
+        now = waiting[: _CHUNKS_IN_A_CALL * _CALLS_IN_A_JOB]
+        for start in range(0, len(now), _CHUNKS_IN_A_CALL):
+            _ask(scope, document, now[start : start + _CHUNKS_IN_A_CALL])
+        if len(waiting) > len(now):
+            jobs.enqueue(stages.ENRICH, tenant, [str(document.resource.number)])
+
+
+def _has_prose(piece: Chunk) -> bool:
+    return any(statement.kind in (Kind.PARAGRAPH, Kind.ITEM) for statement in piece.statements)
+
+
+def _ask(scope: Scope, document: Document, pieces: Sequence[Chunk]) -> None:
+    passages = "\n\n".join(f"Passage from {piece.heading}:\n{piece.text}" for piece in pieces)
+    try:
+        turn = spending.complete(scope, Chat(proposals.INSTRUCTIONS, passages, max_output=3000), share=_BUDGET_SHARE)
+    except ModelFailed as failure:
+        raise jobs.Postponed(f"Waiting, because {failure}.", until=timezone.now() + _RETRY) from None
+    proposed = proposals.parse(turn.text)
+    readings = [
+        ModelReading(
+            document=document,
+            chunk=proposals.key_of(piece),
+            facts=[one for one in proposed if one.quote in piece.text],
+        )
+        for piece in pieces
+    ]
+    with transaction.atomic():
+        grants.lock(scope)
+        if Document.objects.filter(pk=document.pk).exists():
+            ModelReading.objects.bulk_create(readings, ignore_conflicts=True)
+            if any(reading.facts for reading in readings):
+                jobs.enqueue(stages.REREAD, scope.tenant, {str(document.resource.number): stages.weight(0)})

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from tests.people import settle
+
+TEXT = """# Operations
+
+Without Ledgerly, the morning payout run grinds to a halt. Payroll is not tied to Ledgerly.
+
+# Offices
+
+The canteen opens at noon."""
+
+
+def proposing(*facts):
+    fields = ("subject", "subject_kind", "predicate", "object", "object_kind", "quote")
+    return f"Here you are:\n```json\n{json.dumps([dict(zip(fields, fact, strict=True)) for fact in facts])}\n```"
+
+
+TRUE = ("morning payout run", "service", "DEPENDS_ON", "Ledgerly", "vendor", "Without Ledgerly, the morning payout run")
+
+
+@pytest.fixture(autouse=True)
+def extracting(llm, settings):
+    settings.LLM_EXTRACTION = True
+
+
+def test_a_proposed_fact_is_kept_only_with_a_verbatim_quote_that_names_both_ends(owner, llm):
+    llm.script = [
+        proposing(
+            TRUE,
+            ("canteen", "service", "DEPENDS_ON", "Ledgerly", "vendor", "The canteen needs Ledgerly."),
+            ("canteen", "service", "DEPENDS_ON", "Ledgerly", "vendor", "The canteen opens at noon."),
+            ("Payroll", "service", "DEPENDS_ON", "Ledgerly", "vendor", "tied to Ledgerly"),
+            (*TRUE[:2], "LOVES", *TRUE[3:]),
+            (*TRUE[:2], "OWNS", *TRUE[3:]),
+        )
+    ]
+    owner.upload("ops.md", TEXT)
+    [fact] = owner.tool("find_facts")
+    assert (fact["subject"], fact["object"], fact["methods"]) == ("morning payout run", "Ledgerly", ["model"])
+    assert fact["evidence"][0]["quote"] == "Without Ledgerly, the morning payout run grinds to a halt."
+
+
+def test_a_new_version_asks_only_about_what_changed_and_keeps_the_rest(owner, llm):
+    llm.script = [proposing(TRUE), "Nonsense ]["]
+    owner.upload("ops.md", TEXT)
+    owner.upload("ops.md", TEXT.replace("noon", "one"))
+    assert "Ledgerly" not in str(llm.requests[1]["messages"]) and len(llm.requests) == 2
+    assert [fact["evidence"][0]["version"] for fact in owner.tool("find_facts")] == [2]
+
+
+def test_a_model_that_is_down_holds_nothing_up(owner, llm):
+    llm.script = [503]
+    assert owner.upload("ops.md", TEXT)["status"] == "ready"
+    settle()
+    assert owner.get("status")["pending"] == 0 and "ops.md" in owner.search("canteen")
