@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -5,4 +7,5 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
-        from agents import forgetting  # noqa: F401 - it registers its job handler
+        for module in ("asking", "forgetting", "outside.sending"):  # they register their job handlers
+            import_module(f"agents.{module}")

@@ -1,8 +1,16 @@
-"""Removing a deleted document's text from what was said about it."""
+"""Removing a deleted document's or conversation's text from all that was said, remembered and requested about it."""
 
-from agents.models import Answer
+from agents.activity import AgentRun, ApprovalCopy, ToolCall
+from agents.memory import Memory
+from agents.models import Answer, Approval
+from agents.tasks import Task
 from infra import jobs
 from ingestion.stages import FORGET
+from knowledge import records
+from knowledge.schema import open_graph
+from tenants.scope import Scope, system_scope
+
+FORGET_CONVERSATION = jobs.JobKind("forget_conversation", lane="index")
 
 WITHDRAWN = {
     "status": Answer.Status.WITHDRAWN,
@@ -15,7 +23,29 @@ WITHDRAWN = {
 
 
 @jobs.handles(FORGET)
-def forget(tenant: str, numbers: list[str]) -> None:
-    Answer.objects.filter(conversation__member__organization__uid=tenant, sources__number__in=numbers).update(
-        **WITHDRAWN
-    )
+def forget(tenant: str, subjects: list[str]) -> None:
+    scope, numbers = system_scope(tenant), {int(subject) for subject in subjects}
+    answers = Answer.objects.filter(conversation__member__organization=scope.organization)
+    answers.filter(sources__number__in=numbers).update(**WITHDRAWN)
+    _forget_approvals(scope, numbers)
+    view = open_graph(scope, rebuilding=True)
+    for kind in (Memory, Task, AgentRun, ToolCall, ApprovalCopy):
+        records.delete(view, kind, [record.id for record in records.drawing_on(view, kind, numbers)])
+
+
+def _forget_approvals(scope: Scope, numbers: set[int]) -> None:
+    """That something was asked for, and what became of it, stays on record. What it said does not."""
+    approvals = scope.organization.approvals
+    affected = approvals.filter(pk__in=[pk for pk, own in approvals.values_list("pk", "sources") if numbers & set(own)])
+    unsent = affected.filter(state__in=[Approval.State.PENDING, Approval.State.APPROVED])
+    unsent.update(state=Approval.State.STALE)
+    affected.update(arguments={}, grounds=[], reason="", outcome="A source of this request was withdrawn.")
+
+
+@jobs.handles(FORGET_CONVERSATION)
+def forget_conversation(tenant: str, ids: list[str]) -> None:
+    view = open_graph(system_scope(tenant), rebuilding=True)
+    for id in ids:
+        runs = [run.id for run in records.find(view, AgentRun, key=id)]
+        for kind, keys in ((Task, runs), (ToolCall, runs), (Memory, [id]), (AgentRun, [id])):
+            records.delete(view, kind, [record.id for key in keys for record in records.find(view, kind, key=key)])

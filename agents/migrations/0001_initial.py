@@ -33,16 +33,25 @@ class Migration(migrations.Migration):
                             ("conflict", "Conflict"),
                             ("ambiguous", "Ambiguous"),
                             ("withdrawn", "Withdrawn"),
+                            ("running", "Running"),
+                            ("cancelled", "Cancelled"),
                         ],
                         max_length=12,
                     ),
                 ),
                 ("text", models.TextField()),
+                ("planner", models.CharField(max_length=200)),
                 ("entities", models.JSONField(default=list)),
                 ("citations", models.JSONField(default=list)),
                 ("notices", models.JSONField(default=list)),
-                ("focus", models.JSONField(default=list)),
+                ("focus", models.JSONField(default=dict)),
                 ("trace", models.JSONField(default=list)),
+                (
+                    "key",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.apikey"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
@@ -60,6 +69,75 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Approval",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "uid",
+                    models.CharField(
+                        default=infra.ids.new_id, editable=False, max_length=32, unique=True, verbose_name="id"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("tool", models.CharField(max_length=200)),
+                ("tool_version", models.CharField(max_length=60)),
+                ("account", models.CharField(max_length=200)),
+                ("arguments", models.JSONField()),
+                ("reason", models.TextField(blank=True)),
+                ("grounds", models.JSONField(default=list)),
+                ("sources", models.JSONField(default=list)),
+                ("run", models.CharField(blank=True, max_length=32)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("approved", "Approved"),
+                            ("executing", "Executing"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("outcome_unknown", "Outcome Unknown"),
+                            ("rejected", "Rejected"),
+                            ("expired", "Expired"),
+                            ("stale", "Stale"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                ("decided_at", models.DateTimeField(null=True)),
+                ("outcome", models.TextField(blank=True)),
+                (
+                    "decided_by",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="tenants.member"
+                    ),
+                ),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="approvals", to="tenants.organization"
+                    ),
+                ),
+                (
+                    "replaces",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="agents.approval"
+                    ),
+                ),
+                (
+                    "requester",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="tenants.member"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Conversation",

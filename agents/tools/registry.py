@@ -24,6 +24,18 @@ Function = TypeVar("Function", bound=Callable[..., "Result[Any]"])
 class Effect(StrEnum):
     READ = "read"
     WRITE = "write"  # changes this organisation's own records
+    OUTSIDE = "outside"  # reaches another service; whatever is not known to be a read there waits for approval
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What the caller has seen so far. The runtime hands it to tools that ask for it; it is never an argument."""
+
+    run: str = ""
+    conversation: str = ""
+    sources: frozenset[int] = frozenset()
+    citations: tuple[Citation, ...] = ()
+    by_model: bool = False
 
 
 class Result(BaseModel, Generic[T]):
@@ -36,7 +48,9 @@ class Result(BaseModel, Generic[T]):
 
     def holding(self, data: U) -> "Result[U]":
         """Other data on the same evidence."""
-        return Result(**dict(self, data=data))
+        return Result(
+            data=data, evidence=self.evidence, truncated=self.truncated, notices=self.notices, sources=self.sources
+        )
 
 
 @dataclass(frozen=True)
@@ -45,10 +59,11 @@ class Tool:
     description: str
     role: Role
     effect: Effect
-    for_people: bool  # never offered to a model
+    for_people: bool  # never offered to a model, here or over MCP
     arguments: type[BaseModel]
     returns: type[Result[Any]]
     function: Callable[..., Result[Any]]
+    takes_grounds: bool
 
     @property
     def arguments_schema(self) -> dict[str, Any]:
@@ -69,11 +84,13 @@ def tool(
         fields: dict[str, Any] = {
             p.name: (hints[p.name], ... if p.default is p.empty else p.default) for p in parameters
         }
+        takes_grounds = fields.pop("grounds", None) is not None
         name = function.__name__
         config = ConfigDict(extra="forbid", allow_inf_nan=False)
         arguments = create_model(f"{name.title().replace('_', '')}Arguments", __config__=config, **fields)
+        description = " ".join((function.__doc__ or "").split())
         TOOLS[name] = Tool(
-            name, inspect.getdoc(function) or "", role, effect, for_people, arguments, hints["return"], function
+            name, description, role, effect, for_people, arguments, hints["return"], function, takes_grounds
         )
         return function
 
@@ -100,7 +117,7 @@ def available(scope: Scope) -> list[Tool]:
     return [one for one in usable if one.effect == Effect.READ or not scope.read_only]
 
 
-def invoke(scope: Scope, name: str, arguments: Mapping[str, Any]) -> Call:
+def invoke(scope: Scope, name: str, arguments: Mapping[str, Any], grounds: Grounds | None = None) -> Call:
     if name not in TOOLS:
         raise NotFound(f"There is no tool named {shorten(name, 60)!r}. The tools are: {', '.join(sorted(TOOLS))}.")
     declared = TOOLS[name]
@@ -112,8 +129,9 @@ def invoke(scope: Scope, name: str, arguments: Mapping[str, Any]) -> Call:
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, one['loc'])) or 'arguments'}: {one['msg']}" for one in error.errors()[:5])
         raise Invalid(f"Bad arguments for {name}. {'; '.join(problems)}.") from None
+    given = dict(valid) | ({"grounds": grounds or Grounds()} if declared.takes_grounds else {})
     started = time.perf_counter()
     with recording() as queries:
-        result = declared.function(scope, **dict(valid))
+        result = declared.function(scope, **given)
     elapsed = round((time.perf_counter() - started) * 1000, 1)
     return Call(name, valid.model_dump(mode="json", exclude_unset=True), result, queries, elapsed)

@@ -1,0 +1,204 @@
+"""Asking. The built-in planner answers within the request. A model's run is a job, and outlasts the connection."""
+
+import time
+from contextlib import suppress
+from functools import partial
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from agents import conversations, tasks, team
+from agents.builtin import orchestrator
+from agents.builtin.planner import Thread
+from agents.forgetting import WITHDRAWN
+from agents.llm import planner as model_planner
+from agents.models import Answer, AnswerSource, Conversation
+from agents.runs import BUILT_IN, Reply, Run
+from agents.tasks import Task
+from agents.tools.search import MAX_QUESTION
+from infra import broker, jobs
+from infra.errors import Conflict, Forbidden, Invalid, Unavailable
+from infra.llm import ModelFailed
+from infra.text import shorten
+from knowledge import records
+from knowledge.schema import open_graph
+from tenants import spending
+from tenants.scope import Scope, member_scope, renewed
+
+Status = Answer.Status
+
+RUN = jobs.JobKind("run", lane="chat")  # subject: an answer's id
+POLL_SECONDS = 0.1
+_PATIENCE_SECONDS = 280
+_CONTEXT = 3  # earlier answers that a model is shown
+
+
+class _Stopped(Exception):
+    """The run was cancelled, or its conversation or one of its sources was deleted."""
+
+
+def ask(scope: Scope, question: str, conversation_id: str | None = None) -> Answer:
+    answer = start(scope, question, conversation_id)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while answer.status == Status.RUNNING:
+        if time.monotonic() > deadline:
+            raise Unavailable(f"The answer is not ready yet. Read it later at runs/{answer.uid}.", code="still_running")
+        time.sleep(POLL_SECONDS)
+        answer = conversations.get_answer(renewed(scope), answer.uid)
+    return answer
+
+
+def start(scope: Scope, question: str, conversation_id: str | None = None) -> Answer:
+    """The answer, or else one that is still running."""
+    question = question.strip()
+    if not 0 < len(question) <= MAX_QUESTION:
+        raise Invalid(f"A question takes 1 to {MAX_QUESTION:,} characters, and this one has {len(question):,}.")
+    conversation = Conversation(member=scope.person, title=shorten(question, 120))
+    if conversation_id:
+        conversation = conversations.get_conversation(scope, conversation_id)
+    answer = Answer(conversation=conversation, key=scope.key, question=question, status=Status.RUNNING)
+    if spending.has_model() and broker.worker_is_running():
+        _queue(scope, answer)
+    else:
+        _work(Run(scope, question, answer.uid, conversation.uid), answer)
+    return answer
+
+
+def cancel(scope: Scope, id: str) -> Answer:
+    """It takes effect at once. A model call that is under way is paid for, but nothing comes of it."""
+    if not _running(conversations.get_answer(scope, id).uid).update(status=Status.CANCELLED, text="Cancelled."):
+        raise Conflict("This run has already ended.")
+    return conversations.get_answer(scope, id)
+
+
+@transaction.atomic
+def resume(scope: Scope, id: str) -> Answer:
+    """Start a cancelled run again. What it had already queued for approval is not asked for twice."""
+    stopped = Answer.objects.filter(pk=conversations.get_answer(scope, id).pk, status=Status.CANCELLED)
+    if not stopped.update(status=Status.RUNNING, text="", key=scope.key):
+        raise Conflict("Only a cancelled run can be started again.")
+    jobs.enqueue(RUN, scope.tenant, [id])
+    return conversations.get_answer(scope, id)
+
+
+def _queue(scope: Scope, answer: Answer) -> None:
+    open_graph(scope)  # a graph that is down is reported now, not waited for
+    with transaction.atomic():
+        answer.conversation.save()
+        answer.save()
+        jobs.enqueue(RUN, scope.tenant, [answer.uid])
+
+
+def _running(id: str) -> QuerySet[Answer]:
+    return Answer.objects.filter(uid=id, status=Status.RUNNING)
+
+
+def _give_up(tenant: str, id: str) -> None:
+    _running(id).update(status=Status.CANCELLED, text="This run kept failing on the server. Ask again.")
+
+
+@jobs.handles(RUN, on_parked=_give_up)
+def _run_queued(tenant: str, ids: list[str]) -> None:
+    for answer in _running(ids[0]).select_related("key", "conversation__member__user"):
+        try:
+            _take_over(renewed(member_scope(answer.conversation.member, key=answer.key)), answer)
+        except Forbidden as refusal:
+            _running(answer.uid).update(status=Status.CANCELLED, text=refusal.message)
+
+
+def _take_over(scope: Scope, answer: Answer) -> None:
+    run = Run(scope, answer.question, answer.uid, answer.conversation.uid, checkpoint=partial(_checkpoint, answer))
+    brief = shorten(answer.question, 500)
+    task = Task(id=answer.uid, key=answer.uid, owner=scope.reader, agent=team.ORCHESTRATOR.name, brief=brief)
+    records.add(run.view, [task])
+    if (earlier := records.get(run.view, Task, task.id)) and earlier.state == tasks.State.CANCELLED:
+        records.update(run.view, earlier, state=tasks.State.QUEUED)
+    if not (claimed := tasks.claim(run.view, id=task.id)):
+        raise Unavailable("Another worker still holds this run.")
+    if answer.trace:  # kept, so that a stream which is being read goes on from where it was
+        run.trace, run.inherited = answer.trace, {source.number for source in answer.sources.all()}
+        run.trace.append({"type": "notice", "agent": run.agent, "text": "The run was interrupted and started again."})
+    ending = tasks.State.QUEUED  # after a fault, for the job's next attempt
+    try:
+        with tasks.holding(run.view, claimed):
+            _work(run, answer)
+        ending = tasks.State.DONE
+    except _Stopped:
+        ending = tasks.State.CANCELLED
+        if Answer.objects.filter(pk=answer.pk).exists():
+            run.save(Status.CANCELLED)
+    finally:
+        with suppress(Unavailable):
+            tasks.finish(run.view, claimed, ending)
+
+
+def _checkpoint(answer: Answer, run: Run) -> None:
+    run.scope = renewed(run.scope)
+    with transaction.atomic():
+        if not _running(answer.uid).update(trace=run.trace):
+            raise _Stopped
+        _stamp(answer, run.sources)
+
+
+def _stamp(answer: Answer, sources: set[int]) -> None:
+    known = set(answer.sources.values_list("number", flat=True))
+    AnswerSource.objects.bulk_create(AnswerSource(answer=answer, number=number) for number in sources - known)
+
+
+def _work(run: Run, answer: Answer) -> None:
+    earlier = _earlier(run.scope, answer)
+    thread = Thread(**(earlier[-1].focus if earlier else {}))
+    recalled = run.call_on((), "recall", {"query": answer.question})
+    reply = None
+    if spending.has_model():
+        run.inherited |= {source.number for one in earlier for source in one.sources.all()}
+        try:
+            reply = model_planner.answer(run, answer.question, earlier, recalled)
+            thread = Thread(subjects=reply.entities[:20])
+        except ModelFailed as failure:
+            run.planner = BUILT_IN
+            run.remark(f"The built-in planner finished this answer, because {failure}.")
+    elif thread.subjects or thread.answers:  # the names that it carries over come from the last answer's sources
+        run.inherited |= {source.number for source in earlier[-1].sources.all()}
+    if reply is None and any(step["type"] == "approval" for step in run.trace):
+        reply = Reply(Status.ANSWERED, "I drafted what you asked for.")
+    reply = reply or orchestrator.answer(run, answer.question, thread, recalled.result.data)
+    _finish(run, answer, reply, thread)
+
+
+def _earlier(scope: Scope, answer: Answer) -> list[Answer]:
+    if answer.conversation._state.adding:
+        return []
+    ended = answer.conversation.answers.exclude(status__in=[Status.RUNNING, Status.CANCELLED])
+    latest = conversations.readable(scope, ended.order_by("-id").prefetch_related("sources")[:_CONTEXT])
+    return [one for one in reversed(latest) if one.status != Status.WITHDRAWN]
+
+
+def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
+    waiting = dict.fromkeys(step["tool"] for step in run.trace if step["type"] == "approval")
+    lines = [reply.text, *(f"\n{tool} waits for an admin's approval. Nothing has been sent." for tool in waiting)]
+    ended = {
+        "status": reply.status,
+        "text": "\n".join(lines),
+        "planner": run.planner,
+        "entities": list(dict.fromkeys(entity.name for entity in reply.entities)),
+        "focus": thread.model_dump(),
+        "citations": [citation.model_dump() for citation in reply.citations],
+        "notices": run.notices,
+        "trace": run.trace,
+    }
+    sources = run.sources
+    with transaction.atomic():
+        # A source may have been deleted, and forgotten, while the planner worked.
+        if sources and run.scope.resources().filter(number__in=sources).count() < len(sources):
+            ended |= WITHDRAWN
+        vars(answer).update(ended)
+        if answer._state.adding:
+            if answer.conversation._state.adding:
+                answer.conversation.save()
+            answer.save()
+        elif not _running(answer.uid).update(**ended):
+            raise _Stopped
+        _stamp(answer, sources)
+    if answer.status != Status.WITHDRAWN:
+        run.save(answer.status)

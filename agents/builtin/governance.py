@@ -1,0 +1,55 @@
+"""The built-in governance agent."""
+
+import re
+
+from agents.builtin.wording import MAX_LINES, Draft, listing, proof_of
+from agents.models import Answer
+from agents.runs import Reply, Run
+from agents.tools.facts import Entities, Mentioned
+from agents.tools.governance import FindingOut
+from infra.text import shorten
+from knowledge.graph.governance import Outcome
+from knowledge.vocabulary import KINDS, Family
+
+_WORK = r"(?:pull request|pr|proposal|issue #?\d+|plan|change|design)"
+_ASKED = re.compile(
+    rf"^(?:please |can you )?(?:check|review|vet)\b[^:?]{{0,20}}\b{_WORK}\b"
+    rf"|^(?:does|would|will|is)\b.*\b{_WORK}\b.*\b(?:conflict|violat|compl[iy]|contradict|break|go against|in line)"
+    r".*\b(?:decisions?|adrs?)\b|^proposal:",
+    re.I | re.S,
+)
+_LABELS = {
+    Outcome.CONFLICT: "Conflict",
+    Outcome.REVIEW: "To review",
+    Outcome.IN_LINE: "In line",
+    Outcome.UNKNOWN: "Unknown",
+}
+
+
+def is_asked(question: str) -> bool:
+    return bool(_ASKED.search(question))
+
+
+def answer(run: Run, question: str) -> Reply:
+    mentions: list[Mentioned] = run.call("link_entities", text=question)
+    works = [one.id for mention in mentions for one in mention.entities if KINDS[one.kind].family == Family.WORK]
+    if not works and (number := re.search(r"(?:pr|request|issue) ?#?(\d+)", question, re.I)):
+        named: Entities = run.call("find_entities", name=f"#{number.group(1)}")
+        works = [one.id for one in named.entities if KINDS[one.kind].family == Family.WORK]
+    findings: list[FindingOut] = run.call("check_proposal", text=question, work=next(iter(works), None))
+    if not findings:
+        text = "I cannot tell what this touches: it names no service or vendor in the documents that you can read."
+        return Reply(Answer.Status.NOT_FOUND, text)
+    draft = Draft()
+    for finding in findings[:MAX_LINES]:
+        gap = "It names no approver." if finding.decision else ""
+        approved = f"Approved by {listing(finding.approvers)}." if finding.approvers else gap
+        draft.say(f"{_LABELS[finding.outcome]}: {finding.explanation} {approved}".rstrip(), proof_of(finding.facts))
+        if finding.decided:
+            draft.quote("", finding.decided)
+    reply = draft.reply(one.decision for one in findings if one.decision)
+    if reply.citations and not run.scope.read_only:
+        said = " ".join(f"{_LABELS[one.outcome]}: {one.explanation}" for one in findings if one.decision)
+        note = shorten(f"Checked “{shorten(question, 200)}” {said}", 2000)
+        run.call_on(tuple(reply.citations), "remember", {"text": note, "kind": "episodic", "about": works[:1]})
+    return reply

@@ -1,0 +1,120 @@
+"""Checking a model's answer, sentence by sentence, against the evidence that each cites.
+
+It catches invented sources, names and amounts. It cannot prove a paraphrase faithful, so a doubtful one is marked.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from agents.llm.ledger import Evidence, Ledger
+from knowledge.evidence import Citation, Source
+from knowledge.search.expectations import names_in
+from knowledge.search.terms import index_terms, query_terms
+from knowledge.statements import sentence_spans
+
+_MARK = re.compile(r"\s*\[(e\d+(?:\s*[,;]\s*e\d+)*)\]")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_SPELLED = re.compile(r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}ty|hundred|thousand)\b")
+_AMOUNTS = "two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
+_VALUES = {word: str(n) for n, word in enumerate(_AMOUNTS, 2)} | {word: str(10 * n) for n, word in enumerate(_TENS, 2)}
+_DENIAL = re.compile(r"\b(?:not|no|never|cannot|without|none|neither)\b|n['’]t", re.I)
+_SUPPORTED, _DOUBTFUL = 0.5, 0.25  # the share of a sentence's own words that its evidence has
+UNVERIFIED = "(not confirmed by its source)"
+
+
+@dataclass
+class Checked:
+    lines: list[str] = field(default_factory=list)
+    citations: list[Citation] = field(default_factory=list)
+    supported: int = 0
+    problems: list[str] = field(default_factory=list)  # why sentences were left out; never the sentences themselves
+
+    @property
+    def text(self) -> str:
+        return re.sub(r"\n{3,}", "\n\n", "\n".join(self.lines)).strip()
+
+
+def check(answer: str, question: str, ledger: Ledger, in_force: Mapping[int, Source]) -> Checked:
+    """`in_force` are the sources that the reader may see now."""
+    checked = Checked()
+    for line in answer.splitlines():
+        bullet = found.group() if (found := re.match(r"\s*(?:[-*•]|\d{1,2}[.)])\s+", line)) else ""
+        kept = [
+            sentence
+            for claim, ids in _claims(line[len(bullet) :].replace("**", ""))
+            if (sentence := _judged(claim, ids, question, ledger, in_force, checked))
+        ]
+        if kept or not line.strip():
+            checked.lines.append(bullet * bool(kept) + " ".join(kept))
+    return checked
+
+
+def _claims(line: str) -> Iterator[tuple[str, list[str]]]:
+    """Each sentence with its own ids, or else with the next that the line gives."""
+    line = re.sub(rf"([.!?][”\"]?)((?:{_MARK.pattern})+)", r"\2\1", line.strip())
+    waiting: list[str] = []
+    for start, end in sentence_spans(line):
+        waiting.append(_MARK.sub("", line[start:end]).strip())
+        if ids := re.findall(r"e\d+", " ".join(_MARK.findall(line[start:end]))):
+            yield from ((claim, ids) for claim in waiting)
+            waiting = []
+    yield from ((claim, []) for claim in waiting)
+
+
+def _judged(
+    claim: str, ids: list[str], question: str, ledger: Ledger, in_force: Mapping[int, Source], checked: Checked
+) -> str | None:
+    if not ids and claim.endswith(":") and len(claim) < 80 and not _invents(claim, "", question):
+        return claim
+    evidence = [ledger.entries[id] for id in dict.fromkeys(ids) if id in ledger.entries]
+    text = "\n".join(one.text for one in evidence)
+    overlap = _overlap(claim, text, question)
+    problems = {
+        "it cited nothing": not ids,
+        "it cited evidence that no tool returned": len(evidence) < len(set(ids)),
+        "its evidence has changed since it was read": not all(_stands(one, in_force) for one in evidence),
+        "its evidence does not say it": overlap < _DOUBTFUL or _invents(claim, text, question),
+    }
+    if problem := next((problem for problem, holds in problems.items() if holds), None):
+        checked.problems.append(problem)
+        return None
+    is_doubtful = overlap < _SUPPORTED or _reverses(claim, evidence)
+    checked.supported += not is_doubtful
+    checked.citations += [one.citation for one in evidence if one.citation and one.citation not in checked.citations]
+    return " ".join([claim, *[UNVERIFIED] * is_doubtful, *dict.fromkeys(one.label for one in evidence)])
+
+
+def _stands(evidence: Evidence, in_force: Mapping[int, Source]) -> bool:
+    cited = evidence.citation
+    return cited is None or (cited.source in in_force and in_force[cited.source].version == cited.version)
+
+
+def _amounts(text: str) -> set[str]:
+    spelled = {_VALUES[word] for word in _SPELLED.findall(text.lower()) if word in _VALUES}
+    return spelled | {number.replace(",", "").lstrip("0") for number in _NUMBER.findall(text)}
+
+
+def _invents(claim: str, evidence: str, question: str) -> bool:
+    """An amount must be in the evidence. A name may also come from the question."""
+    known = set(index_terms(f"{evidence}\n{question}"))
+    names = names_in(f"It {claim}" if re.match(r"[A-Z]\w+ [A-Z]", claim) else claim)
+    bare = re.sub(r"\b[A-Za-z][\w-]*\d\w*", "", claim)  # the digits of auth-v1 are no amount
+    return bool(_amounts(bare) - _amounts(evidence)) or any(not known.issuperset(query_terms(name)) for name in names)
+
+
+def _overlap(claim: str, evidence: str, question: str) -> float:
+    """Repeating the question's words earns nothing, and costs nothing."""
+    held = set(index_terms(evidence))
+    terms = set(query_terms(claim)) - (set(index_terms(f"{question} yes")) - held)
+    return len(terms & held) / len(terms) if terms else 0
+
+
+def _reverses(claim: str, evidence: Sequence[Evidence]) -> bool:
+    """Whether the claim denies what the closest sentence of its evidence asserts, or the other way round."""
+    terms = set(query_terms(claim))
+    lines = (line for one in evidence for line in one.text.splitlines())
+    sentences = [line[start:end] for line in lines for start, end in sentence_spans(line)]
+    closest = max(sentences, key=lambda sentence: len(terms & set(index_terms(sentence))))
+    return bool(_DENIAL.search(claim)) != bool(_DENIAL.search(closest))

@@ -1,0 +1,148 @@
+"""Asking for an outside write, and deciding on it. A change of state is a conditional update, so one caller wins."""
+
+import re
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.models import Approval
+from infra import jobs
+from infra.errors import Conflict, Forbidden, Invalid, NotFound
+from infra.ids import derived_id, new_id
+from knowledge.evidence import Citation
+from tenants import audit, grants
+from tenants.models import Role
+from tenants.scope import Scope
+
+State = Approval.State
+
+VALID_FOR = timedelta(days=7)
+MAX_ARGUMENTS = 100_000  # characters
+FOLLOW_UP = jobs.JobKind("approval", lane="act")  # subject: an approval's id
+SEND = jobs.JobKind("send", lane="act")
+
+_SECRET = re.compile(
+    r"passw|secret|api_?key|private_?key|authorization|credential|^(?:\w*(?:access|auth)_?)?token$", re.I
+)
+
+
+def approvals(scope: Scope) -> QuerySet[Approval]:
+    """A member's own requests; for an admin, everyone's."""
+    found = scope.organization.approvals.select_related("requester__user", "decided_by__user", "replaces")
+    return found if scope.allows(Role.ADMIN) else found.filter(requester=scope.person)
+
+
+def get_approval(scope: Scope, id: str) -> Approval:
+    approval = approvals(scope).filter(uid=id).first()
+    if approval is None:
+        raise NotFound("There is no such approval.")
+    return approval
+
+
+def as_seen(scope: Scope, approval: Approval) -> dict[str, Any]:
+    """Asking shares the arguments with the approvers, but not grounds that they may not read."""
+    sees_all = all(number in scope.readable for number in approval.sources)
+    return {
+        "arguments": _masked(approval.arguments) if sees_all or scope.allows(Role.ADMIN) else {},
+        "reason": approval.reason if sees_all else "The reason draws on a document that you may not read.",
+        "grounds": [citation for number, citation in approval.grounds if number in scope.readable],
+    }
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: "(hidden)" if _SECRET.search(name) else _masked(item) for name, item in value.items()}
+    return [_masked(item) for item in value] if isinstance(value, list) else value
+
+
+@transaction.atomic
+def request(
+    scope: Scope,
+    *,
+    tool: str,
+    tool_version: str,
+    account: str,
+    arguments: dict[str, Any],
+    reason: str,
+    run: str,
+    sources: Collection[int],
+    grounds: Iterable[Citation],
+) -> Approval:
+    scope.require_write(Role.MEMBER, "request outside actions")
+    grants.lock(scope)
+    # A run that starts again after a crash asks for the same thing again.
+    uid = derived_id(run, tool, sorted(arguments.items())) if run else new_id()
+    return scope.organization.approvals.filter(uid=uid).first() or _submit(
+        scope,
+        Approval(
+            uid=uid,
+            requester=scope.person,
+            tool=tool,
+            tool_version=tool_version,
+            account=account,
+            arguments=arguments,
+            reason=reason,
+            run=run,
+            sources=sorted(sources),
+            grounds=[(citation.source, citation.model_dump()) for citation in grounds],
+        ),
+    )
+
+
+@transaction.atomic
+def edit(scope: Scope, id: str, arguments: dict[str, Any]) -> Approval:
+    """A new approval in place of this one. Only its requester can: it is sent from their account, in their name."""
+    old = get_approval(scope, id)
+    scope.require_write(Role.MEMBER, "edit requests")
+    if old.requester != scope.person:
+        raise Forbidden("Only its requester can edit a request. Reject it, and say what to change.")
+    _decide(scope, old, State.EXPIRED, "Replaced by an edited request.")
+    kept = ("requester", "tool", "tool_version", "account", "reason", "run", "sources", "grounds")
+    return _submit(scope, Approval(**{name: getattr(old, name) for name in kept}, arguments=arguments, replaces=old))
+
+
+@transaction.atomic
+def approve(scope: Scope, id: str) -> Approval:
+    approval = get_approval(scope, id)
+    scope.require_write(Role.ADMIN, "approve outside actions")
+    if scope.organization.needs_second_approver and approval.requester == scope.person:
+        raise Forbidden("This organisation requires an approver other than the requester. Ask another admin.")
+    _decide(scope, approval, State.APPROVED)
+    jobs.enqueue(SEND, scope.tenant, [approval.uid])
+    return approval
+
+
+@transaction.atomic
+def reject(scope: Scope, id: str, reason: str = "") -> Approval:
+    """A requester may also withdraw their own."""
+    approval = get_approval(scope, id)
+    scope.require_write(Role.MEMBER, "reject outside actions")
+    return _decide(scope, approval, State.REJECTED, reason.strip())
+
+
+def _submit(scope: Scope, approval: Approval) -> Approval:
+    if len(str(approval.arguments)) > MAX_ARGUMENTS:
+        raise Invalid(f"An action's arguments may take up to {MAX_ARGUMENTS:,} characters.")
+    approval.organization, approval.expires_at = scope.organization, timezone.now() + VALID_FOR
+    approval.save()
+    jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
+    jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid], at=approval.expires_at)
+    audit.record(scope, "approval.requested", approval.uid, tool=approval.tool)
+    return approval
+
+
+def _decide(scope: Scope, approval: Approval, state: State, outcome: str = "") -> Approval:
+    now = timezone.now()
+    waiting = Approval.objects.filter(pk=approval.pk, state=State.PENDING, expires_at__gt=now)
+    is_won = waiting.update(state=state, outcome=outcome, decided_by=scope.person, decided_at=now)
+    approval.refresh_from_db()
+    if not is_won:
+        was = State.EXPIRED if approval.state == State.PENDING else approval.state
+        raise Conflict(f"This request no longer waits for a decision: its state is {was}.", code="already_decided")
+    jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
+    audit.record(scope, f"approval.{state}", approval.uid, tool=approval.tool)
+    return approval

@@ -1,0 +1,85 @@
+"""What follows from an approval's state: sending it at most once, expiring it, and learning from a rejection."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents import activity, memory
+from agents.models import Approval
+from agents.outside.approvals import FOLLOW_UP, SEND, State
+from infra import composio, jobs
+from knowledge.schema import open_graph
+from tenants import audit
+from tenants.models import Role
+from tenants.scope import Scope, system_scope
+
+_UNKNOWN = "It may have been carried out. Look in the service before you ask again; it will not be retried."
+
+
+@jobs.handles(FOLLOW_UP)
+def follow_up(tenant: str, ids: list[str]) -> None:
+    scope = system_scope(tenant)
+    chosen = scope.organization.approvals.filter(uid__in=ids)
+    chosen.filter(state=State.PENDING, expires_at__lte=timezone.now()).update(
+        state=State.EXPIRED, outcome="Nobody decided in time."
+    )
+    view = open_graph(scope)
+    for approval in chosen.select_related("requester"):
+        owner = approval.requester.uid
+        if approval.state == State.REJECTED and approval.outcome:
+            text = (
+                f"A request to run {approval.tool} ({approval.reason or 'no reason'}) was rejected: {approval.outcome}"
+            )
+            memory.remember(view, text, memory.Kind.PROCEDURAL, owner=owner, sources=approval.sources)
+        copy = activity.ApprovalCopy(
+            id=approval.uid,
+            key=approval.run or None,
+            owner=owner,
+            sources=approval.sources,
+            state=approval.state,
+            tool=approval.tool,
+        )
+        activity.link_approval(view, copy)
+
+
+@jobs.handles(SEND)
+def send(tenant: str, ids: list[str]) -> None:
+    """There is one such job for an approval, so one that is found executing was left by a worker that died."""
+    scope = system_scope(tenant)
+    for approval in scope.organization.approvals.filter(uid__in=ids).select_related("requester__user"):
+        row = Approval.objects.filter(pk=approval.pk)
+        if approval.state == State.EXECUTING:
+            _end(scope, approval, row, State.OUTCOME_UNKNOWN, f"The worker stopped while sending. {_UNKNOWN}")
+        elif approval.state == State.APPROVED and (objection := _objection(scope, approval)):
+            _end(scope, approval, row.filter(state=State.APPROVED), *objection)
+        # Committed before anything is sent, so that no second attempt can start.
+        elif row.filter(state=State.APPROVED).update(state=State.EXECUTING):
+            _end(scope, approval, row, *_execute(approval))
+
+
+def _objection(scope: Scope, approval: Approval) -> tuple[State, str] | None:
+    requester = approval.requester
+    if not (requester.is_active and requester.user.is_active and Role(requester.role).includes(Role.MEMBER)):
+        return State.FAILED, "Nothing was sent: its requester may no longer act for this organisation."
+    return None
+
+
+def _execute(approval: Approval) -> tuple[State, str]:
+    try:
+        composio.execute(
+            approval.tool,
+            approval.arguments,
+            version=approval.tool_version,
+            user=approval.requester.uid,
+            account=approval.account,
+        )
+    except composio.OutcomeUnknown as error:
+        return State.OUTCOME_UNKNOWN, f"{error.message} {_UNKNOWN}"
+    except (composio.Refused, composio.NotConnected) as error:
+        return State.FAILED, error.message
+    return State.DONE, "Sent."
+
+
+def _end(scope: Scope, approval: Approval, row: QuerySet[Approval], state: State, outcome: str) -> None:
+    if row.update(state=state, outcome=outcome):
+        audit.record(scope, f"approval.{state}", approval.uid, tool=approval.tool)
+        jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])

@@ -1,0 +1,47 @@
+"""The team. An agent is a prompt and a list of tools, whichever planner plays it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    duty: str  # as the orchestrator is told it
+    prompt: str
+    tools: tuple[str, ...]
+
+
+_GRAPH = ("find_entities", "find_facts", "blast_radius", "dependencies", "decision_provenance")
+_ANALYSIS = ("shortest_path", "experts", "graph_algorithm", "graph_schema", "graph_query")
+
+RESEARCHER = Agent(
+    "researcher",
+    "answers questions from the company's documents and knowledge graph",
+    "You are the researcher. Use the graph tools for owners, dependencies, decisions and counts, and search_documents "
+    "for everything else. Call graph_schema before you write Cypher.",
+    ("search_documents", *_GRAPH, *_ANALYSIS, "runs_touching", "recall"),
+)
+GOVERNANCE = Agent(
+    "governance",
+    "checks a pull request or proposal against the decisions that govern what it touches",
+    "You are the governance agent. Call check_proposal, and read each decision that it marks for review. You may "
+    "explain an outcome but never change it. Record what you found with remember, as an episodic memory.",
+    ("check_proposal", *_GRAPH, "search_documents", "remember", "recall"),
+)
+SCRIBE = Agent(
+    "scribe",
+    "reads the person's Gmail, Calendar, Drive, Docs and GitHub, and drafts actions there",
+    "You are the scribe. Find the right outside tool, then run it with complete arguments and a reason. Do only what "
+    "the person asked for. A write is queued for approval, not carried out, and the person is told so for you.",
+    ("find_outside_tools", "run_outside_tool", "recall"),
+)
+SPECIALISTS = {agent.name: agent for agent in (RESEARCHER, GOVERNANCE, SCRIBE)}
+
+ORCHESTRATOR = Agent(
+    "orchestrator",
+    "",
+    "You lead a team that answers for one company. Hand each part of the request to a specialist, with a brief that "
+    "stands alone, and then answer from their reports, keeping their evidence ids. Use remember when the person asks "
+    "you to, or states a lasting preference.",
+    ("remember", "recall"),
+)
