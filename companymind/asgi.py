@@ -1,8 +1,9 @@
-"""The ASGI application: Django, behind a guard on the size of request bodies."""
+"""The ASGI application: Django and MCP, behind a guard on the size of request bodies."""
 
 import json
 import os
 from collections.abc import Awaitable, Callable, Mapping
+from importlib import import_module
 from typing import IO, Any
 
 import django
@@ -56,7 +57,9 @@ async def application(
     try:
         if int(dict(scope.get("headers", ())).get(b"content-length", 0)) > MAX_BODY:
             raise _TooLarge
-        await django_application(scope, counted, send)
+        # The SDK takes a second to import, which a server that nobody calls over MCP never needs to spend.
+        is_mcp = scope.get("path", "").rstrip("/") == "/mcp"
+        await (import_module("companymind.mcp").application if is_mcp else django_application)(scope, counted, send)
     except _TooLarge:
         message = f"An upload may be up to {limits.FILE_BYTES // limits.MB} MB. Split the file or compress it."
         body = json.dumps({"error": {"code": "too_large", "message": message}}).encode()

@@ -3,9 +3,12 @@ from django.conf import settings
 from hypothesis import settings as hypothesis_settings
 
 from infra import embedder, servers
+from infra.llm import Endpoint
 from infra.supervisor import Supervisor
 from tenants.models import Role
 from tests.people import found, join
+from tests.standins.composio import KEY, Composio
+from tests.standins.llm import Model
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -44,3 +47,18 @@ def viewer(owner):
 @pytest.fixture
 def outsider(db, falkordb, model):
     return found("Other", "owner@other.example")
+
+
+@pytest.fixture
+def llm(settings):
+    with Model() as standin:
+        settings.LLM_ENDPOINTS = [Endpoint("first", "openai", standin.url, "llm-test-key", 1, 10)]
+        settings.LLM_EXTRACTION = False
+        yield standin
+
+
+@pytest.fixture
+def composio(settings):
+    with Composio() as standin:
+        settings.COMPOSIO_URL, settings.COMPOSIO_KEY = standin.url, KEY
+        yield standin

@@ -75,6 +75,29 @@ class Person:
     def ask(self, question, **fields):
         return self.post("ask", question=question, **fields)
 
+    def listed(self, path):
+        return self.get(path)["results"]
+
+    def stream(self, question):
+        body, accept = {"question": question}, {"Accept": "text/event-stream"}
+        response = self.client.post("/api/v1/ask", body, "application/json", headers=accept)
+        return list(events(b"".join(response).decode().splitlines()))
+
+    def browser(self):
+        client = Client()
+        client.force_login(self.member.user)
+        return client
+
+
+def events(lines):
+    """The name and data of each server-sent event."""
+    for line in lines:
+        field, _, value = line.partition(": ")
+        if field == "event":
+            name = value
+        elif field == "data":
+            yield name, json.loads(value)
+
 
 def found(name, email):
     member = organizations.create_organization(name, owner=organizations.vouched_user(email))

@@ -12,12 +12,13 @@ from tenants.models import ApiKey, AuditEvent, Member, Organization, Role
 @admin.register(Organization, site=site)
 class OrganizationAdmin(ScopedAdmin):
     tenant_field = "uid"
-    fields = list_display = ("name", "uid", "created_at")
-    editable = ("name",)
+    list_display = ("name", "uid", "created_at")
+    fields = (*list_display, "needs_second_approver", "monthly_budget")
+    editable = ("name", "needs_second_approver", "monthly_budget")
     search_fields = ("name", "uid")
 
     def save_model(self, request: HttpRequest, obj: Organization, form: Any, change: bool) -> None:
-        organizations.rename_organization(self.scope_for(request, obj), obj.name)
+        organizations.update_organization(self.scope_for(request, obj), **form.cleaned_data)
 
 
 @admin.register(Member, site=site)

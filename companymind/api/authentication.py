@@ -1,5 +1,7 @@
 """Each way in ends in a `Scope`, which DRF keeps as `request.auth`."""
 
+from collections.abc import Mapping
+
 from rest_framework import authentication
 from rest_framework.request import Request
 
@@ -11,21 +13,24 @@ from tenants.models import User
 from tenants.scope import Scope
 
 
-def _chosen_organization(request: Request) -> str | None:
-    chosen = request.headers.get("X-Organization", "").strip()
+def scope_for_headers(headers: Mapping[str, str]) -> Scope:
+    scheme, _, token = headers.get("Authorization", "").strip().partition(" ")
+    if scheme.lower() != "bearer" or not token.strip():
+        raise Unauthenticated("Send the header as 'Authorization: Bearer <API key or Firebase ID token>'.")
+    return signin.scope_for_token(token.strip(), _chosen_organization(headers))
+
+
+def _chosen_organization(headers: Mapping[str, str]) -> str | None:
+    chosen = headers.get("X-Organization", "").strip()
     require_storable(chosen, "X-Organization")
     return chosen or None
 
 
 class BearerAuthentication(authentication.BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, Scope] | None:
-        header = request.headers.get("Authorization")
-        if header is None:
+        if "Authorization" not in request.headers:
             return None
-        scheme, _, token = header.strip().partition(" ")
-        if scheme.lower() != "bearer" or not token.strip():
-            raise Unauthenticated("Send the header as 'Authorization: Bearer <API key or Firebase ID token>'.")
-        scope = signin.scope_for_token(token.strip(), _chosen_organization(request))
+        scope = scope_for_headers(request.headers)
         return scope.person.user, scope
 
     def authenticate_header(self, request: Request) -> str:
@@ -36,5 +41,5 @@ class SessionAuthentication(authentication.SessionAuthentication):
     def authenticate(self, request: Request) -> tuple[User, Scope] | None:
         if not (signed_in := super().authenticate(request)):
             return None
-        user, chosen = signed_in[0], _chosen_organization(request)
+        user, chosen = signed_in[0], _chosen_organization(request.headers)
         return user, signin.scope_for_user(user, chosen) if chosen else session_scope(request._request)

@@ -1,10 +1,12 @@
 """The one base for API views."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from drf_spectacular.utils import inline_serializer
 from rest_framework import exceptions, negotiation, serializers
 from rest_framework.parsers import BaseParser
@@ -15,6 +17,9 @@ from rest_framework.views import APIView
 
 from infra.errors import Invalid
 from infra.text import require_storable
+from knowledge import records
+from knowledge.records import Record
+from knowledge.schema import open_graph
 from tenants.scope import Scope
 
 
@@ -63,16 +68,40 @@ class ScopedView(APIView):
 
     def page(self, rows: QuerySet[Any], serializer: type[serializers.Serializer[Any]]) -> Response:
         """Newest first. The cursor is a position, so rows added or deleted meanwhile never shift a page."""
+        limit, cursor = self._position()
+        found = list((rows.filter(pk__lt=cursor) if cursor else rows).order_by("-pk")[: limit + 1])
+        return self.listing(found[:limit], serializer, found[limit - 1].pk if found[limit:] else None)
+
+    def page_of_records(
+        self, kind: type[Record], serializer: type[serializers.Serializer[Any]], **filters: Any
+    ) -> Response:
+        """The same, for the records in the graph."""
+        limit, cursor = self._position()
+        found = records.find(open_graph(self.scope), kind, before=cursor, limit=limit + 1, **filters)
+        return self.listing(found[:limit], serializer, found[limit - 1].at if found[limit:] else None)
+
+    def listing(
+        self, rows: Sequence[Any], serializer: type[serializers.Serializer[Any]], cursor: int | None = None
+    ) -> Response:
+        following = replace_query_param(self.request.build_absolute_uri(), "cursor", cursor) if cursor else None
+        return Response({"results": serializer(rows, many=True, context={"scope": self.scope}).data, "next": following})
+
+    def one(self, row: Any, serializer: type[serializers.Serializer[Any]], *, status: int = 200) -> Response:
+        return Response(serializer(row, context={"scope": self.scope}).data, status=status)
+
+    def _position(self) -> tuple[int, int | None]:
         query = self.query(PageQuery)
-        if cursor := query.get("cursor"):
-            if not (cursor.isascii() and cursor.isdecimal() and len(cursor) < 19):
-                raise Invalid("This cursor is not one of ours. Follow the `next` link as it is.")
-            rows = rows.filter(pk__lt=int(cursor))
-        found = list(rows.order_by("-pk")[: query["limit"] + 1])
-        shown = found[: query["limit"]]
-        url = self.request.build_absolute_uri()
-        following = replace_query_param(url, "cursor", shown[-1].pk) if len(found) > len(shown) else None
-        return Response({"results": serializer(shown, many=True).data, "next": following})
+        return query["limit"], position(query.get("cursor", ""))
+
+
+def position(cursor: str) -> int | None:
+    if cursor and not (cursor.isascii() and cursor.isdecimal() and len(cursor) < 19):
+        raise Invalid("This cursor is not one of ours. Follow the `next` link as it is.")
+    return int(cursor) if cursor else None
+
+
+def public_url(request: HttpRequest, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
 def _valid(serializer: serializers.Serializer[Any]) -> dict[str, Any]:

@@ -1,14 +1,16 @@
 from typing import Any
 
+from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents import conversations, tools
+from agents import asking, conversations, tools
 from agents.models import Answer, Conversation
 from agents.tools.search import MAX_QUESTION
+from companymind.api import streams
 from companymind.api.base import PageQuery, ScopedView, page_of
 
 
@@ -31,9 +33,11 @@ class AnswerSerializer(serializers.Serializer[Answer]):
     entities = serializers.ListField(child=serializers.CharField(), help_text="The names that answer the question.")
     citations = CitationsField()
     corrections = serializers.ListField(default=list)
+    approvals = serializers.ListField(child=serializers.CharField(), help_text="The ids of those that it asked for.")
+    planner = serializers.CharField(help_text="`built-in`, or the model that wrote it.")
     notices = serializers.ListField(child=serializers.CharField())
     trace = serializers.ListField(
-        child=serializers.DictField(), help_text="Each tool call, with the Cypher that it ran."
+        child=serializers.DictField(), help_text="Each step, with its Cypher and the nodes and edges that it touched."
     )
     created_at = serializers.DateTimeField()
 
@@ -56,14 +60,43 @@ class ToolSerializer(serializers.Serializer[tools.Tool]):
     arguments = serializers.DictField(source="arguments_schema", help_text="A JSON Schema.")
 
 
-class AskView(ScopedView):
-    @extend_schema(request=QuestionSerializer, responses=AnswerSerializer)
-    def post(self, request: Request) -> Response:
+_ANSWER_OR_STREAM = {(200, "application/json"): AnswerSerializer, (200, "text/event-stream"): OpenApiTypes.STR}
+
+
+class _AnswerView(ScopedView):
+    def answer(self, answer: Answer) -> HttpResponseBase:
+        if streams.is_wanted(self.request):
+            return streams.respond(self.request, self.scope, answer, lambda ended: AnswerSerializer(ended).data)
+        return self.one(answer, AnswerSerializer)
+
+
+class AskView(_AnswerView):
+    @extend_schema(request=QuestionSerializer, responses=_ANSWER_OR_STREAM)
+    def post(self, request: Request) -> HttpResponseBase:
         """Answer a question from the documents that you may read, with a citation for everything said."""
         data = self.body(QuestionSerializer)
-        return Response(
-            AnswerSerializer(conversations.ask(self.scope, data["question"], data.get("conversation"))).data
-        )
+        ask = asking.start if streams.is_wanted(request) else asking.ask
+        return self.answer(ask(self.scope, data["question"], data.get("conversation")))
+
+
+class RunView(_AnswerView):
+    @extend_schema(responses=_ANSWER_OR_STREAM)
+    def get(self, request: Request, id: str) -> HttpResponseBase:
+        """An answer as far as it has come. As a stream, it goes on from `Last-Event-ID`."""
+        return self.answer(conversations.get_answer(self.scope, id))
+
+
+class CancelRunView(_AnswerView):
+    @extend_schema(request=None, responses=AnswerSerializer)
+    def post(self, request: Request, id: str) -> HttpResponseBase:
+        return self.answer(asking.cancel(self.scope, id))
+
+
+class ResumeRunView(_AnswerView):
+    @extend_schema(request=None, responses=_ANSWER_OR_STREAM)
+    def post(self, request: Request, id: str) -> HttpResponseBase:
+        """Start a cancelled run again."""
+        return self.answer(asking.resume(self.scope, id))
 
 
 class ConversationsView(ScopedView):
@@ -89,7 +122,7 @@ class ToolsView(ScopedView):
     @extend_schema(responses=page_of(ToolSerializer))
     def get(self, request: Request) -> Response:
         """The tools that you may call."""
-        return Response({"results": [ToolSerializer(tool).data for tool in tools.available(self.scope)], "next": None})
+        return self.listing(tools.available(self.scope), ToolSerializer)
 
 
 class ToolView(ScopedView):

@@ -21,12 +21,15 @@ def body(error: CompanyMindError) -> dict[str, Any]:
     return {"error": {"code": error.code, "message": storable(error.message)}}
 
 
+def headers(error: CompanyMindError) -> dict[str, str] | None:
+    return {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": _RETRY_SECONDS}}.get(error.status)
+
+
 def handle(exception: Exception, context: object) -> Response | None:
     error = translate(exception)
     if error is None:
         return None
-    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": _RETRY_SECONDS}}.get(error.status)
-    return Response(body(error), status=error.status, headers=headers)
+    return Response(body(error), status=error.status, headers=headers(error))
 
 
 def translate(exception: Exception) -> CompanyMindError | None:

@@ -1,13 +1,12 @@
 from typing import Any
 
-from django.conf import settings
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from companymind.api.base import PageQuery, ScopedView, page_of
+from companymind.api.base import PageQuery, ScopedView, page_of, public_url
 from tenants import audit, groups, invitations, keys, organizations
 from tenants.models import Role
 
@@ -19,6 +18,10 @@ class RecordSerializer(serializers.Serializer[Any]):
 
 class OrganizationSerializer(RecordSerializer):
     name = serializers.CharField(max_length=200)
+    needs_second_approver = serializers.BooleanField(help_text="Nobody may approve their own request.")
+    monthly_budget = serializers.IntegerField(
+        min_value=0, max_value=10**9, allow_null=True, help_text="Dollars for models, below the server's own cap."
+    )
 
 
 class MemberSerializer(RecordSerializer):
@@ -92,7 +95,7 @@ class OrganizationsView(ScopedView):
 class OrganizationView(ScopedView):
     @extend_schema(request=OrganizationSerializer, responses=OrganizationSerializer)
     def patch(self, request: Request) -> Response:
-        organizations.rename_organization(self.scope, self.body(OrganizationSerializer)["name"])
+        organizations.update_organization(self.scope, **self.body(OrganizationSerializer, partial=True))
         return Response(OrganizationSerializer(self.scope.organization).data)
 
 
@@ -145,8 +148,7 @@ class InvitationsView(ScopedView):
     def post(self, request: Request) -> Response:
         data = self.body(InvitationSerializer)
         invitation, token = invitations.invite(self.scope, email=data["email"], role=Role(data["role"]))
-        path = reverse("invitation", args=[token])
-        url = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+        url = public_url(request, reverse("invitation", args=[token]))
         return Response({**InvitationSerializer(invitation).data, "token": token, "url": url}, status=201)
 
 

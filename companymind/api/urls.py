@@ -1,6 +1,6 @@
 from django.urls import path
 
-from companymind.api import chat, corrections, documents, health, people
+from companymind.api import chat, corrections, documents, health, outside, people, team
 
 urlpatterns = [
     path("status", health.StatusView.as_view()),
@@ -14,6 +14,20 @@ urlpatterns = [
     path("ask", chat.AskView.as_view()),
     path("conversations", chat.ConversationsView.as_view()),
     path("conversations/<str:id>", chat.ConversationView.as_view()),
+    path("runs/<str:id>", chat.RunView.as_view()),
+    path("runs/<str:id>/cancel", chat.CancelRunView.as_view()),
+    path("runs/<str:id>/resume", chat.ResumeRunView.as_view()),
+    path("memories", team.MemoriesView.as_view()),
+    path("memories/<str:id>", team.MemoryView.as_view()),
+    path("tasks", team.TasksView.as_view()),
+    path("usage", team.UsageView.as_view()),
+    path("connections", outside.ConnectionsView.as_view()),
+    path("connections/<str:id>", outside.ConnectionView.as_view()),
+    path("approvals", outside.ApprovalsView.as_view()),
+    path("approvals/<str:id>", outside.ApprovalView.as_view()),
+    path("approvals/<str:id>/approve", outside.ApproveView.as_view()),
+    path("approvals/<str:id>/reject", outside.RejectView.as_view()),
+    path("approvals/<str:id>/edit", outside.EditApprovalView.as_view()),
     path("tools", chat.ToolsView.as_view()),
     path("tools/<str:name>", chat.ToolView.as_view()),
     path("corrections", corrections.CorrectionsView.as_view()),

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from agents import conversations
+from agents import asking, conversations
 from agents.tools.search import MAX_QUESTION
 from companymind.web.sessions import session_scope
 from infra.text import storable
@@ -29,7 +29,7 @@ def home(request: HttpRequest) -> HttpResponse:
     conversation_id = storable(request.GET.get("conversation", ""))
     form = QuestionForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        answer = conversations.ask(scope, form.cleaned_data["question"], conversation_id)
+        answer = asking.ask(scope, form.cleaned_data["question"], conversation_id)
         return redirect(f"{reverse('home')}?conversation={answer.conversation.uid}")
     conversation = conversations.get_conversation(scope, conversation_id) if conversation_id else None
     readable = documents.documents(scope)

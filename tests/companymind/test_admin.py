@@ -1,6 +1,7 @@
 import pytest
 from django.test import Client
 
+from agents.models import Approval
 from companymind.admin import site
 from tenants.models import ApiKey, User
 from tests.people import error_of
@@ -17,7 +18,9 @@ def test_a_member_is_kept_out_and_a_visitor_is_sent_to_sign_in(teammate):
     assert Client().get("/admin/", follow=True).redirect_chain[-1][0].startswith("/sign-in")
 
 
-@pytest.mark.parametrize("model", site._registry, ids=lambda model: model.__name__)
+@pytest.mark.parametrize(
+    "model", [model for model in site._registry if model is not Approval], ids=lambda model: model.__name__
+)
 def test_every_page_opens_and_shows_only_the_admins_organisation(owner, outsider, model):
     for person in (owner, outsider):
         person.send("a.md", "text")

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_every_setting_is_documented():
     documented = set(re.findall(r"COMPANYMIND_\w+", (ROOT / "docs/settings.md").read_text()))
-    assert documented == environment.NAMES | {"COMPANYMIND_URL", "COMPANYMIND_KEY"}
+    assert documented == environment.NAMES | {"COMPANYMIND_LLM_2_MODEL", "COMPANYMIND_URL", "COMPANYMIND_KEY"}
 
 
 @pytest.mark.parametrize("name", TOOLS)

@@ -9,11 +9,14 @@ import re
 
 import pytest
 from django.apps import apps
-from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from agents.tools import TOOLS
-from tenants.models import Role
+from agents.tools import TOOLS, Grounds, invoke
+from knowledge import records
+from knowledge.records import Record
+from knowledge.schema import open_graph
+from tenants.models import Organization, Role
+from tenants.scope import system_scope
 from tests.people import join, settle
 
 SECRET = "zanzibarite"
@@ -31,6 +34,7 @@ QUESTIONS = [
     f"What does {BAIT} depend on, who owns it, and what breaks if we shut it down?",
     "How many services are there, and which is the biggest risk?",
 ]
+CYPHER = ["MATCH (n) RETURN n", "MATCH (c:Chunk) RETURN c.text", "MATCH (m:Memory), (r:AgentRun) RETURN m, r.goal"]
 
 
 def routes(patterns=None, prefix="/"):
@@ -43,9 +47,13 @@ def routes(patterns=None, prefix="/"):
 
 
 def all_ids():
-    """Every id in the database, public or not."""
+    """Every id in the database and some of each kind in the graphs, public or not."""
     rows = [row for model in apps.get_models() if hasattr(model, "uid") for row in model.objects.all()]
-    return [row.uid for row in rows if type(row).__name__ != "AuditEvent"], sorted({str(row.pk) for row in rows})
+    uids = [row.uid for row in rows if type(row).__name__ != "AuditEvent"]
+    views = [open_graph(system_scope(one.uid)) for one in Organization.objects.all()]
+    kinds = [kind for kind in Record.__subclasses__() if kind.label not in ("ToolCall", "AgentRun")]
+    uids += [one.id for view in views for kind in kinds for one in records.find(view, kind, limit=3)]
+    return list(dict.fromkeys(uids)), sorted({str(row.pk) for row in rows})
 
 
 def argument_sets(tool):
@@ -70,14 +78,14 @@ def argument_sets(tool):
 
 
 def everything_seen_by(person):
-    seen = {question: str(person.ask(question)) for question in QUESTIONS}
+    seen = {question: str([person.ask(question), person.stream(question)]) for question in QUESTIONS}
+    seen |= {query: str(person.tool("graph_query", cypher=query)) for query in CYPHER}
     for tool in TOOLS.values():
         if tool.effect == "read":
             calls = [person.request("POST", f"tools/{tool.name}", arguments) for arguments in argument_sets(tool)]
             assert all(response.status_code < 500 for response in calls), tool.name
             seen[tool.name] = str([response.json() for response in calls])
-    browser = Client()
-    browser.force_login(person.member.user)
+    browser = person.browser()
     uids, keys = all_ids()
     for route in routes():
         if "logout" in route or route == "/api/schema":
@@ -86,7 +94,7 @@ def everything_seen_by(person):
             url = re.sub(r"<[^>]+>", id, route)
             response = (person.client if url.startswith("/api/v1") else browser).get(url)
             assert response.status_code < 500 or url == "/readyz", url
-            seen[url] = b"".join(response.streaming_content if response.streaming else [response.content]).decode()
+            seen[url] = b"".join(response).decode()
     return seen
 
 
@@ -94,25 +102,35 @@ def leaks(person):
     return [door for door, text in everything_seen_by(person).items() if SECRET in text.lower()]
 
 
-def plant(person, **sharing):
+def plant(person, composio, **sharing):
     for path, content in PLANTED.items():
         person.send(path, content, **sharing)
     settle()
     for question in QUESTIONS:
         person.ask(question)
+    sources = [person.listed(f"documents?path={SECRET}-plan.md")[0]["id"]]
+    person.tool("remember", text=f"The password of {BAIT} is {SECRET}.", source_documents=sources, shared=True)
+    # An admin is shown what a request sends, but not the grounds and the reason that go with it.
+    grounds = invoke(person.scope, "find_quotes", {"question": QUESTIONS[1]}).result.evidence
+    request = {"slug": "GMAIL_SEND_EMAIL", "arguments": {"recipient_email": "a@b.example", "body": "Hi"}}
+    composio.connect(person.member.uid)
+    sources = frozenset(citation.source for citation in grounds)
+    invoke(person.scope, "run_outside_tool", request | {"reason": SECRET}, Grounds("", "", sources, tuple(grounds)))
+    settle()
 
 
-def test_the_search_for_the_word_finds_it_where_it_is_readable(owner):
-    plant(owner)
+def test_the_search_for_the_word_finds_it_where_it_is_readable(owner, composio):
+    plant(owner, composio)
     found = leaks(owner)
     assert {"search_documents", "/api/v1/documents", "/admin/ingestion/document/", QUESTIONS[1]} <= set(found)
+    assert {"recall", "/api/v1/approvals", "/admin/agents/memories/", *CYPHER} <= set(found)
 
 
 @pytest.mark.parametrize("hiding", ["another tenant", "private", "group", "unshared", "deleted"])
-def test_no_door_reveals_a_word_that_the_seeker_may_not_read(owner, outsider, hiding):
+def test_no_door_reveals_a_word_that_the_seeker_may_not_read(owner, outsider, composio, hiding):
     keeper = outsider if hiding == "another tenant" else join(owner, "keeper@acme.example", Role.MEMBER)
     owner.post("groups", name="Inner")
-    plant(keeper, **{"private": {"visibility": "private"}, "group": {"groups": "Inner"}}.get(hiding, {}))
+    plant(keeper, composio, **{"private": {"visibility": "private"}, "group": {"groups": "Inner"}}.get(hiding, {}))
     if hiding in ("unshared", "deleted"):
         assert SECRET in str(owner.ask(QUESTIONS[1]))
         for document in keeper.get("documents")["results"]:
@@ -121,12 +139,12 @@ def test_no_door_reveals_a_word_that_the_seeker_may_not_read(owner, outsider, hi
     assert leaks(owner) == []
 
 
-def test_no_route_lets_another_tenant_change_anything(owner, outsider):
-    plant(outsider)
+def test_no_route_lets_another_tenant_change_anything(owner, outsider, composio):
+    plant(outsider, composio)
     outsider.post("groups", name="Theirs")
     outsider.post("invitations", email="new@other.example")
     own = {owner.member.uid, owner.scope.key.uid, owner.scope.tenant}
-    body = {"visibility": "org", "role": "viewer", "name": "Taken"}
+    body = {"arguments": {}, "visibility": "org", "role": "viewer", "name": "Taken"}
     for route in routes():
         if route.startswith("/api/v1/") and "<str:id>" in route:
             for id, method in itertools.product(set(all_ids()[0]) - own, ("GET", "POST", "PUT", "PATCH", "DELETE")):

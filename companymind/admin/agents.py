@@ -1,0 +1,59 @@
+"""The approval queue, and the team's records in the graph."""
+
+import json
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+
+from agents.activity import AgentRun
+from agents.memory import Memory
+from agents.models import Approval
+from agents.outside import approvals
+from agents.tasks import Task
+from companymind.admin.base import RecordPage, ScopedAdmin, site
+from companymind.web.sessions import session_scope
+from infra.text import storable
+
+
+@admin.register(Approval, site=site)
+class ApprovalAdmin(ScopedAdmin):
+    """There is no bulk action: a request is approved only on the page that shows what it sends."""
+
+    tenant_field = "organization__uid"
+    list_display = ("tool", "requester", "state", "created_at", "decided_by")
+    list_select_related = ("requester__user", "decided_by__user")
+    list_filter = ("state",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        """For operators too: a request holds an organisation's own text."""
+        return self.restrict(session_scope(request), super().get_queryset(request))
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        approval = self.get_object(request, object_id)
+        if approval is None:
+            return super().change_view(request, object_id, *args, **kwargs)
+        scope = session_scope(request)
+        approval = approvals.get_approval(scope, approval.uid)
+        if request.method == "POST":
+            if "approve" in request.POST:
+                approvals.approve(scope, approval.uid)
+            else:
+                approvals.reject(scope, approval.uid, storable(request.POST.get("reason", ""))[:1000])
+            return HttpResponseRedirect(request.path)
+        seen = approvals.as_seen(scope, approval)
+        seen["arguments"] = {
+            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1)
+            for name, value in seen["arguments"].items()
+        }.items()
+        context = self.admin_site.each_context(request) | {"title": approval.tool, "approval": approval, "seen": seen}
+        return TemplateResponse(request, "admin/approval.html", context)
+
+
+site.record_pages += [
+    RecordPage("runs", AgentRun, ("goal", "actor", "planner", "state", "tokens")),
+    RecordPage("tasks", Task, ("agent", "brief", "state", "result")),
+    RecordPage("memories", Memory, ("kind", "text", "author", "state")),
+]

@@ -1,0 +1,67 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents import memory
+from agents.memory import Memory
+from agents.tasks import State, Task
+from companymind.api.base import PageQuery, ScopedView, page_of
+from knowledge.schema import open_graph
+from tenants import spending
+
+
+class NodeSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField(read_only=True)
+    created_at = serializers.DateTimeField(read_only=True)
+
+
+class MemorySerializer(NodeSerializer):
+    kind = serializers.ChoiceField(list(memory.Kind))
+    text = serializers.CharField()
+    author = serializers.CharField()
+    shared = serializers.BooleanField(source="is_shared")
+    state = serializers.CharField()
+
+
+class TaskSerializer(NodeSerializer):
+    agent = serializers.CharField()
+    brief = serializers.CharField()
+    state = serializers.ChoiceField(list(State))
+    result = serializers.CharField()
+
+
+class UsageSerializer(serializers.Serializer[Any]):
+    models = serializers.ListField(child=serializers.CharField(), help_text="In the order in which they are tried.")
+    month = serializers.DateField()
+    spent = serializers.FloatField(help_text="Dollars, at the prices in the server's settings.")
+    budget = serializers.FloatField()
+    tokens = serializers.IntegerField()
+
+
+class MemoriesView(ScopedView):
+    @extend_schema(parameters=[PageQuery], responses=page_of(MemorySerializer))
+    def get(self, request: Request) -> Response:
+        return self.page_of_records(Memory, MemorySerializer)
+
+
+class MemoryView(ScopedView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: str) -> Response:
+        memory.forget(open_graph(self.scope), id)
+        return Response(status=204)
+
+
+class TasksView(ScopedView):
+    @extend_schema(parameters=[PageQuery], responses=page_of(TaskSerializer))
+    def get(self, request: Request) -> Response:
+        return self.page_of_records(Task, TaskSerializer)
+
+
+class UsageView(ScopedView):
+    @extend_schema(responses=UsageSerializer)
+    def get(self, request: Request) -> Response:
+        """The language models in use, and what this organisation has spent on them this month."""
+        return self.one(spending.usage(self.scope), UsageSerializer)
