@@ -13,9 +13,10 @@ _CONTENTS = {
     "Europe": "EEA/European Economic Area, UK/United Kingdom/Great Britain/Britain/GB, Switzerland/CH, Ukraine, Serbia,"
     " Albania, Moldova, Montenegro, North Macedonia, Bosnia and Herzegovina, Belarus, Russia, Turkey/Türkiye",
     "EEA": "EU/European Union, Norway, Iceland, Liechtenstein",
-    "EU": "Austria/AT, Belgium/BE, Bulgaria, Croatia, Cyprus, Czechia/Czech Republic/CZ, Denmark/DK, Estonia, Finland/FI,"
-    " France/FR, Germany/DE/Deutschland, Greece, Hungary, Ireland/IE/Republic of Ireland, Italy, Latvia, Lithuania,"
-    " Luxembourg, Malta, Netherlands/NL/Holland, Poland/PL, Portugal/PT, Romania, Slovakia, Slovenia, Spain/ES, Sweden/SE",
+    "EU": "Austria/AT, Belgium/BE, Bulgaria, Croatia, Cyprus, Czechia/Czech Republic/CZ, Denmark/DK, Estonia,"
+    " Finland/FI, France/FR, Germany/DE/Deutschland, Greece, Hungary, Ireland/IE/Republic of Ireland, Italy, Latvia,"
+    " Lithuania, Luxembourg, Malta, Netherlands/NL/Holland, Poland/PL, Portugal/PT, Romania, Slovakia,"
+    " Slovenia, Spain/ES, Sweden/SE",
     "UK": "England, Scotland, Wales, Northern Ireland, London/eu-west-2",
     "Germany": "Frankfurt/eu-central-1, Berlin, Munich",
     "Ireland": "Dublin/eu-west-1",

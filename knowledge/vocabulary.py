@@ -98,11 +98,13 @@ PREDICATES = {
             _T,
             _T,
             verbs=(
-                r"depend~ (?:up)?on|rel(?:y|ies) (?:up)?on|use~|utili[sz]e~|make~ use of|call~(?: out to| into)?|invoke~"
-                r"|quer(?:y|ies)|updates|consume~|require~|need~|run~ (?:on top of|on)|(?:talk|connect|subscribe|listen)~ to"
+                r"depend~ (?:up)?on|rel(?:y|ies) (?:up)?on|use~|utili[sz]e~|make~ use of"
+                r"|call~(?: out to| into)?|invoke~|quer(?:y|ies)|updates|consume~|require~|need~"
+                r"|run~ (?:on top of|on)|(?:talk|connect|subscribe|listen)~ to"
                 r"|(?:integrate|communicate|interact)~ with|authenticate~ (?:\w+ )?(?:with|against|through|via)"
                 r"|make~ (?:an? )?(?:\w+ )?(?:request|call)s? to|ha(?:s|ve) an? (?:\w+ )?dependency on"
-                rf"|(?:send|write|forward|pass|passe|publish|publishe|push|pushe|route|delegate|upload)~ (?!.{{0,12}}response){_CARGO}to"
+                rf"|(?:send|write|forward|pass|passe|publish|publishe|push|pushe|route|delegate|upload)~ "
+                rf"(?!.{{0,12}}response){_CARGO}to"
                 rf"|(?:read|fetch|fetche|get|pull|load|retrieve|receive)~ {_CARGO}from"
                 rf"|(?:store|keep|persist|cache)~ {_CARGO}in"
             ),

@@ -10,15 +10,24 @@ from agents.tools.facts import DecisionOut
 from knowledge.search.terms import index_terms, query_terms
 from knowledge.vocabulary import Family
 
-_RETIRING = r"deprecat|retir|decommission|sunset|shut|switch\w* (?:§ )?off|remov|drop|replac|mov\w+ (?:away|off)|stop\w* using|rid of|kill"
-_DECIDING = rf"{_RETIRING}|decid|decision|cho[os]|pick|adopt|select|go(?:ing)? with|went with|\bus(?:e|ing)\b|mov|migrat|switch|approv|\badr\b"
+_RETIRING = (
+    r"deprecat|retir|decommission|sunset|shut|switch\w* (?:§ )?off|remov|drop|replac|mov\w+ (?:away|off)"
+    r"|stop\w* using|rid of|kill"
+)
+_DECIDING = (
+    rf"{_RETIRING}|decid|decision|cho[os]|pick|adopt|select|go(?:ing)? with|went with|\bus(?:e|ing)\b"
+    r"|mov|migrat|switch|approv|\badr\b"
+)
+_APPROVING = r"approv|sign\w* (?:§ )?off|decided|authori[sz]|accepted|made (?:the|that|this) (?:decision|call)"
 NOT_CHOSEN = r"\b(?:not|didn't|don't|isn't|rather than|instead of|over)\b"
 _ASKS = {
-    "approver": r"\bwho\b.*\b(?:approv|sign\w* (?:§ )?off|decided|authori[sz]|accepted|made (?:the|that|this) (?:decision|call))|\bapprovers?\b",
+    "approver": rf"\bwho\b.*\b(?:{_APPROVING})|\bapprovers?\b",
     "reason": r"^(?:and |so )?why\b|\b(?:reason|rationale)s? (?:for|behind)",
     "date": r"^when (?:did|was|were)\b|what date",
-    "status": r"\bstill (?:in force|in effect|valid|current|appl|stand|hold)|\bstatus of\b|\bin force\b|^(?:was|did|has|is)\b.*\b(?:accepted|approved|superseded)$",
-    "summary": r"\b(?:what|which) (?:is the |was the |are the )?(?:current )?(?:decisions?|adrs?|was decided|did we decide)\b",
+    "status": r"\bstill (?:in force|in effect|valid|current|appl|stand|hold)|\bstatus of\b|\bin force\b"
+    r"|^(?:was|did|has|is)\b.*\b(?:accepted|approved|superseded)$",
+    "summary": r"\b(?:what|which) (?:is the |was the |are the )?(?:current )?"
+    r"(?:decisions?|adrs?|was decided|did we decide)\b",
 }
 
 
@@ -31,11 +40,9 @@ def answer(run: Run, part: Part) -> Reply | None:
     entity = part.entity(Family.DECISION) or part.entity(Family.THING, Family.API)
     if not (what and entity):
         return None
-    if (
-        entity.kind != "decision"
-        and what in ("reason", "date")
-        and not (part.has(_DECIDING) or len(part.shape.split()) <= 2)
-    ):
+    # "Why is X slow?" names something that has decisions, but does not ask about them.
+    is_about_deciding = entity.kind == "decision" or part.has(_DECIDING) or len(part.shape.split()) <= 2
+    if what in ("reason", "date") and not is_about_deciding:
         return None
     if part.has(NOT_CHOSEN):
         return None  # the road not taken is in the record's text, not in its outcome

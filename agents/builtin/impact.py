@@ -12,11 +12,25 @@ from agents.tools.facts import ExpertOut
 from agents.tools.walks import Path, Ranked, Reached
 from knowledge.vocabulary import KINDS, Family
 
+_SUFFERS = r"breaks?|affect(?:ed|s)?|impacted|hit|at risk|stops? working|(?:would|will) (?:fail|suffer|notice|lose)"
+_WE_REMOVE_IT = r"we (?:\w+ ){1,2}(?:the )?§(?: down| off)?"
+_IT_FAILS = r"(?:the )?§ (?:\w+ )?(?:fails|dies|(?:goes|is|went) (?:down|away|offline))"
 _FAILING = (
-    r"blast radius|\bimpact (?:of|if|on)|\b(?:what|which|who|whom|how many|anything|anyone)\b.*"
-    r"\b(?:breaks?|affect(?:ed|s)?|impacted|hit|at risk|stops? working|(?:would|will) (?:fail|suffer|notice|lose))\b"
-    r"|what (?:would |will )?happens? (?:if|when) (?:we (?:\w+ ){1,2}(?:the )?§(?: down| off)?|(?:the )?§ (?:\w+ )?(?:fails|dies|(?:goes|is|went) (?:down|away|offline)))(?: on \w+| \w+)?$"
+    rf"blast radius|\bimpact (?:of|if|on)|\b(?:what|which|who|whom|how many|anything|anyone)\b.*\b(?:{_SUFFERS})\b"
+    rf"|what (?:would |will )?happens? (?:if|when) (?:{_WE_REMOVE_IT}|{_IT_FAILS})(?: on \w+| \w+)?$"
     r"|(?:safe to|can we) (?:shut|switch|turn|remove|retire|decommission)"
+)
+_CONNECTED = (
+    rf"\b(?:connect|relat|link|tied|path|route)\w* (?:to|with|between|from) (?:the )?{NAME}"
+    rf"|{NAME} (?:connected|related|linked)$"
+)
+_RISKIEST = (
+    r"single points? of failure|bottlenecks?|\b(?:biggest|greatest|largest|main|top) (?:\w+ )?risks?|riskiest"
+    r"|most (?:critical|central|important|depended)"
+)
+_WHOM_TO_ASK = (
+    r"\bexperts?\b|who (?:knows|understands)|(?:whom?|which team) (?:should|can|do) (?:i|we) (?:ask|contact)"
+    r"|who can help"
 )
 _INDIRECT = r"\b(?:indirect\w*|transitive\w*|ultimately|eventually|everything|all|in total|downstream|upstream)\b"
 _TOP = 5
@@ -35,7 +49,8 @@ def breakage(run: Run, part: Part) -> Reply | None:
     reached: list[Reached] = run.call("blast_radius", entity=entity.id)
     if not reached:
         return _nothing(
-            f"No document that you can read says that anything depends on {entity.name}. That is not proof that nothing does."
+            f"No document that you can read says that anything depends on {entity.name}."
+            " That is not proof that nothing does."
         )
     return _report(run, part, entity, reached, "would be affected without", is_downward=False)
 
@@ -67,7 +82,8 @@ def _whether(entity: EntityOut, targets: list[EntityOut], reached: list[Reached]
         draft.state(found.proof)
         return draft.reply([found])
     draft.say(
-        f"No document that you can read shows a dependency between {entity.name} and {targets[0].name}. What is recorded:"
+        f"No document that you can read shows a dependency between {entity.name} and {targets[0].name}."
+        " What is recorded:"
     )
     draft.state([one.proof[0] for one in reached if one.hops == 1 and one.proof])
     return draft.reply()
@@ -88,17 +104,7 @@ def _report(run: Run, part: Part, entity: EntityOut, reached: list[Reached], ver
         + (f"{entity.name} depends on {names}." if is_downward else f"{names} {verb or depends + ' on'} {entity.name}.")
     )
     for one in reached[:MAX_LINES]:
-        owners = (
-            f" Owner: {listing(one.owners)}" + (f", led by {listing(one.leads)}." if one.leads else ".")
-            if one.owners
-            else ""
-        )
-        others = (
-            f" There {'is 1 other route' if len(one.routes) == 2 else f'are {len(one.routes) - 1} other routes'}."
-            if one.routes[1:]
-            else ""
-        )
-        draft.say(f"- {' → '.join(one.routes[0])}.{others}{owners}", proof_of(one.proof + one.ownership))
+        draft.say(_route_line(one), proof_of(one.proof + one.ownership))
     draft.more(len(reached))
     if run.calls[-1].result.truncated:
         draft.say("The walk was cut off, so there may be more.")
@@ -108,10 +114,17 @@ def _report(run: Run, part: Part, entity: EntityOut, reached: list[Reached], ver
     return draft.reply(reached)
 
 
+def _route_line(one: Reached) -> str:
+    line = f"- {' → '.join(one.routes[0])}."
+    if others := len(one.routes) - 1:
+        line += " There is 1 other route." if others == 1 else f" There are {others} other routes."
+    if one.owners:
+        line += f" Owner: {listing(one.owners)}" + (f", led by {listing(one.leads)}." if one.leads else ".")
+    return line
+
+
 def connection(run: Run, part: Part) -> Reply | None:
-    if len(part.names) != 2 or not part.has(
-        rf"\b(?:connect|relat|link|tied|path|route)\w* (?:to|with|between|from) (?:the )?{NAME}|{NAME} (?:connected|related|linked)$"
-    ):
+    if len(part.names) != 2 or not part.has(_CONNECTED):
         return None
     if not part.has(r"^how (?:is|are|does)|^(?:is|are|what|show)\b"):
         return None
@@ -130,9 +143,7 @@ def connection(run: Run, part: Part) -> Reply | None:
 
 
 def risk(run: Run, part: Part) -> Reply | None:
-    if part.names or not part.has(
-        r"single points? of failure|bottlenecks?|\b(?:biggest|greatest|largest|main|top) (?:\w+ )?risks?|riskiest|most (?:critical|central|important|depended)"
-    ):
+    if part.names or not part.has(_RISKIEST):
         return None
     is_bottleneck = part.has("bottleneck")
     ranked: list[Ranked] = run.call(
@@ -164,12 +175,7 @@ def risk(run: Run, part: Part) -> Reply | None:
 
 def expertise(run: Run, part: Part) -> Reply | None:
     entity = part.entity()
-    if not (
-        entity
-        and part.has(
-            r"\bexperts?\b|who (?:knows|understands)|(?:whom?|which team) (?:should|can|do) (?:i|we) (?:ask|contact)|who can help"
-        )
-    ):
+    if not (entity and part.has(_WHOM_TO_ASK)):
         return None
     found: list[ExpertOut] = run.call("experts", entity=entity.id, limit=_TOP)
     if not found:

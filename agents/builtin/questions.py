@@ -15,12 +15,14 @@ _BREAK = re.compile(
     rf"\?\s+(?=\w)|;\s*|,\s*(?:and\s+)?(?={_ASKING})(?!which (?:is|has)|who (?:is )?now)|\s+and\s+(?={_ASKING})", re.I
 )
 _PRONOUN = re.compile(
-    r"\b(?:it|its|that(?: one| service| decision| system)?(?=\W*$)|this|(they|them|their|he|she|his|her|that team|that person|those))\b",
+    r"\b(?:it|its|that(?: one| service| decision| system)?(?=\W*$)|this"
+    r"|(they|them|their|he|she|his|her|that team|that person|those))\b",
     re.I,
 )
 _KIND = "|".join(f"(?P<{name}>{kind.words})" for name, kind in KINDS.items())
 _WANTED_KIND = re.compile(
-    rf"\b(?:which|what|how many|list|all|any|number of|name|show(?: me)?|are our)(?: (?:of|are|is|the|our|all|other))* (?:{_KIND})s?\b"
+    rf"\b(?:which|what|how many|list|all|any|number of|name|show(?: me)?|are our)"
+    rf"(?: (?:of|are|is|the|our|all|other))* (?:{_KIND})s?\b"
 )
 
 
@@ -124,12 +126,9 @@ def hops(part: Part) -> tuple[list[Hop], list[str]]:
     # What follows the name binds closest ("the team that X belongs to"), and then what leads up to it.
     after = sorted((one for one in chosen if one[0].start() > at), key=lambda one: one[0].start())
     before = sorted((one for one in chosen if one[0].start() < at), key=lambda one: -one[0].start())
-    if (
-        before
-        and after
-        and not re.search(r"\b(?:do|does|did|is|are|that|which) (?:the )?$", shape[:at])
-        and shape[at + 1 : at + 3] != "'s"
-    ):
+    opens_clause = re.search(r"\b(?:do|does|did|is|are|that|which) (?:the )?$", shape[:at])
+    is_possessive = shape[at + 1 : at + 3] == "'s"
+    if before and after and not (opens_clause or is_possessive):
         before, after = after, before
     ordered: list[Hop] = []
     for match, predicate in after + before:

@@ -19,7 +19,8 @@ _ABOUT_SOFTWARE = (
     r"\b(?:the|which|what|whose) (?:\S+ )?(?:app|application|service|system|gem|library|tool|repo|component)(?: \S+){2}"
 )
 _ASKING_WHOSE = re.compile(
-    r"\b(?:who|whose|(?:which|what) (?:team|channel)(?:['’]s)?)(?: is it| (?:owns|maintains|has|runs|looks after|is responsible for))?(?: it| that \w+$)?",
+    r"\b(?:who|whose|(?:which|what) (?:team|channel)(?:['’]s)?)"
+    r"(?: is it| (?:owns|maintains|has|runs|looks after|is responsible for))?(?: it| that \w+$)?",
     re.I,
 )
 _MAX_CANDIDATES = 2

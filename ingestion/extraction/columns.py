@@ -13,27 +13,54 @@ _ROLES = [
         ("alias", r"alias(?:es)?|aka|also known as|abbreviation|short name|acronym"),
         ("email", r"(?:work |contact )?e ?mail(?: address)?"),
         ("id", r"(?:employee |staff |user )?(?:id|number|no)|key|ref(?:erence)?"),
-        ("allowed", r"(?:allowed|permitted|approved|authori[sz]ed) (?:\w+ )?(?:region|location|countr)\w*|(?:data )?residency(?: \w+)?"),
+        (
+            "allowed",
+            r"(?:allowed|permitted|approved|authori[sz]ed) (?:\w+ )?(?:region|location|countr)\w*"
+            r"|(?:data )?residency(?: \w+)?",
+        ),
         ("located", r"headquarters|hq|(?:corporate|office|registered) (?:location|address|office)|based in"),
-        ("region", r"(?:(?:data|processing|hosting|storage) )*(?:region|location|countr(?:y|ie)|jurisdiction)s?"
-                   r"(?: of (?:\w+ )?(?:processing|storage|data))?|(?:processes|processed|hosted|stored) (?:data )?in"),
-        ("lead", r"(?:team|tech|technical|engineering|squad) (?:lead|leader|manager)|(?:is )?lead(?:er)?|led by|head(?: of team)?"),
+        (
+            "region",
+            r"(?:(?:data|processing|hosting|storage) )*(?:region|location|countr(?:y|ie)|jurisdiction)s?"
+            r"(?: of (?:\w+ )?(?:processing|storage|data))?|(?:processes|processed|hosted|stored) (?:data )?in",
+        ),
+        (
+            "lead",
+            r"(?:team|tech|technical|engineering|squad) (?:lead|leader|manager)"
+            r"|(?:is )?lead(?:er)?|led by|head(?: of team)?",
+        ),
         ("manager", r"(?:line )?manager|reports to"),
-        ("owner", r"(?:(?:service|system|product|technical|business|code|account|team|document|page|policy) )?(?:owner|maintainer)s?"
-                  r"(?: (?:team|slack|group|channel))?|(?:owned|maintained|managed|run) by|(?:owning|responsible|owner) (?:team|squad|group)"
-                  r"|responsible|account manager"),
-        ("owns", r"owns|maintains|(?:owned|maintained) (?:service|system)s?|(?:service|system)s? owned|responsible for"),
+        (
+            "owner",
+            r"(?:(?:service|system|product|technical|business|code|account|team|document|page|policy) )?"
+            r"(?:owner|maintainer)s?"
+            r"(?: (?:team|slack|group|channel))?|(?:owned|maintained|managed|run) by"
+            r"|(?:owning|responsible|owner) (?:team|squad|group)"
+            r"|responsible|account manager",
+        ),
+        (
+            "owns",
+            r"owns|maintains|(?:owned|maintained) (?:service|system)s?|(?:service|system)s? owned"
+            r"|responsible for",
+        ),
         ("used_by", r"(?:used|called|consumed|required) by|consumers?|dependents?|dependants?|callers?"),
-        ("depends", r"depends? on|(?:(?:upstream|service|external|direct) )?dependenc(?:y|ies)|upstreams?(?: services?)?|requires|needs|uses"
-                    r"|calls|relies on|(?:powered|backed) by|built on|runs on|(?:production )?hosted on"
-                    r"|(?:underlying|backing|backend|supporting) (?:service|system)s?"),
+        (
+            "depends",
+            r"depends? on|(?:(?:upstream|service|external|direct) )?dependenc(?:y|ies)"
+            r"|upstreams?(?: services?)?|requires|needs|uses"
+            r"|calls|relies on|(?:powered|backed) by|built on|runs on|(?:production )?hosted on"
+            r"|(?:underlying|backing|backend|supporting) (?:service|system)s?",
+        ),
         ("part_of", r"part of|parent(?: system| team)?"),
         ("reviewer", r"(?:code |required )?reviewers?|reviewed by"),
         ("approver", r"approvers?|(?:approved|decided|signed off|accepted) by|deciders?|decision makers?|sign ?off"),
         ("author", r"authors?|(?:proposed|written|raised) by|proposer"),
         ("assignee", r"assignees?|assigned(?: to)?"),
-        ("touches", r"touches|affects|scope|applies to|governs|(?:affected|impacted) (?:service|system|component)s?"
-                    r"|(?:service|system|component)s? (?:affected|touched|impacted)"),
+        (
+            "touches",
+            r"touches|affects|scope|applies to|governs|(?:affected|impacted) (?:service|system|component)s?"
+            r"|(?:service|system|component)s? (?:affected|touched|impacted)",
+        ),
         ("superseded_by", r"(?:super[sc]eded|replaced) by"),
         ("supersedes", r"super[sc]edes|replaces"),
         ("members", r"(?:team )?members|people"),
@@ -48,8 +75,16 @@ _ROLES = [
         ("type", r"type|kind"),
         ("customer", r"(?:customer|client|account)(s)(?: name)?"),
         ("product", r"(?:product|subscription)(s)(?: name| used| in use| purchased| licensed)?"),
-        ("vendor", r"(?:name of )?(?:vendor|supplier|sub ?processor|(?:cloud |service |third party )?provider|third party)(s)(?: name)?"),
-        ("service", r"(?:(?:micro ?)?service|app|application|component|repo|repository|repositorie|api)(s)(?: name| id)?"),
+        (
+            "vendor",
+            r"(?:name of )?(?:vendor|supplier|sub ?processor|(?:cloud |service |third party )?provider"
+            r"|third party)(s)(?: name)?",
+        ),
+        (
+            "service",
+            r"(?:(?:micro ?)?service|app|application|component|repo|repository|repositorie|api)(s)"
+            r"(?: name| id)?",
+        ),
         ("system", r"(?:system|database|datastore)(s)(?: name)?"),
         ("team", r"(?:team|squad|department|group)(s)(?: name)?"),
         ("person", r"(?:person|employee|staff member|member|engineer|developer|full name)(s)(?: name)?"),
@@ -58,7 +93,7 @@ _ROLES = [
         ("contract", r"(?:contract|agreement)(s)(?: name| id)?"),
         ("name", r"name|(?:company|entity|legal)(?: name)?|display name"),
     ]
-]  # fmt: skip
+]
 
 
 class Meaning(NamedTuple):

@@ -15,25 +15,30 @@ _BUYERS = r"Customer|Client|Controller|Data Controller|Subscriber|Licensee|Buyer
 _SELLERS = r"Supplier|Processor|Data Processor|Provider|Service Provider|Vendor|Licensor|Sub-?processor|Contractor"
 _TERM = f"{_BUYERS}|{_SELLERS}"
 _PROPER = r"[^\W\da-z_][\w&.'’-]*(?:,? (?:Inc|Ltd|LLC|plc)\b\.?| (?:of |& )?[^\W\da-z_][\w&.'’-]*)*"
+_BEFORE_A_PARTY = r"(?:\b[Bb]etween:?|\band|\bby|\bwith|^|[;.:]|\(\d\))\s*(?:the )?(?!This\b)"
+_DESCRIPTION = r",? (?!and [A-Z])[a-z(][^()“\"]{0,200}?(?:\([^()“\"]*\))?"
 # Acme Ltd, a company registered in England (the "Customer")
 _DEFINED_AFTER = re.compile(
-    rf"(?:\b[Bb]etween:?|\band|\bby|\bwith|^|[;.:]|\(\d\))\s*(?:the )?(?!This\b)({_PROPER})(?:,? (?!and [A-Z])[a-z(][^()“\"]{{0,200}}?(?:\([^()“\"]*\))?)?,? ?"
+    rf"{_BEFORE_A_PARTY}({_PROPER})(?:{_DESCRIPTION})?,? ?"
     rf"\((?:[a-z ,]{{0,30}})?[“\"']?({_TERM})[”\"']?[^()]{{0,40}}\)"
 )
 _DEFINED_BEFORE = re.compile(rf"^(?:The )?[“\"']?({_TERM})[”\"']?(?::| means| is| refers to) ({_PROPER})")
 _BETWEEN = re.compile(rf"\bbetween ({_PROPER})[^.]{{0,160}}? and ({_PROPER})")
 _PLACING = re.compile(
-    r"\b(?:process|stor|host|transfer|remain|resid|stay|leave|kept|keep|held|hold|located)\w*|\b(?:regions?|locations?|countries)\b",
+    r"\b(?:process|stor|host|transfer|remain|resid|stay|leave|kept|keep|held|hold|located)\w*"
+    r"|\b(?:regions?|locations?|countries)\b",
     re.I,
 )
 _NEGATIVE = re.compile(r"\b(?:not|never|no|neither)\b|n['’]t|prohibit|forbid|exclud", re.I)
 _OUTSIDE = re.compile(r"\b(?:outside|leave|out of|other than|except|beyond)\b", re.I)
 _EXCLUDING = re.compile(
-    r"[,;(] *(?:but |and )?(?:(?:shall|must|will|may) )?(?:not|never|no|excluding|except)\b|\b(?:but|and) (?:\w+ )?(?:not|never)\b",
+    r"[,;(] *(?:but |and )?(?:(?:shall|must|will|may) )?(?:not|never|no|excluding|except)\b"
+    r"|\b(?:but|and) (?:\w+ )?(?:not|never)\b",
     re.I,
 )
 _NOT_THE_DATA = re.compile(
-    r"\b(?:laws?|courts?|jurisdiction|incorporated|registered|regulation|dollars|plans? to|intends? to|considering|previously|formerly)\b",
+    r"\b(?:laws?|courts?|jurisdiction|incorporated|registered|regulation|dollars"
+    r"|plans? to|intends? to|considering|previously|formerly)\b",
     re.I,
 )
 _SCHEDULE = re.compile(r"\b((?:Schedule|Annex|Appendix|Exhibit) [A-Z\d]+)\b")
@@ -55,11 +60,9 @@ _PERIOD = re.compile(
 
 
 def read(page: Page) -> None:
-    if (
-        page.subject
-        or not page.entries
-        or not _TITLE.search(f"{page.title} {page.entries[0].block.text[:100]} {page.path}".replace("_", " "))
-    ):
+    if page.subject or not page.entries:
+        return
+    if not _TITLE.search(f"{page.title} {page.entries[0].block.text[:100]} {page.path}".replace("_", " ")):
         return
     parties = dict(_parties(page))
     buyer = next((party for term, party in parties.items() if re.fullmatch(_BUYERS, term)), None)
@@ -70,7 +73,7 @@ def read(page: Page) -> None:
         if not (issuer and is_vendors_paper):
             return
         seller = issuer.group(1), page.opening
-    # Each side's kind is only what is usual: the same company is the supplier in one contract and the buyer in the next.
+    # Each side's kind is only what is usual: one company is the supplier in one contract and the buyer in the next.
     customer = buyer and Name.of("customer", buyer[0], Standing.GUESSED if is_vendors_paper else Standing.MENTIONED)
     vendor = seller and Name.of("vendor", seller[0], Standing.MENTIONED if is_vendors_paper else Standing.GUESSED)
     page.defined = {
@@ -121,17 +124,13 @@ class _Clauses:
     def read(self) -> None:
         entries = self._page.entries
         for at, entry in enumerate(entries):
-            if entry.block.kind == Kind.HEADING or (
-                re.search(r"sub.?processors?$", entry.heading, re.I) and entry.block.kind != Kind.PARAGRAPH
-            ):
+            is_under_sub_processors = re.search(r"sub.?processors?$", entry.heading, re.I)
+            if entry.block.kind == Kind.HEADING or (is_under_sub_processors and entry.block.kind != Kind.PARAGRAPH):
                 continue
             for statement in entry.statements:
                 self._notice(statement)
-                if (
-                    entry.block.kind != Kind.ROW
-                    and _PLACING.search(statement.text)
-                    and not _NOT_THE_DATA.search(statement.text)
-                ):
+                places_data = _PLACING.search(statement.text) and not _NOT_THE_DATA.search(statement.text)
+                if places_data and entry.block.kind != Kind.ROW:
                     self._places(statement, entries[at + 1 : at + 60])
 
     def _obligation(self, statement: Statement, about: str) -> Name:

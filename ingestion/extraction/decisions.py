@@ -22,7 +22,8 @@ _EXPLAINING = re.compile(
 )
 _BECAUSE = re.compile(r"\b(?:because|due to|so that|in order to|owing to|the reason)\b|, (?:since|as) ", re.I)
 _TROUBLE = re.compile(
-    rf"{_BECAUSE.pattern}|\b(?:however|but|cannot|not|no|problem|issue|risk|cost|expensive|difficult|hard|slow|manual|lack|fail|conflict|concern)\w{{0,2}}\b",
+    rf"{_BECAUSE.pattern}|\b(?:however|but|cannot|not|no|problem|issue|risk|cost|expensive|difficult"
+    r"|hard|slow|manual|lack|fail|conflict|concern)\w{{0,2}}\b",
     re.I,
 )
 _SUPERSESSION = re.compile(r"\b(?:super[sc]ede|replace)(?:(d) (?:\w+ )?(?:\w+ )?by|s)\b:?", re.I)
@@ -30,15 +31,18 @@ _PARTLY = re.compile(r"\bin part\b|\bpart(?:ly|ially|s? of)\b|\bsection\b|\bsome
 _NOT_YET = re.compile(r"\b(?:will|would|if|once|may|might|to be|propos\w+|pending)\b", re.I)
 _DENIED = re.compile(r"\b(?:not|never|nor)\b|n['’]t", re.I)
 _WHOLE = re.compile(
-    r"\W*(?:status\W*)?(?:th(?:is|e) (?:adr|rfc|decision|record|document|proposal)\b.*|it\b.*|(?:accepted|approved).*|)",
+    r"\W*(?:status\W*)?(?:th(?:is|e) (?:adr|rfc|decision|record|document|proposal)\b.*"
+    r"|it\b.*|(?:accepted|approved).*|)",
     re.I,
 )
 _RETIRING = re.compile(
-    r"\b(?:deprecat\w+|retir\w+|decommission\w*|sunset\w*|remov(?:e|ing)|replac(?:e|ing)|(?:shut|switch|turn|phase) (?:down|off|out)|stop using|(?:migrate|move) (?:away from|off))\b",
+    r"\b(?:deprecat\w+|retir\w+|decommission\w*|sunset\w*|remov(?:e|ing)|replac(?:e|ing)"
+    r"|(?:shut|switch|turn|phase) (?:down|off|out)|stop using|(?:migrate|move) (?:away from|off))\b",
     re.I,
 )
 _CHOOSING = re.compile(
-    r"\b(?:use|adopt|choose|chose|chosen option:|select(?:ed)?|(?:move|migrate|switch) (?:\w+ ){0,3}?to|standardi[sz]e on|with|through)\s",
+    r"\b(?:use|adopt|choose|chose|chosen option:|select(?:ed)?|(?:move|migrate|switch) (?:\w+ ){0,3}?to"
+    r"|standardi[sz]e on|with|through)\s",
     re.I,
 )
 _APPROVED_BY = re.compile(r"\b(?:approved|accepted|signed off|ratified) (?:on \S+ )?by (?:the |our )?", re.I)

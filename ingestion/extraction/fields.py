@@ -61,15 +61,13 @@ def _subject(page: Page, first: Entry, given: list[Value], *, is_top: bool) -> N
     titled, says_what = titled_name(heading)
     for kind in (*ENTITY_ROLES[3:-2], "name"):
         named = next((value for value in given if value.role == kind), None)
+        if not named or len(roles) < 2 or len(texts := values.names_in(named.text)) != 1:
+            continue
+        if kind == "name" and (typed or roles & _ONLY_OF_THINGS):
+            return entity(typed or "service", texts[0], Standing.DECLARED, page)
         # Under a heading such as "billing-api", a `Vendor:` field says what it uses.
-        if (
-            named
-            and len(roles) > 1
-            and len(texts := values.names_in(named.text)) == 1
-            and not (says_what and kind != "name")
-        ):
-            if kind != "name" or typed or roles & _ONLY_OF_THINGS:
-                return entity(typed or "service" if kind == "name" else kind, texts[0], Standing.DECLARED, page)
+        if kind != "name" and not says_what:
+            return entity(kind, texts[0], Standing.DECLARED, page)
     if titled is None:
         return None
     if roles & _OF_TEAMS and not roles & (_ONLY_OF_THINGS | {"owner", "team"}):

@@ -116,7 +116,7 @@ class Page:
         return Quote(text, start, max(bisect_right(self._starts, start), 1), location.packed())
 
     def holds(self, quote: Quote) -> bool:
-        """Whether the quote stands, word for word, at its offset. What lies between chunks is white space or numbering."""
+        """Whether the quote stands, word for word, at its offset. Between chunks lies only white space or numbering."""
         found, end = False, quote.start + len(quote.text)
         for chunk in self._chunks[quote.part - 1 : quote.part + 2]:
             low, high = max(chunk.start, quote.start), min(chunk.start + len(chunk.text), end)

@@ -26,7 +26,8 @@ _FUNCTION_WORDS = (
     STOP_WORDS
     | _PREPOSITIONS
     | _words(
-        "each every most many several other another such only still now currently directly heavily mainly primarily entirely"
+        "each every most many several other another such only still now currently"
+        " directly heavily mainly primarily entirely"
         " always usually typically therefore however instead because since once until unless whenever may might must"
         " can cannot shall both either one two three first finally today additionally note see nobody everyone nothing"
         " everything anyone someone here yes like plus well"
@@ -67,8 +68,18 @@ _NOT_SYSTEMS = _words(
     " monday tuesday wednesday thursday friday saturday sunday english"
 )
 _ADJECTIVE = re.compile(
-    r".*-(?:\w+(?:ed|ing|ly|al|ic|ive|able|less)|in|up|on|off|out|to|time|party|term|only|side|end|level|wide|source|box|date|aware|native|free|specific)$|(?:non|pre|post|re|co|sub|self|multi|cross|per|in|on|off|up|end|one|two|well|high|low|long|short|read|real|open|third)-.*"
+    r".*-(?:\w+(?:ed|ing|ly|al|ic|ive|able|less)|in|up|on|off|out|to|time|party|term|only|side|end|level|wide|source"
+    r"|box|date|aware|native|free|specific)$"
+    r"|(?:non|pre|post|re|co|sub|self|multi|cross|per|in|on|off|up|end|one|two|well|high|low|long|short|read|real"
+    r"|open|third)-.*"
 )
+_BEFORE_A_CLAUSE = {
+    "",
+    *_words(", ; : - – — ( and but so because while whereas since both today currently now then only internally"),
+    *_words("that when"),
+}
+_AUXILIARIES = _words("is are has have does do was will can also then only")
+_INSTITUTIONS = _words("Office Bank Department Ministry University Institute City")
 _CONNECTORS = _words("of for")
 _MAX_MODIFIERS = 2
 
@@ -156,7 +167,7 @@ class Sentence:
             at = self._past_aside(phrase.last + 1)
             # After "and", a plain word may be the next verb, and a name the next subject.
             is_plain = self.tokens[phrase.first].is_content and not self.tokens[phrase.first].is_name_like
-            if found and (self._opens_clause(at) or (is_plain and phrase.is_certain)):
+            if found and (self._is_subject(phrase) or (is_plain and phrase.is_certain)):
                 break
             found.append(phrase)
             if self.word(at) == "for" and phrase.is_certain:
@@ -166,7 +177,7 @@ class Sentence:
             start = at
             while self.word(at) in (",", "and", "&", "plus", "also") and at < start + 3:
                 at += 1
-            if self.text[self.tokens[at - 1].end :].startswith(" as well as ") if at > 0 else False:
+            if [self.word(at + n) for n in range(3)] == ["as", "well", "as"]:
                 at += 3
             if at == start:
                 break
@@ -199,14 +210,10 @@ class Sentence:
         # The words may run on into a verb or a remark, so the longest start that is a phrase wins.
         for last in range(end - 1, at - 1, -1):
             phrase = self._phrase(start, at, last)
-            is_whole = last == end - 1 or (
-                re.search(r"(?:s|ed|ing|ly)$", self.word(last + 1)) and not self._is_plural_noun(last + 1)
-            )
-            if (
-                phrase
-                and is_whole
-                and (phrase.is_certain or not any(t.is_name_like for t in self.tokens[at : last + 1]))
-            ):
+            is_inflected = re.search(r"(?:s|ed|ing|ly)$", self.word(last + 1))
+            is_whole = last == end - 1 or (is_inflected and not self._is_plural_noun(last + 1))
+            holds_name = any(token.is_name_like for token in self.tokens[at : last + 1])
+            if phrase and is_whole and (phrase.is_certain or not holds_name):
                 return phrase if self.word(last + 1) not in ("'s", "’s") or self.word(last + 2) in _KIND_WORDS else None
         return self._phrase(start, at, end - 1) if end > at else None
 
@@ -231,33 +238,7 @@ class Sentence:
         return self._phrase(first - has_determiner, first, last)
 
     def starts_clause(self, at: int) -> bool:
-        before = self.word(at - 1)
-        return before in (
-            "",
-            ",",
-            ";",
-            ":",
-            "-",
-            "–",
-            "—",
-            "(",
-            "and",
-            "but",
-            "so",
-            "because",
-            "while",
-            "whereas",
-            "since",
-            "both",
-            "today",
-            "currently",
-            "now",
-            "then",
-            "only",
-            "internally",
-            "that",
-            "when",
-        )
+        return self.word(at - 1) in _BEFORE_A_CLAUSE
 
     def _continues(self, first: int, at: int) -> bool:
         token = self.tokens[at]
@@ -275,15 +256,7 @@ class Sentence:
         if at and len(tokens[at].text) == 1 and tokens[at].text.isupper() and tokens[at].text != "I":
             return tokens[at - 1].is_name_like
         is_inside = 0 < at < len(tokens) - 1 and tokens[at].lower in _CONNECTORS and tokens[at + 1].text[0].isupper()
-        return is_inside and tokens[at - 1].text in (
-            "Office",
-            "Bank",
-            "Department",
-            "Ministry",
-            "University",
-            "Institute",
-            "City",
-        )
+        return is_inside and tokens[at - 1].text in _INSTITUTIONS
 
     def _is_plural_noun(self, at: int) -> bool:
         """As in "Signon users,": a verb would have something after it."""
@@ -300,11 +273,7 @@ class Sentence:
             kind = _KIND_WORDS[kind_word]
         # "the Fastly content delivery network": what stands between a name and its kind word describes it.
         described = [at for at, token in enumerate(tokens) if token.is_name_like and (first + at or len(tokens) < 2)]
-        if (
-            kind == "system"
-            and described
-            and not any(token.lower.endswith("s") for token in tokens[described[-1] + 1 :])
-        ):
+        if kind == "system" and described and not any(t.lower.endswith("s") for t in tokens[described[-1] + 1 :]):
             tokens = tokens[: described[-1] + 1]
         if not tokens:
             return None
@@ -314,12 +283,8 @@ class Sentence:
         ):
             run -= 1
         named = tokens[run:]
-        is_opening = (
-            len(named) == 1
-            and first + run == 0
-            and bool(re.fullmatch(r"[A-Z][a-z]+", named[0].text))
-            and not named[0].link
-        )
+        is_lone_first_word = len(named) == 1 and first + run == 0 and not named[0].link
+        is_opening = is_lone_first_word and bool(re.fullmatch(r"[A-Z][a-z]+", named[0].text))
         if kind == "system" and len(named) > 1 and not named[0].text.isalnum():
             named = named[-1:]  # "the acme.com Kubernetes cluster": whose it is, then what it is
         if len(named) > 1 and named[-1].text == "API" and self.word(start) in ("a", "an"):
@@ -331,14 +296,10 @@ class Sentence:
             return Phrase(text, start, last, kind, not is_opening or bool(kind_word), is_opening, kind_word=kind_word)
         text = self._text(tokens)
         is_generic = tokens[-1].lower in _GENERIC | _COMMON or tokens[0].lower in _GENERIC
-        if (
-            kind_word in _NAMING_KIND_WORDS
-            and len(tokens) <= 2
-            and not is_generic
-            and self.word(start) in ("the", "our")
-        ):
+        may_be_name = len(tokens) <= 2 and not is_generic
+        if may_be_name and kind_word in _NAMING_KIND_WORDS and self.word(start) in ("the", "our"):
             return Phrase(text, start, last, kind, True)
-        if tokens[0].link and tokens[0].link == tokens[-1].link and kind_word and len(tokens) <= 2 and not is_generic:
+        if may_be_name and kind_word and tokens[0].link and tokens[0].link == tokens[-1].link:
             return Phrase(self._text(self.tokens[first : last + 1]), start, last, kind, True)
         whole = self.tokens[first : last + 1]
         tails = [self._text(some[at:]) for some in (whole, tokens) for at in range(min(len(some), _MAX_MODIFIERS + 1))]
@@ -367,11 +328,20 @@ class Sentence:
         opening = next((n for n in range(at, -1, -1) if self.word(n) == "("), None)
         return opening - 1 if self.word(at) == ")" and opening else at
 
+    def _is_subject(self, phrase: Phrase) -> bool:
+        """Whether a verb follows the name, or has been read as a part of it, as in "B calls C"."""
+        inside = range(phrase.first + 1, phrase.last)
+        holds_verb = any(
+            self.tokens[at - 1].is_name_like and not self.tokens[at].is_name_like and self._opens_clause(at)
+            for at in inside
+        )
+        return holds_verb or self._opens_clause(self._past_aside(phrase.last + 1))
+
     def _opens_clause(self, at: int) -> bool:
         """Whether a verb follows, so that the name before it is the next clause's subject."""
         word = self.word(at)
-        is_verb = word in ("is", "are", "has", "have", "does", "do", "was", "will", "can", "also", "then", "only")
-        return is_verb or (at < len(self.tokens) and self.tokens[at].is_content and word.endswith(("s", "ed")))
+        is_inflected = at < len(self.tokens) and self.tokens[at].is_content and word.endswith(("s", "ed"))
+        return word in _AUXILIARIES or is_inflected
 
 
 _ABOUT = re.compile(
@@ -379,7 +349,9 @@ _ABOUT = re.compile(
 )
 _KIND_FIRST = re.compile(r"(?:(service|system|product|vendor|customer|team)|runbook|overview)(?::| [-–—]) +", re.I)
 _NOT_A_THING = re.compile(
-    r"\b(?:policy|process|notes?|introduction|summary|overview|architecture|context|background|details|contents|metadata|general|about|usage|setup|dependencies|ownership|catalog(?:ue)?|directory|list|register|report|plan|how|what|why)\b",
+    r"\b(?:policy|process|notes?|introduction|summary|overview|architecture|context|background|details|contents"
+    r"|metadata|general|about|usage|setup|dependencies|ownership|catalog(?:ue)?|directory|list|register|report|plan"
+    r"|how|what|why)\b",
     re.I,
 )
 

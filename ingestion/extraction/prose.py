@@ -20,7 +20,8 @@ from knowledge.names import name_key
 from knowledge.statements import Kind, Statement
 from knowledge.vocabulary import PREDICATES, Family, Predicate
 
-_ADVERBS = r"(?:(?:also|now|still|then|in turn|only|all|both|itself|(?!former|previous|original|initial|rare|ideal|potential|possib|probab|eventual|historical)[a-z]+ly|\([^()]*\)) )*"
+_NOT_NOW = r"former|previous|original|initial|rare|ideal|potential|possib|probab|eventual|historical"
+_ADVERBS = rf"(?:(?:also|now|still|then|in turn|only|all|both|itself|(?!{_NOT_NOW})[a-z]+ly|\([^()]*\)) )*"
 _USUAL_KIND = {Family.THING: "service", Family.PARTY: "team"}
 
 
@@ -51,25 +52,31 @@ def _wordings() -> Iterator[_Wording]:
 _WORDINGS = list(_wordings())
 # Most sentences have no wording, and one pass over their words finds that out.
 _CUES = re.compile(
-    r"\b(?:depend|rel[iy]|us(?:e|ing)|utili|call|invok|quer|consum|requir|need|run|talk|connect|subscrib|listen|integrat|communicat"
-    r"|interact|authenticat|request|send|writ|forward|pass|publish|push|rout|delegat|upload|read|fetch|get|pull|load|retriev|receiv"
-    r"|stor|keep|persist|cach|host|deploy|built|backed|power|part of|component of|own|maintain|look|operat|responsible|accountable"
-    r"|via|handled|provided|updates|in charge|lead|led by|head|manag|work|member|report|process|located|based|govern|appl[iy]|super[sc]ed|replac|approv|signed|ratif|propos|reviewer)"
+    r"\b(?:depend|rel[iy]|us(?:e|ing)|utili|call|invok|quer|consum|requir|need|run|talk|connect|subscrib|listen"
+    r"|integrat|communicat|interact|authenticat|request|send|writ|forward|pass|publish|push|rout|delegat|upload|read"
+    r"|fetch|get|pull|load|retriev|receiv|stor|keep|persist|cach|host|deploy|built|backed|power|part of|component of"
+    r"|own|maintain|look|operat|responsible|accountable|via|handled|provided|updates|in charge|lead|led by|head|manag"
+    r"|work|member|report|process|located|based|govern|appl[iy]|super[sc]ed|replac|approv|signed|ratif|propos|reviewer)"
 )
 _UNREAL = re.compile(
-    r"\b(?:if|unless|suppose|imagine|assuming|whether|would|hypothetical\w*|in (?:the )?future|next (?:year|quarter|month)|one day|someday"
-    r"|(?:plan|intend|want|hope|propos|consider|suggest|expect|aim)\w* (?:is |was )?(?:to|that|for)|proposal|ensure|make sure"
+    r"\b(?:if|unless|suppose|imagine|assuming|whether|would|hypothetical\w*|in (?:the )?future"
+    r"|next (?:year|quarter|month)|one day|someday"
+    r"|(?:plan|intend|want|hope|propos|consider|suggest|expect|aim)\w* (?:is |was )?(?:to|that|for)"
+    r"|proposal|ensure|make sure"
     r"|(?:not true|false|myth|claims?|rumou?rs?|assum\w+|thinks?|believes?|doubts?) that|for example|e\.g)\b|\?",
     re.I,
 )
 # "If the page is not cached, A calls B" tells what A does today. "If we migrate, A calls B" does not.
 _ROUTINE_CONDITION = re.compile(
-    r"^If (?!.*\b(?:we|were|was|had|approved|accepted|adopted|chosen|ever|proposal|plan)\b)[^,]*\b(?:does not|is not|fails|cannot)\b[^,]*, "
+    r"^If (?!.*\b(?:we|were|was|had|approved|accepted|adopted|chosen|ever|proposal|plan)\b)"
+    r"[^,]*\b(?:does not|is not|fails|cannot)\b[^,]*, "
 )
 # With no agent, a sentence on a page about one system tells what that system does: "Files are stored in S3."
 _AGENTLESS = re.compile(
     rf"\b(?:is|are) {_ADVERBS}(?:(?:stored|kept|persisted|cached|queued|indexed) (?:in|within)"
-    r"|(?!managed|configured|created|deployed|done|accessed|set|run|built|defined|released|tested|used)\w+(?:ed|ent) (?:via|using)|(?:handled|provided) by) "
+    r"|(?!managed|configured|created|deployed|done|accessed|set|run|built|defined|released|tested|used)"
+    r"\w+(?:ed|ent) (?:via|using)"
+    r"|(?:handled|provided) by) "
 )
 _TASK_TITLE = re.compile(r"^(?:Manage|Use|Add|Create|Set|Run|Deploy|Update|Configure|\w+ing) |^[A-Z][a-z]+[^su]s$")
 _MEANS = re.compile(r"\((?:via|using) ")
@@ -78,7 +85,8 @@ _NO_LONGER = re.compile(
     re.I,
 )
 _UNREAL_SECTION = re.compile(
-    r"alternativ|options?\b|propos|future|roadmap|rejected|histor|previous|planned|ideas?\b|non-goals|out of scope|example|pros and cons",
+    r"alternativ|options?\b|propos|future|roadmap|rejected|histor|previous|planned|ideas?\b|non-goals"
+    r"|out of scope|example|pros and cons",
     re.I,
 )
 _ITSELF = re.compile(r"(?:it|th(?:is|e) (?:service|app|application|system|api|component|product|team|tool))$", re.I)
@@ -103,9 +111,8 @@ class _Reader:
     def read(self) -> None:
         entries = self._page.entries
         for at, entry in enumerate(entries):
-            if entry.block.kind in (Kind.HEADING, Kind.ROW) or any(
-                map(_UNREAL_SECTION.search, entry.headings[bool(entry.headings[1:]) :])
-            ):
+            below_title = entry.headings[1:] or entry.headings
+            if entry.block.kind in (Kind.HEADING, Kind.ROW) or any(map(_UNREAL_SECTION.search, below_title)):
                 continue
             self._listed_under_heading(entry)
             previous = None
@@ -124,9 +131,8 @@ class _Reader:
         for wording in _WORDINGS:
             for found in wording.pattern.finditer(statement.text):
                 condition = _ROUTINE_CONDITION.match(statement.text)
-                if (condition and found.start() < condition.end()) or _NO_LONGER.search(
-                    re.split(r";|\bbut\b|\bnow\b", statement.text[: found.end("verb")])[-1]
-                ):
+                clause = re.split(r";|\bbut\b|\bnow\b", statement.text[: found.end("verb")])[-1]
+                if (condition and found.start() < condition.end()) or _NO_LONGER.search(clause):
                     continue
                 sentence = sentence or Sentence(statement.text, entry.block.links)
                 predicate = wording.predicate
@@ -151,14 +157,10 @@ class _Reader:
             label = re.match(r"(.{1,40}?)(?::| is (?:an?|the)) ", text)
             named = sentence.phrases_before(label.end(1)) if label else sentence.phrases_before(found.start())
             subjects = [name for one in named if one.is_certain and (name := self._name(one, Family.THING))]
-            if (
-                not subjects
-                and found.re is _AGENTLESS
-                and not re.search(r"\b(?:not|no|you|your)\b", text[: found.start()], re.I)
-            ):
-                subjects = (
-                    [topic] if (topic := self._topic(entry, is_meant=False)) and topic.family == Family.THING else []
-                )
+            is_denial_or_advice = re.search(r"\b(?:not|no|you|your)\b", text[: found.start()], re.I)
+            if not subjects and found.re is _AGENTLESS and not is_denial_or_advice:
+                topic = self._topic(entry, is_meant=False)
+                subjects = [topic] if topic and topic.family == Family.THING else []
             for phrase in sentence.phrases_after(found.end()):
                 if phrase.is_certain and (object := self._name(phrase, Family.THING)):
                     for subject in subjects:
@@ -229,20 +231,16 @@ class _Reader:
             phrases = self._described(sentence, before)
         elif relative := re.search(r",? \(?(?:which|that|who)$", before):
             named = sentence.phrase_ending(sentence.index(relative.start()) - 1)
-            phrases = (
-                [named]
-                if named
-                and named.is_certain
-                and (named.kind == "team" or sentence.word(named.first - 1) not in ("by", "of"))
-                else self._described(sentence, before[: relative.start()])
-            )
+            # In "A, a fork of B, which calls C", the one that calls may well be A.
+            is_nearest = named and (named.kind == "team" or sentence.word(named.first - 1) not in ("by", "of"))
+            if named and named.is_certain and is_nearest:
+                phrases = [named]
+            else:
+                phrases = self._described(sentence, before[: relative.start()])
         elif re.search(r"\band$", before):  # "A stores x and calls B"
-            phrases = (
-                []
-                if re.search(r"\b(?:not|to|will|can|may|should|which|that)\b|n['’]t", before)
-                else self._opening(sentence)
-            )
-        elif _ITSELF.search(before) and sentence.starts_clause(sentence.index(_ITSELF.search(before).start())):  # type: ignore[union-attr]
+            is_plain = not re.search(r"\b(?:not|to|will|can|may|should|which|that)\b|n['’]t", before)
+            phrases = self._opening(sentence) if is_plain else []
+        elif (itself := _ITSELF.search(before)) and sentence.starts_clause(sentence.index(itself.start())):
             return self._itself(entry, sentence, before, previous, family)
         else:
             phrases = sentence.phrases_before(len(re.sub(r", [^,]+,$", "", before)))
@@ -295,7 +293,7 @@ class _Reader:
         return [topic] if topic and topic.family == family else []
 
     def _topic(self, entry: Entry, *, is_meant: bool = True) -> Name | None:
-        """What the section or page is about. Any short title will do if the text plainly means it, as "this service" does."""
+        """What the section or page is about. Any short title will do if the text plainly means it."""
         subject = self._page.subject
         for heading in [*reversed(entry.headings), self._page.title]:
             name, is_plain = titled_name(heading)
@@ -303,13 +301,9 @@ class _Reader:
             is_own = (heading == self._page.title or " " in heading) and not _TASK_TITLE.search(heading)
             if name and (is_plain or (is_own and self._is_used_as_a_name(name.text))):
                 return name
-        return (
-            subject
-            if subject and subject.family in _USUAL_KIND
-            else titled_name(self._page.title)[0]
-            if is_meant
-            else None
-        )
+        if subject and subject.family in _USUAL_KIND:
+            return subject
+        return titled_name(self._page.title)[0] if is_meant else None
 
     def _is_proper(self, phrase: Phrase) -> bool:
         """Whether a sentence's capitalised first word is a name: it is unless the page also writes it in lower case."""
@@ -333,14 +327,11 @@ class _Reader:
 
     def _listed_under_heading(self, entry: Entry) -> None:
         heading = _LISTING_HEADING.fullmatch(entry.heading)
-        if not (heading and entry.block.kind in (Kind.ITEM, Kind.FIELD) and entry.statements) or not (
-            topic := self._topic(entry)
-        ):
+        if not (heading and entry.block.kind in (Kind.ITEM, Kind.FIELD) and entry.statements):
             return
-        statement = entry.statements[0]
-        if topic.family == Family.THING and not (
-            _NO_LONGER.search(statement.text) or _UNREAL.search(statement.text) or "planned" in statement.text
-        ):
+        topic, statement = self._topic(entry), entry.statements[0]
+        holds = not (_NO_LONGER.search(statement.text) or _UNREAL.search(statement.text) or "planned" in statement.text)
+        if topic and topic.family == Family.THING and holds:
             for name in self._names(entry, Sentence(statement.text, entry.block.links), 0, Family.THING, is_item=True):
                 subject, object = (name, topic) if heading.group(1) else (topic, name)
                 self._page.claim(subject, "DEPENDS_ON", object, self._page.quote(statement), "prose")
@@ -381,11 +372,7 @@ def _fitted(predicate: Predicate, subject: Name, object: Name) -> tuple[Name, Na
         # "Ada manages Atlas" may be about anything, unless Atlas is known to be a team.
         object = object._replace(kind="team", if_known=object.if_known if names_team else (object.text,))
         return (subject, object) if is_person else None
-    if (
-        predicate.name == "OWNS"
-        and values.is_identifier(subject.text)
-        and subject.standing == Standing.GUESSED
-        and subject.text[0] not in "#@"
-    ):
+    may_be_software = values.is_identifier(subject.text) and subject.text[0] not in "#@"
+    if predicate.name == "OWNS" and may_be_software and subject.standing == Standing.GUESSED:
         return subject._replace(if_known=(subject.text,)), object
     return subject, object

@@ -123,6 +123,7 @@ class Record:
     def _people(self, value: Value) -> Iterator[Triple]:
         is_work, is_decision = self._subject.family == Family.WORK, self._subject.family == Family.DECISION
         job = " ".join(one.text for one in self._given if one.role == "job").lower()
+        by_job = "REVIEWER_FOR" if "review" in job else "OWNS" if "owner" in job else None
         predicate = {
             "owner": "OWNS",
             "team": "OWNS",
@@ -130,13 +131,7 @@ class Record:
             "assignee": "ASSIGNED_TO" if is_work else None,
             "approver": "APPROVED" if is_decision and self._is_taken() else None,
             "author": "PROPOSES" if is_decision else "AUTHORED" if is_work else None,
-            "person": "ASSIGNED_TO"
-            if is_work
-            else "REVIEWER_FOR"
-            if "review" in job
-            else "OWNS"
-            if "owner" in job
-            else None,
+            "person": "ASSIGNED_TO" if is_work else by_job,
         }[value.role]
         # Beside a person, a team is theirs, and says nothing about who owns the thing.
         people = [name for role in ("reviewer", "person", "assignee") for name in self._names(role, "person")]

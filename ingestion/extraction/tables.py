@@ -99,15 +99,10 @@ def _lists_sub_processors(page: Page, entry: Entry) -> bool:
 def _subject(page: Page, entry: Entry, meanings: Meanings, roles: set[str]) -> tuple[Cell, str] | None:
     """The cell that says what the row is about, and its kind. The order of the columns does not matter."""
     single = {found.role: cell for cell, found in reversed(meanings) if not found.is_plural}
-    first, first_meaning = meanings[0] if meanings else (None, None)
-    if (
-        first
-        and first_meaning
-        and first_meaning.is_plural
-        and first == entry.block.cells[0]
-        and not single.keys() & {"name", *ENTITY_ROLES[:-1]}
-    ):
-        single[first_meaning.role] = first  # `services: name` in YAML, or a table headed "Services"
+    if meanings and not single.keys() & {"name", *ENTITY_ROLES[:-1]}:
+        first, found = meanings[0]
+        if found.is_plural and first == entry.block.cells[0]:
+            single[found.role] = first  # `services: name` in YAML, or a table headed "Services"
     if "name" in single and (kind := _kind_of_name(page, entry, single, roles)):
         return single["name"], kind
     if "vendor" in single and "region" in roles and not roles & {"owner", "depends", "customer"}:
@@ -120,11 +115,8 @@ def _subject(page: Page, entry: Entry, meanings: Meanings, roles: set[str]) -> t
         is_bare = not (roles - {kind}) & (_RELATING | {*ENTITY_ROLES, "job", "email", "located", "status", "approver"})
         if is_bare and KINDS[kind].family != Family.THING:
             return None
-        return (
-            None
-            if kind == "team" and roles & set(outranked) - {found.role for _, found in meanings}
-            else (single[kind], kind)
-        )
+        lacks_own_cell = roles & set(outranked) - {found.role for _, found in meanings}
+        return None if kind == "team" and lacks_own_cell else (single[kind], kind)
     if roles & {"assignee", "touches"} and (cell := single.get("title") or single.get("id")):
         return cell, "work_item"
     return None

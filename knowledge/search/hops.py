@@ -12,9 +12,10 @@ from knowledge.search.keywords import Keywords
 from knowledge.search.terms import query_terms
 from knowledge.search.titles import Titles
 
-_NAME = re.compile(
-    r"(?<![\w.])(?<![.!?] )(?:[^\W\da-z_][\w'’-]+(?: (?:of |de |van |von |the )?[^\W\da-z_][\w'’-]*){0,4}|[a-z]+(?:[-_][a-z\d]+)*[-_][a-z]*\d\w*)"
-)
+_PROPER_NAME = r"[^\W\da-z_][\w'’-]+(?: (?:of |de |van |von |the )?[^\W\da-z_][\w'’-]*){0,4}"
+_IDENTIFIER = r"[a-z]+(?:[-_][a-z\d]+)*[-_][a-z]*\d\w*"
+# Not after a full stop, where any word has a capital.
+_NAME = re.compile(rf"(?<![\w.])(?<![.!?] )(?:{_PROPER_NAME}|{_IDENTIFIER})")
 _MAX_NAMES = 25
 _COMMON_NAME = 60  # chunks: a name that more of them have leads nowhere in particular
 _BRIDGES = 12

@@ -48,7 +48,8 @@ _DIRECT, _LOOSE = 0.54, 0.40
 _UNKNOWN_NAME, _UNKNOWN_WORD, _WRONG_SHAPE = 0.25, 0.01, 0.1
 
 _CLAIM = re.compile(
-    r"(\b(?:not|never|no longer|cannot)\b|n['’]t)|(?<![\w.-])\d+(?:[.,:]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve)\b",
+    r"(\b(?:not|never|no longer|cannot)\b|n['’]t)|(?<![\w.-])\d+(?:[.,:]\d+)*"
+    r"|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve)\b",
     re.I,
 )
 

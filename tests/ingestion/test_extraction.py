@@ -11,7 +11,10 @@ from tests.knowledge.graphs import facts
 
 CATALOGUE = 'Service,Owner,Depends on\nbilling-api,Payments,"ledger-db, auth-v1"\nledger-db,N/A,-\n'
 CATALOGUE_FACTS = {"Payments OWNS billing-api", "billing-api DEPENDS_ON ledger-db", "billing-api DEPENDS_ON auth-v1"}
-TABLE = "| Depends on | Service name | Owning team |\n|---|---|---|\n| ledger-db; auth-v1 | billing-api | Payments |\n| TBD | x-1 | none |"
+TABLE = (
+    "| Depends on | Service name | Owning team |\n|---|---|---|\n"
+    "| ledger-db; auth-v1 | billing-api | Payments |\n| TBD | x-1 | none |"
+)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +104,10 @@ def test_backstage_relations_are_kept_and_an_undefined_component_is_a_gap(owner)
 
 
 def test_compose_and_codeowners(owner):
-    compose = "services:\n  web:\n    image: w\n    depends_on: [db]\n  job:\n    depends_on:\n      web: {condition: service_started}"
+    compose = (
+        "services:\n  web:\n    image: w\n    depends_on: [db]\n"
+        "  job:\n    depends_on:\n      web: {condition: service_started}"
+    )
     owner.upload_all({"compose.yaml": compose, "CODEOWNERS": "# Owners\n/apps/job/ @acme/batch @ada"})
     assert facts(owner) == {"web DEPENDS_ON db", "job DEPENDS_ON web", "@acme/batch OWNS job", "@ada OWNS job"}
 
