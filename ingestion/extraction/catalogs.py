@@ -35,6 +35,7 @@ _BACKSTAGE_RELATIONS = {
     "parent": ("PART_OF", True, "group"),
     "children": ("PART_OF", False, "group"),
 }
+_GITHUB_FIELDS = {"state", "author.login", "user.login", "headRefName"}
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)", re.I)
 _IDENTIFIER = re.compile(r"(?<![\w/#-])[A-Za-z][\w]*(?:[-_.]\w+)*")
 
@@ -49,7 +50,7 @@ def _reader(row: Block) -> Callable[[Page, Entry, Cells], None] | None:
         return _compose
     if columns == ["Path", "Code owners"]:
         return _code_owners
-    if "number" in columns and "title" in columns and "state" in columns:
+    if "number" in columns and "title" in columns and not _GITHUB_FIELDS.isdisjoint(columns):
         return _github
     return _github_part if columns[0] == "number" and len(columns) > 1 and "." in columns[1] else None
 
@@ -59,9 +60,16 @@ def recognises(row: Block) -> bool:
 
 
 def read(page: Page) -> None:
-    for entry in page.of_kind(Kind.ROW):
-        if reader := _reader(entry.block):
-            reader(page, entry, {cell.column: cell for cell in entry.block.cells})
+    work = None
+    for entry in page.of_kind(Kind.ROW, Kind.PARAGRAPH, Kind.FIELD):
+        if entry.block.kind == Kind.ROW and (reader := _reader(entry.block)):
+            cells = {cell.column: cell for cell in entry.block.cells}
+            reader(page, entry, cells)
+            work = _work(page, cells["number"].value) if reader in (_github, _github_part) else None
+        elif work and entry.block.text.startswith("body: "):  # a long value follows its record as a paragraph
+            for statement in entry.statements:
+                for closed in _CLOSES.findall(statement.text):
+                    page.claim(work, "CLOSES", _work(page, closed), page.quote(statement), "github")
 
 
 def _backstage(page: Page, entry: Entry, cells: Cells) -> None:
@@ -100,6 +108,8 @@ def _compose(page: Page, entry: Entry, cells: Cells) -> None:
 def _code_owners(page: Page, entry: Entry, cells: Cells) -> None:
     """A folder is also known by its own name, which is how other documents speak of the service in it."""
     pattern, quote = cells["Path"].value, page.cell_quote(entry, cells["Code owners"])
+    if re.match(r"\^?\[[^/]*$", pattern):  # a GitLab section, which is no path
+        return
     path = re.sub(r"(?:/\*+)+$", "", pattern).strip("/")
     if "*" in path or not path:
         where = re.sub(r"(?:^|/)(?:\.github/|docs/)?[^/]*$", "", page.path) or "the repository"
@@ -133,7 +143,8 @@ def _github(page: Page, entry: Entry, cells: Cells) -> None:
         page.cell_quote(entry, number, title),
         [name_key(title.value), number.value, *(word + number.value for word in called)],
     )
-    page.detail(work, "status", cells["state"].value.lower(), page.cell_quote(entry, number, cells["state"]))
+    if state := cells.get("state"):
+        page.detail(work, "status", state.value.lower(), page.cell_quote(entry, number, state))
     _github_part(page, entry, cells)
 
 

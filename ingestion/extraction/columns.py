@@ -64,7 +64,7 @@ _ROLES = [
         ("superseded_by", r"(?:super[sc]eded|replaced) by"),
         ("supersedes", r"super[sc]edes|replaces"),
         ("members", r"(?:team )?members|people"),
-        ("attendees", r"attendees|participants|present|attendance"),
+        ("attendees", r"attendees|participants|present|(?:in )?attendance|attending|attended by"),
         ("job", r"(?:job )?(?:role|position)|job title|job"),
         ("title", r"title|summary"),
         ("status", r"status|state|lifecycle"),
@@ -74,7 +74,7 @@ _ROLES = [
         ("notice", r"(?:sub ?processor )?notice(?: period)?(?: days)?"),
         ("type", r"type|kind"),
         ("customer", r"(?:customer|client|account)(s)(?: name)?"),
-        ("product", r"(?:product|subscription)(s)(?: name| used| in use| purchased| licensed)?"),
+        ("product", r"(?:product|subscription)(s)(?: name| used| in use| purchased| licensed| subscribed)?"),
         (
             "vendor",
             r"(?:name of )?(?:vendor|supplier|sub ?processor|(?:cloud |service |third party )?provider"
@@ -85,15 +85,23 @@ _ROLES = [
             r"(?:(?:micro ?)?service|app|application|component|repo|repository|repositorie|api)(s)"
             r"(?: name| id)?",
         ),
-        ("system", r"(?:system|database|datastore)(s)(?: name)?"),
-        ("team", r"(?:team|squad|department|group)(s)(?: name)?"),
+        ("system", r"(?:system|database|datastore|asset)(s)(?: name)?"),
+        ("team", r"(?:team|squad|department|dept|group)(s)(?: name)?"),
         ("person", r"(?:person|employee|staff member|member|engineer|developer|full name)(s)(?: name)?"),
         ("work_item", r"(?:work item|work|task|ticket|issue|assignment|project|epic)(s)(?: name| title| id| key)?"),
         ("decision", r"(?:decision|adr|rfc)(s)(?: id| title)?"),
         ("contract", r"(?:contract|agreement)(s)(?: name| id)?"),
+        ("given_name", r"(?:first|given) ?name|forename"),
+        ("family_name", r"(?:last|family) ?name|surname"),
         ("name", r"name|(?:company|entity|legal)(?: name)?|display name"),
     ]
 ]
+
+# Words that narrow a header and leave its meaning. "Former" and "proposed" do not, so such columns are passed over.
+_QUALIFIER = re.compile(
+    r"(?:primary|secondary|backup|main|current|default|tech|technical|engineering|hard|soft|critical|key|runtime"
+    r"|internal|entity|assigned|downstream(?= (?:consumer|caller|depend[ae]nt))) "
+)
 
 
 class Meaning(NamedTuple):
@@ -109,9 +117,9 @@ def meaning(header: str) -> Meaning | None:
         path.pop(0)
     if len(path) == 2 and path[1] in ("name", "login", "displayName"):
         path.pop()
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(path).replace("(s)", "s"))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\(s\)|/s\b", "s", " ".join(path)))
     words = " ".join(re.findall(r"[a-z]+", re.sub(r"\(.*?\)", "", spaced).lower()))
     for role, pattern in _ROLES:
         if found := pattern.fullmatch(words):
             return Meaning(role, bool(found.groups() and found.group(1)))
-    return None
+    return meaning(words[qualifier.end() :]) if (qualifier := _QUALIFIER.match(words)) else None

@@ -203,3 +203,8 @@ def _subjects(page: Page, decision: Name, entry: Entry, statement: Statement) ->
                 is_whole = phrase.kind_word in ("", "service", "app", "application", "system", "cluster", "database")
                 for predicate in predicates if is_whole else ("GOVERNS",):
                     page.claim(decision, predicate, phrase.name("service"), page.quote(statement), "record")
+            # "Use PostgreSQL for order-router" is about both.
+            following = after[-1].last + 1 if after else -1
+            if sentence.word(following) in ("for", "in") and (user := sentence.phrase_at(following + 1)):
+                known = user.name("service")._replace(if_known=user.spellings or (user.text,))
+                page.claim(decision, "GOVERNS", known, page.quote(statement), "record")

@@ -41,6 +41,9 @@ def read(page: Page) -> None:
         entries = list(group)
         if not (given := labelled(page, entries)):
             continue
+        # In a customer's contract, "Supplier:" names the company itself, which is not one of its own vendors.
+        if page.defined and page.subject and page.subject.kind == "customer":
+            given = [value for value in given if value.role != "vendor"]
         is_top = section == 0 or (section == 1 and entries[0].heading in page.title)
         subject = _subject(page, entries[0], given, is_top=is_top)
         if is_top and any(value.role == "status" and _NOT_HOLDING.match(value.text) for value in given):

@@ -11,7 +11,9 @@ from knowledge.claims import Name, Quote, Standing
 from knowledge.names import name_key, path_key
 from knowledge.statements import Kind
 
-_DECIDED = re.compile(r"(?:decision|decided|agreed|resolved): +(.*)", re.I)
+_DECIDED = re.compile(r"(?:decision|decided|agreed|resolved)(?::| [-–—]) +(.*)", re.I)
+_WE_AGREED = re.compile(r"^(?:we|the team|it was) (?:agreed|decided|resolved) to ", re.I)
+_END_OF_TITLE = re.compile(r"(?<=\w)[.;(] | because |, (?:since|as) |,? \(?approved by", re.I)
 _RETIRING = re.compile(r"\b(?:deprecate|retire|decommission|sunset|shut down|switch off)\b", re.I)
 _APPROVED_BY = re.compile(r"\b(?:approved|signed off) by (?:the |our )?", re.I)
 
@@ -49,7 +51,7 @@ def read(page: Page) -> None:
             for decision in decision_references(page, statement.text, entry.block.links):
                 page.claim(meeting, "DISCUSSED", decision, page.quote(statement), "meeting")
         is_under_decisions = re.fullmatch(r"decisions?(?: made| taken)?", entry.heading, re.I)
-        labelled = _DECIDED.match(entry.block.text)
+        labelled = _DECIDED.match(entry.block.text) or _WE_AGREED.match(entry.block.text)
         if (
             (labelled or is_under_decisions)
             and entry.statements
@@ -61,10 +63,12 @@ def read(page: Page) -> None:
 def _minuted(page: Page, meeting: Name, text: str, quote: Quote) -> None:
     """A decision whose only record is a line of the notes."""
     wording = _DECIDED.sub(r"\1", text, count=1)
-    title = re.split(r"(?<=\w)[.;(] | because |,? approved by", wording, maxsplit=1, flags=re.I)[0].rstrip(". ")[:150]
+    title = _END_OF_TITLE.split(_WE_AGREED.sub("", wording), maxsplit=1)[0].rstrip(". ")[:150]
     decision = Name("decision", title, f"{meeting.key}#{name_key(title)}", Standing.LISTED)
     page.claim(meeting, "DISCUSSED", decision, quote, "meeting")
-    page.detail(decision, "reason" if re.search(r"because|due to|so that", text) else "summary", wording, quote)
+    page.detail(
+        decision, "reason" if re.search(r"because|due to|so that|, since ", text) else "summary", wording, quote
+    )
     sentence = Sentence(text, ())
     if (verb := _RETIRING.search(text)) and not re.search(r"\bnot\b|n['’]t", text[: verb.start()]):
         for phrase in sentence.phrases_after(verb.end()):

@@ -20,6 +20,7 @@ from knowledge.statements import Kind, Statement
 MAX_ENTRIES = 60_000
 _MAX_QUOTES_FOR_A_FACT = 3
 _SHORT_ROW = 320
+_SCHEDULE = re.compile(r"(?:schedule|annex|appendix|exhibit) [a-z\d]", re.I)
 
 
 @dataclass
@@ -60,12 +61,13 @@ class Page:
         self._starts = [chunk.start for chunk in chunks]
         self._quoted: Counter[tuple[str, ...]] = Counter()
 
-        outline, headings, section = Outline(), [], 0
+        outline, headings, section, is_schedule = Outline(), [], 0, False
         for block, start, _ in lay_out(blocks):
             if block.kind == Kind.HEADING:
                 outline.enter(block)
                 headings, section = outline.headings, section + 1
-            if block.kind != Kind.CODE and (block.kind != Kind.ROW or keeps_row(block)):
+                is_schedule = any(map(_SCHEDULE.match, headings))  # a contract's clauses refer to its rows
+            if block.kind != Kind.CODE and (block.kind != Kind.ROW or is_schedule or keeps_row(block)):
                 if len(self.entries) == MAX_ENTRIES:
                     self.warnings.append(f"Facts were taken from the first {MAX_ENTRIES:,} rows and paragraphs only.")
                     break

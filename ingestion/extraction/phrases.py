@@ -169,6 +169,8 @@ class Sentence:
             is_plain = self.tokens[phrase.first].is_content and not self.tokens[phrase.first].is_name_like
             if found and (self._is_subject(phrase) or (is_plain and phrase.is_certain)):
                 break
+            if found and is_plain and phrase.first == phrase.last and self._is_verb_with_particle(phrase.first):
+                break
             found.append(phrase)
             if self.word(at) == "for" and phrase.is_certain:
                 purpose = next((n for n in range(at + 1, at + 7) if self.word(n) in ("and", ",", "")), at)
@@ -336,6 +338,10 @@ class Sentence:
             for at in inside
         )
         return holds_verb or self._opens_clause(self._past_aside(phrase.last + 1))
+
+    def _is_verb_with_particle(self, at: int) -> bool:
+        """As in "and writes to"."""
+        return self.word(at).endswith("s") and self.word(at + 1) in ("to", "on", "from", "with")
 
     def _opens_clause(self, at: int) -> bool:
         """Whether a verb follows, so that the name before it is the next clause's subject."""

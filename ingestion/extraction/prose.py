@@ -37,10 +37,12 @@ def _wordings() -> Iterator[_Wording]:
     for predicate in PREDICATES.values():
         be = r"(?:is|are|was|were|has been|have been)" if predicate.is_event else r"(?:is|are)"
         role = predicate.nouns and rf"(?:the|an?|our) (?:\w+ )?(?:{predicate.nouns}) (?:of|for)"
+        states, passives = [predicate.states], [predicate.passives]
+        (passives if predicate.noun_is_object else states).append(role)
         for wording, is_reversed, takes_be in (
             (predicate.verbs.replace("~", "s?"), False, False),
-            ("|".join(filter(None, (predicate.states, role))), False, True),
-            (predicate.passives, True, True),
+            ("|".join(filter(None, states)), False, True),
+            ("|".join(filter(None, passives)), True, True),
         ):
             if wording:
                 lead = rf"(?P<be>{be} )?{_ADVERBS}(?:\w+ed and )?" if takes_be else _ADVERBS
@@ -56,14 +58,19 @@ _CUES = re.compile(
     r"|integrat|communicat|interact|authenticat|request|send|writ|forward|pass|publish|push|rout|delegat|upload|read"
     r"|fetch|get|pull|load|retriev|receiv|stor|keep|persist|cach|host|deploy|built|backed|power|part of|component of"
     r"|own|maintain|look|operat|responsible|accountable|via|handled|provided|updates|in charge|lead|led by|head|manag"
-    r"|work|member|report|process|located|based|govern|appl[iy]|super[sc]ed|replac|approv|signed|ratif|propos|reviewer)"
+    r"|work|member|report|process|located|based|govern|appl[iy]|super[sc]ed|replac|approv|signed|ratif|propos|reviewer"
+    r"|team)"
 )
 _UNREAL = re.compile(
     r"\b(?:if|unless|suppose|imagine|assuming|whether|would|hypothetical\w*|in (?:the )?future"
     r"|next (?:year|quarter|month)|one day|someday"
     r"|(?:plan|intend|want|hope|propos|consider|suggest|expect|aim)\w* (?:is |was )?(?:to|that|for)"
     r"|proposal|ensure|make sure"
-    r"|(?:not true|false|myth|claims?|rumou?rs?|assum\w+|thinks?|believes?|doubts?) that|for example|e\.g)\b|\?",
+    r"|(?:not true|not the case|false|myth|claims?|rumou?rs?|assum\w+|thinks?|believes?|doubts?) that"
+    r"|for example|e\.g)\b|\?"
+    # An opening that sets the scene in a time or a design that is not the present one.
+    r"|^(?:once|after)\b[^,]*\b(?:migrat\w+|launch(?:ed|es)?|cut-?over|rollout),"
+    r"|^(?:in|under|with) (?:the|this|our) (?:proposed|planned|future|target|old|previous)\b",
     re.I,
 )
 # "If the page is not cached, A calls B" tells what A does today. "If we migrate, A calls B" does not.
@@ -81,7 +88,8 @@ _AGENTLESS = re.compile(
 _TASK_TITLE = re.compile(r"^(?:Manage|Use|Add|Create|Set|Run|Deploy|Update|Configure|\w+ing) |^[A-Z][a-z]+[^su]s$")
 _MEANS = re.compile(r"\((?:via|using) ")
 _NO_LONGER = re.compile(
-    r"\b(?:previously|formerly|originally|historically|in the past|until|used to|no longer|neither|nor|none of|never)\b",
+    r"\b(?:previously|formerly|originally|historically|in the past|until|used to|no longer"
+    r"|neither|nor|none of|never)\b",
     re.I,
 )
 _UNREAL_SECTION = re.compile(
@@ -191,6 +199,8 @@ class _Reader:
         rest = re.split(
             r"[;]|,? (?:but|not|never|except|rather than|instead of|which|where|while)\b", sentence.text[offset:]
         )[0]
+        if re.match(r"\s*(?:neither|no|none)\b", rest):
+            return []
         if family == Family.REGION:
             return (
                 [Name.of("region", name, Standing.LISTED) for name in regions.mentioned(rest)]

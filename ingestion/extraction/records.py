@@ -138,7 +138,9 @@ class Record:
         if value.role == "team" and len(people) == 1 and not is_work:
             yield from ((people[0], "MEMBER_OF", team) for team in self._in(value, "team"))
         elif predicate:
-            for name in self._in(value, {"team": "team", "person": "person"}.get(value.role, "party")):
+            is_login = value.role in ("assignee", "author") and value.text.islower()
+            kind = "person" if is_login or value.role == "person" else "team" if value.role == "team" else "party"
+            for name in self._in(value, kind):
                 is_doer = is_work and name.kind == "person" and value.role == "owner"
                 yield name, "ASSIGNED_TO" if is_doer else predicate, self._subject
 

@@ -17,7 +17,7 @@ from knowledge.vocabulary import KINDS, Family, kind_called
 
 Meanings = list[tuple[Cell, Meaning]]
 
-_IDENTIFYING = {*ENTITY_ROLES, "name", "title", "id"}
+_IDENTIFYING = {*ENTITY_ROLES, "name", "given_name", "title", "id"}
 _RELATING = {
     "owner",
     "depends",
@@ -57,9 +57,11 @@ def read(page: Page) -> None:
     namesakes = _namesakes(subjects)
     for entry, meanings, (cell, kind) in subjects:
         given = [
-            Value(found.role, one.value, page.cell_quote(entry, cell, one)) for one, found in meanings if one != cell
+            Value(found.role, _text(one, meanings), page.cell_quote(entry, cell, one))
+            for one, found in meanings
+            if one != cell
         ]
-        for text in _subject_names(cell, kind):
+        for text in _subject_names(_text(cell, meanings), kind):
             name = entity(kind, text, Standing.DECLARED, page)
             aliases = [
                 name_key(v.text, name.family)
@@ -81,14 +83,25 @@ def read(page: Page) -> None:
 
 
 def _meanings(entry: Entry) -> Meanings:
-    return [(cell, found) for cell in entry.block.cells if (found := meaning(cell.column))]
+    meanings = [(cell, found) for cell in entry.block.cells if (found := meaning(cell.column))]
+    roles = {found.role for _, found in meanings}
+    if "family_name" in roles and not roles & {"person", "name"}:
+        return [(cell, Meaning("person") if found.role == "given_name" else found) for cell, found in meanings]
+    return meanings
 
 
-def _subject_names(cell: Cell, kind: str) -> list[str]:
+def _text(cell: Cell, meanings: Meanings) -> str:
+    """A given name comes with the family name from its own column."""
+    is_given_name = meaning(cell.column) == Meaning("given_name")
+    rest = [one.value for one, found in meanings if found.role == "family_name"] if is_given_name else []
+    return values.without_markup(" ".join([cell.value, *rest]))
+
+
+def _subject_names(value: str, kind: str) -> list[str]:
     if KINDS[kind].family in (Family.WORK, Family.DECISION):  # a title may be a whole sentence
-        return [cell.value[:200]] if values.is_name(cell.value.split()[0]) or " " in cell.value else []
-    is_list = kind in ("service", "system") and all(map(values.is_identifier, re.split(r", *", cell.value)))
-    return [text for text in values.names_in(cell.value, is_list=is_list) if not _TOTAL.fullmatch(text)]
+        return [value[:200]] if " " in value or values.is_name(value) else []
+    is_list = kind in ("service", "system") and all(map(values.is_identifier, re.split(r", *", value)))
+    return [text for text in values.names_in(value, is_list=is_list) if not _TOTAL.fullmatch(text)]
 
 
 def _lists_sub_processors(page: Page, entry: Entry) -> bool:
@@ -107,7 +120,7 @@ def _subject(page: Page, entry: Entry, meanings: Meanings, roles: set[str]) -> t
         return single["name"], kind
     if "vendor" in single and "region" in roles and not roles & {"owner", "depends", "customer"}:
         return single["vendor"], "vendor"
-    if "person" in single and "work_item" in single and not roles & {"touches", "service"}:
+    if "person" in single and "work_item" in single and not roles & {"touches", "service", "system", "product"}:
         return single["person"], "person"
     if kind := next((kind for kind in ENTITY_ROLES if kind in single), None):
         # A row whose own cell is empty is not about whatever its next column holds.
@@ -116,7 +129,8 @@ def _subject(page: Page, entry: Entry, meanings: Meanings, roles: set[str]) -> t
         if is_bare and KINDS[kind].family != Family.THING:
             return None
         lacks_own_cell = roles & set(outranked) - {found.role for _, found in meanings}
-        return None if kind == "team" and lacks_own_cell else (single[kind], kind)
+        is_nameless_person = "job" in single
+        return None if kind == "team" and (lacks_own_cell or is_nameless_person) else (single[kind], kind)
     if roles & {"assignee", "touches"} and (cell := single.get("title") or single.get("id")):
         return cell, "work_item"
     return None
@@ -144,7 +158,7 @@ def _namesakes(rows: list[tuple[Entry, Meanings, tuple[Cell, str]]]) -> set[str]
     """Names that this document gives to rows with different jobs or numbers, and so to different people."""
     people = {
         (
-            name_key(cell.value, Family.PARTY),
+            name_key(_text(cell, meanings), Family.PARTY),
             *(one.value for one, found in meanings if found.role in ("id", "title", "job")),
         )
         for _, meanings, (cell, kind) in rows

@@ -1,14 +1,19 @@
 """The names in a cell or a field."""
 
+import html
 import re
 
 from knowledge import regions
 from knowledge.claims import Name, Standing
 from knowledge.names import is_placeholder
 
-_SEPARATOR = re.compile(r"\s*(?:[,;]|\s[/+]\s|(?<=[,;]) and\b)\s*(?![^()]*\))(?!(?:Inc|LLC|Ltd|L\.?P|Jr)\b)")
+_SEPARATOR = re.compile(r"\s*(?:[,;|]|\s[/+]\s|(?<=[,;]) and\b)\s*(?![^()]*\))(?!(?:Inc|LLC|Ltd|L\.?P|Jr)\b)")
 _AND = re.compile(r" and (?![^()]*\))")
 _ASIDE = re.compile(r"\s*[(<][^()<>]*[)>]")
+_LINE_BREAK = re.compile(r"<br ?/?>|</(?:li|p|div)>", re.I)
+_TAG = re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|code|ul|ol|li)(?: [^<>]*)?>", re.I)
+_ENTITY = re.compile(r"&#?\w+;")
+_ONE_ON_EACH_LINE = re.compile(r"[a-z][a-z\d]*(?:[-_][a-z\d]+)+(?: [a-z][a-z\d]*(?:[-_][a-z\d]+)+)+")
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _PERSON = re.compile(r"[^\W\d_][^\W\d_'’.-]*\.?(?:[ '’-](?:(?:van|von|de|der|da|al|bin|le) )*[^\W\d_]+\.?){1,3}")
 _TEAM_WORD = re.compile(
@@ -21,19 +26,33 @@ _NOT_A_NAME = re.compile(
     r"^(?:https?:|www\.|see |all\b|any\b|no\b|not\b|none\b|various|multiple|every\w*|other)|[?!=]", re.I
 )
 _ENDED = re.compile(r"\((?:planned|proposed|formerly|former|previously|removed|retired|until|was|from 20)[^)]*\)", re.I)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
+_DATE = re.compile(rf"[\d/. -]+|\d\d?(?:st|nd|rd|th)? {_MONTH}(?: \d{{4}})?|{_MONTH} \d{{1,4}}", re.I)
 _MAX_WORDS = 7
 
 
 def names_in(value: str, *, is_list: bool = True) -> list[str]:
     """Without placeholders, remarks, or entries that are marked as planned or former."""
-    parts = _SEPARATOR.split(value) if is_list else [value]
-    if is_list and (
-        len(parts) > 1 or all(is_identifier(side) or looks_like_a_person(side) for side in _AND.split(value))
-    ):
-        parts = [piece for part in parts for piece in _AND.split(part.removeprefix("and "))]
+    parts = _listed(value) if is_list else [value]
     cleaned = (_ASIDE.sub("", part).strip(" \"'“”*") for part in parts if not _ENDED.search(part))
     names = (name if re.search(r"\b(?:Inc|Ltd|Co|[A-Z])\.$", name) else name.rstrip(".") for name in cleaned)
     return [name for name in names if is_name(name)]
+
+
+def without_markup(value: str) -> str:
+    """Exports from wikis and trackers leave tags and entities in their cells."""
+    if "<" not in value and "&" not in value:
+        return value
+    text = _TAG.sub("", _LINE_BREAK.sub("; ", value))
+    return " ".join(_ENTITY.sub(lambda entity: html.unescape(entity.group()), text).split()).strip("; ")
+
+
+def _listed(value: str) -> list[str]:
+    parts = _SEPARATOR.split(value)
+    if len(parts) > 1 or all(is_identifier(side) or looks_like_a_person(side) for side in _AND.split(value)):
+        parts = [piece for part in parts for piece in _AND.split(part.removeprefix("and "))]
+    # A cell's line breaks arrive as spaces. Identifiers have none of their own, so they can still be told apart.
+    return [name for part in parts for name in (part.split() if _ONE_ON_EACH_LINE.fullmatch(part) else [part])]
 
 
 def is_name(text: str) -> bool:
@@ -42,6 +61,7 @@ def is_name(text: str) -> bool:
         and len(text.split()) <= _MAX_WORDS
         and not is_placeholder(text)
         and not _NOT_A_NAME.search(text)
+        and not _DATE.fullmatch(text)
     )
 
 

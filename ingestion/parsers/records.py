@@ -218,8 +218,13 @@ def _record(mapping: dict[str, _Node], location: Location, first: Cell | None, *
             for block in _blocks(node, key):
                 if block.cells and cells:
                     own = (Cell(f"{key}.{cell.column}".rstrip("."), cell.value) for cell in block.cells)
-                    block = row([cells[0], *own], block.location)
+                    block = row([first or _identifying(cells), *own], block.location)
                 yield block
+
+
+def _identifying(cells: list[Cell]) -> Cell:
+    """Exports often sort their keys, so the first need not be the one that tells records apart."""
+    return next((cell for key in ("number", "name") for cell in cells if cell.column == key), cells[0])
 
 
 def _section(node: _Node, key: str) -> Iterator[Block]:

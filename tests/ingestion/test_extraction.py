@@ -64,9 +64,38 @@ def test_one_catalogue_gives_the_same_facts_in_any_form_each_with_a_verbatim_quo
             {"Hostly, Inc. PROCESSES_IN US", "Hostly, Inc. PROCESSES_IN Atlantis"},
         ),
         ("Name,Price\nTea,2\nCoffee,3", set()),
+        (
+            "Application,Tech owner,Former owner,Hard dependencies,Downstream consumers\na-1,Core,Old,b-1 | c-1,d-1",
+            {"Core OWNS a-1", "a-1 DEPENDS_ON b-1", "a-1 DEPENDS_ON c-1", "d-1 DEPENDS_ON a-1"},
+        ),
+        ("First name,Last name,Dept\nAda,Ng,Core\nAda,Li,Web", {"Ada Ng MEMBER_OF Core", "Ada Li MEMBER_OF Web"}),
+        ("Issue key,Assignee,Component/s\nOPS-4,ada,a-1", {"ada ASSIGNED_TO OPS-4", "OPS-4 TOUCHES a-1"}),
+        ("Engineer,Current project,Systems\nAda Ng,Move,a-1", {"Ada Ng ASSIGNED_TO Move", "Move TOUCHES a-1"}),
+        ('Service,Owner\na-1,"Ada Ng, 2026-02-01"\nb-1,"Core, 3 March 2026"', {"Ada Ng OWNS a-1", "Core OWNS b-1"}),
+        ('Service,Depends on\na-1,"b-1\nc-1"', {"a-1 DEPENDS_ON b-1", "a-1 DEPENDS_ON c-1"}),
+        ("Service,Owner\na-1&nbsp;,<b>R&amp;D</b><br>Core", {"R&D OWNS a-1", "Core OWNS a-1"}),
+        ("Name,Job title,Team,Manager\n,Analyst,Core,Ada Ng", set()),
         ('Service,Depends on\na-1,"b-1 (planned), c-1"', {"a-1 DEPENDS_ON c-1"}),
     ],
-    ids=["directory", "teams", "customers", "products", "assignments", "reviewers", "vendors", "prices", "planned"],
+    ids=[
+        "directory",
+        "teams",
+        "customers",
+        "products",
+        "assignments",
+        "reviewers",
+        "vendors",
+        "prices",
+        "qualified",
+        "split-names",
+        "tracker",
+        "systems",
+        "dates",
+        "lines",
+        "markup",
+        "nameless",
+        "planned",
+    ],
 )
 def test_tables_are_read_by_the_meaning_of_their_headers(owner, table, expected):
     owner.upload("a.csv", table)
@@ -108,7 +137,7 @@ def test_compose_and_codeowners(owner):
         "services:\n  web:\n    image: w\n    depends_on: [db]\n"
         "  job:\n    depends_on:\n      web: {condition: service_started}"
     )
-    owner.upload_all({"compose.yaml": compose, "CODEOWNERS": "# Owners\n/apps/job/ @acme/batch @ada"})
+    owner.upload_all({"compose.yaml": compose, "CODEOWNERS": "# Owners\n[Docs] @bo\n/apps/job/ @acme/batch @ada"})
     assert facts(owner) == {"web DEPENDS_ON db", "job DEPENDS_ON web", "@acme/batch OWNS job", "@ada OWNS job"}
 
 
@@ -124,6 +153,18 @@ def test_github_exports_touch_only_known_services(owner):
         f"{title} TOUCHES billing-api",
     }
     assert facts(owner, path="pulls.json") == expected
+
+
+def test_a_github_items_lists_and_long_body_are_its_own_whatever_key_comes_first(owner):
+    pull = {"assignees": [{"login": "bo"}, {"login": "cy"}], "author": {"login": "ada"}}
+    pull |= {"body": "It was slow. " * 50 + "Fixes #7.", "number": 8, "title": "Cache"}
+    owner.upload("pulls.json", json.dumps([pull]))
+    assert facts(owner) == {
+        "ada AUTHORED #8 Cache",
+        "bo ASSIGNED_TO #8 Cache",
+        "cy ASSIGNED_TO #8 Cache",
+        "#8 Cache CLOSES #7",
+    }
 
 
 def test_a_link_is_a_fact_once_its_target_exists(owner):
@@ -183,6 +224,31 @@ def test_a_decision_that_is_only_minuted(owner):
     assert {"Bo Li ATTENDED Sync", "retire pay-v1 DEPRECATES pay-v1", "Ada Ng APPROVED retire pay-v1"} <= facts(owner)
 
 
+@pytest.mark.parametrize(
+    "line", ["DECISION - retire pay-v1 (approved by Bo Li).", "We agreed to retire pay-v1, since it is slow."]
+)
+def test_minutes_word_a_decision_in_other_ways(owner, line):
+    owner.upload("sync.txt", f"In attendance: Ada Ng; Bo Li\n\n{line}")
+    assert facts(owner, predicate="DEPRECATES") == {"retire pay-v1 DEPRECATES pay-v1"}
+
+
+def test_a_decision_governs_the_known_service_that_it_chooses_something_for(owner):
+    owner.upload_all({"a.csv": CATALOGUE, "adr/0001-a.md": record("Use Redis for billing-api", "Accepted")})
+    assert {fact["object"] for fact in owner.tool("find_facts", predicate="GOVERNS")} == {"Redis", "billing-api"}
+
+
+def test_a_schedule_may_be_a_table(owner):
+    table = "## Annex B: Regions\n\n| Region | Purpose |\n|-|-|\n| Sweden | Backup |"
+    owner.upload("msa.md", f"{contract('Customer Data shall be stored in the regions in Annex B.')}\n\n{table}")
+    assert {fact["object"] for fact in owner.tool("find_facts", predicate="ALLOWS")} == {"Sweden"}
+
+
+def test_the_supplier_on_a_customers_order_form_is_not_a_vendor(owner):
+    owner.upload("order.md", "# Order Form\n\nCustomer: Acme Bank\nSupplier: Maker Ltd\nProducts: Reader")
+    assert facts(owner, predicate="USES") == {"Acme Bank USES Reader"}
+    assert owner.tool("find_entities", kind="vendor")["total"] == 0
+
+
 def contract(clause):
     parties = (
         'This Agreement is made between Maker Ltd (the "Supplier") and Acme Bank plc, a company in Wales ("Customer").'
@@ -235,6 +301,12 @@ def test_a_processors_regions_and_notice_period_are_read_through_its_defined_ter
         ("a-1 calls b-1, which queries c-1.", {"a-1 DEPENDS_ON b-1", "b-1 DEPENDS_ON c-1"}),
         ("a-1 calls b-1 and c-1 calls d-1.", {"a-1 DEPENDS_ON b-1", "c-1 DEPENDS_ON d-1"}),
         ("a-1 uses b-1, not c-1.", {"a-1 DEPENDS_ON b-1"}),
+        ("a-1 calls b-1 and writes to c-1.", {"a-1 DEPENDS_ON b-1", "a-1 DEPENDS_ON c-1"}),
+        ("b-1 is a dependency of a-1.", {"a-1 DEPENDS_ON b-1"}),
+        ("a-1 sends mail through Postly.", {"a-1 DEPENDS_ON Postly"}),
+        ("Ada Ng is on the Core team.", {"Ada Ng MEMBER_OF Core"}),
+        ("a-1 uses neither b-1 nor c-1. It is not the case that a-1 calls d-1.", set()),
+        ("Once migrated, a-1 uses b-1. Under the proposed design, a-1 calls c-1.", set()),
         ("a-1 no longer uses b-1.", set()),
         (
             "Atlas is a Go application hosted on Heroku. It sends mail to Postly.",
