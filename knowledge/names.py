@@ -33,6 +33,8 @@ def name_key(name: str, family: Family = Family.THING) -> str:
         words = words[:-1]
     if len(words) > 1 and re.fullmatch(r"v\d+", words[0]):  # "the v1 auth service"
         words = (*words[1:], words[0])
+    if len(words) > 1 and words[0] in ("adr", "rfc") and words[1].isdecimal():  # ADR-0007 is ADR 7
+        words = (words[0], words[1].lstrip("0") or "0", *words[2:])
     return "".join(words)
 
 

@@ -80,6 +80,7 @@ class Predicate:
     states: str = ""  # subject, "is", state, object
     passives: str = ""  # object, "is", passive, subject
     nouns: str = ""  # subject, "is the", noun, "of", object
+    noun_is_object: bool = False  # a "dependency of" something is what it depends on
     asked: str = ""  # further wordings that only questions use
     impact: Impact | None = None
     has_one_subject: bool = False  # for each object, so documents that name different ones disagree
@@ -106,6 +107,7 @@ PREDICATES = {
                 rf"|(?:send|write|forward|pass|passe|publish|publishe|push|pushe|route|delegate|upload)~ "
                 rf"(?!.{{0,12}}response){_CARGO}to"
                 rf"|(?:read|fetch|fetche|get|pull|load|retrieve|receive)~ {_CARGO}from"
+                rf"|(?:send|deliver)~ {_CARGO}(?:through|via)"
                 rf"|(?:store|keep|persist|cache)~ {_CARGO}in"
             ),
             states=(
@@ -114,6 +116,7 @@ PREDICATES = {
             ),
             passives=r"(?:used|called|consumed|queried|required|needed) by|(?:depended|relied) (?:up)?on by",
             nouns=r"dependency",
+            noun_is_object=True,
             asked=r"dependents? of",
             impact=Impact.TO_SUBJECT,
         ),
@@ -149,8 +152,9 @@ PREDICATES = {
             _P,
             _P,
             verbs=r"work~ (?:in|on)",
+            states=r"(?:on|in)(?= the [A-Z][\w -]{0,30} team\b)",
             nouns=r"member",
-            asked=r"(?:who is|who['’]s|who are|people are) (?:in|on)|team (?:is|are)(?=.* (?:in|on)\b)",
+            asked=r"(?:who is|who['’]s|who are|people are) (?:in|on)|team (?:is|are)(?=.* (?:in|on)\b)|(?<='s )team",
         ),
         Predicate("REPORTS_TO", "reports to", _P, _P, verbs=r"report~ to"),
         Predicate(

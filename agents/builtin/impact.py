@@ -12,13 +12,16 @@ from agents.tools.facts import ExpertOut
 from agents.tools.walks import Path, Ranked, Reached
 from knowledge.vocabulary import KINDS, Family
 
-_SUFFERS = r"breaks?|affect(?:ed|s)?|impacted|hit|at risk|stops? working|(?:would|will) (?:fail|suffer|notice|lose)"
+_SUFFERS = (
+    r"breaks?|affect(?:ed|s)?|impacted|hit|at risk|stops? working|(?:would|will) (?:fail|suffer|notice|lose)"
+    r"|(?:takes?|brings?) down$|(?:takes?|brings?) down with"
+)
 _WE_REMOVE_IT = r"we (?:\w+ ){1,2}(?:the )?§(?: down| off)?"
 _IT_FAILS = r"(?:the )?§ (?:\w+ )?(?:fails|dies|(?:goes|is|went) (?:down|away|offline))"
 _FAILING = (
     rf"blast radius|\bimpact (?:of|if|on)|\b(?:what|which|who|whom|how many|anything|anyone)\b.*\b(?:{_SUFFERS})\b"
     rf"|what (?:would |will )?happens? (?:if|when) (?:{_WE_REMOVE_IT}|{_IT_FAILS})(?: on \w+| \w+)?$"
-    r"|(?:safe to|can we) (?:shut|switch|turn|remove|retire|decommission)"
+    r"|(?:safe to|can we) (?:shut|switch|turn|remove|retire|decommission|delete|drop|deprecate|sunset)"
 )
 _CONNECTED = (
     rf"\b(?:connect|relat|link|tied|path|route)\w* (?:to|with|between|from) (?:the )?{NAME}"
@@ -33,6 +36,7 @@ _WHOM_TO_ASK = (
     r"|who can help"
 )
 _INDIRECT = r"\b(?:indirect\w*|transitive\w*|ultimately|eventually|everything|all|in total|downstream|upstream)\b"
+_CAN_SUFFER = (Family.THING, Family.API, Family.PARTY, Family.WORK)
 _TOP = 5
 
 
@@ -46,6 +50,8 @@ def breakage(run: Run, part: Part) -> Reply | None:
     entity = part.entity(Family.THING, Family.API)
     if not (entity and part.has(_FAILING)) or part.has(r"^(?:how (?:do|can|to)|why)\b"):
         return None
+    if part.wanted_kind and KINDS[part.wanted_kind].family not in _CAN_SUFFER:
+        return None  # "Which decisions affect X?" is not about a failure
     reached: list[Reached] = run.call("blast_radius", entity=entity.id)
     if not reached:
         return _nothing(
@@ -57,7 +63,9 @@ def breakage(run: Run, part: Part) -> Reply | None:
 
 def dependence(run: Run, part: Part) -> Reply | None:
     """What depends on something, what it depends on, or whether it depends on another."""
-    shape = re.sub(_INDIRECT + r"|\bor\b", "", part.shape)
+    shape = re.sub(r"\b(?:is|are) downstream (?:of|from)", "depends on", part.shape)
+    shape = re.sub(r"\b(?:is|are) upstream (?:of|from)", "is needed by", shape)
+    shape = re.sub(_INDIRECT + r"|\bor\b", "", shape)
     hops, left_over = questions.hops(Part(part.text, shape, part.names))
     entity = part.entity(Family.THING, Family.API)
     if not entity or left_over or [hop.predicate.name for hop in hops] != ["DEPENDS_ON"] or len(part.names) > 2:
@@ -69,6 +77,9 @@ def dependence(run: Run, part: Part) -> Reply | None:
     # Without a kind or a word such as "all", the nearest are the answer. Whatever depends on a thing is always wanted.
     wants_direct = part.has(r"\bdirect(?:ly)?\b") and not part.has("indirect")
     is_plain = part.wanted_kind not in ("customer", "product", "vendor") and not part.has(_INDIRECT)
+    # A pull request is affected by what it touches, but nobody would say that it uses it.
+    if not (part.wanted_kind and KINDS[part.wanted_kind].family == Family.WORK):
+        reached = [one for one in reached if KINDS[one.kind].family != Family.WORK]
     if wants_direct or (is_plain and (is_downward or not part.has(r"depend|rel[iy]"))):
         reached = [one for one in reached if one.hops == 1]
     return _report(run, part, entity, reached, "", is_downward=is_downward) if reached else None

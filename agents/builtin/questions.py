@@ -9,6 +9,7 @@ from agents.tools.facts import Mentioned
 from knowledge.vocabulary import KINDS, PREDICATES, Family, Predicate
 
 NAME = "§"  # stands for an entity in a part's shape
+STATES = {"open", "closed"}  # of work, which a question may filter by
 
 _ASKING = r"(?:who|whom|whose|what|which|why|when|where|how|is it|does it|list)\b"
 _BREAK = re.compile(
@@ -22,7 +23,7 @@ _PRONOUN = re.compile(
 _KIND = "|".join(f"(?P<{name}>{kind.words})" for name, kind in KINDS.items())
 _WANTED_KIND = re.compile(
     rf"\b(?:which|what|how many|list|all|any|number of|name|show(?: me)?|are our)"
-    rf"(?: (?:of|are|is|the|our|all|other))* (?:{_KIND})s?\b"
+    rf"(?: (?:of|are|is|the|our|all|other|open|closed|unowned))* (?:{_KIND})s?\b"
 )
 
 
@@ -133,13 +134,13 @@ def hops(part: Part) -> tuple[list[Hop], list[str]]:
     ordered: list[Hop] = []
     for match, predicate in after + before:
         name_first = match.start() > at
-        from_subject = {"active": name_first, "passive": not name_first, "noun": predicate.name == "DEPENDS_ON"}
+        from_subject = {"active": name_first, "passive": not name_first, "noun": predicate.noun_is_object}
         hop = Hop(predicate, from_subject[match.lastgroup or "active"])
         if not (ordered and ordered[-1].predicate == predicate and predicate.subject != predicate.object):
             ordered.append(hop)
     for match, _ in chosen:
         shape = shape[: match.start()] + " " * len(match.group()) + shape[match.end() :]
     wanted = _WANTED_KIND.search(part.shape)
-    kind_words = wanted.group().split() if wanted else []
+    kind_words = set(re.findall(r"\w+", wanted.group())) - STATES if wanted else set()
     words = [word for word in re.findall(r"\w+", shape) if word not in kind_words]
     return ordered, [word for word in words if word not in _FILLER and word.removesuffix("s") not in _FILLER]

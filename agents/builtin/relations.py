@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agents.builtin import questions
-from agents.builtin.questions import Hop, Part
+from agents.builtin.questions import NAME, STATES, Hop, Part
 from agents.builtin.wording import MAX_LINES, Draft, counted, proof_of
 from agents.models import Answer
 from agents.runs import Reply, Run
@@ -15,6 +15,10 @@ from knowledge.vocabulary import KINDS, PREDICATES, Family
 
 COUNTING = r"\b(?:how many|number of|count)\b"
 OWNER, _LEAD = Hop(PREDICATES["OWNS"], from_subject=False), Hop(PREDICATES["LEADS"], from_subject=False)
+_MANAGER, _WORK = Hop(PREDICATES["REPORTS_TO"], from_subject=True), Hop(PREDICATES["TOUCHES"], from_subject=False)
+_LIST_OF_NAMES = re.compile(r"§(?:,? (?:and )?(?:the )?§)+")
+_PERSON_IN_TEAM = re.compile(r"§ (?:in|from|of|on) (?:the )?§(?: team)?")
+_UNOWNED = r"\b(?:(?:ha(?:ve|s)|with) no|without(?: an?)?|lacks?(?: an?)?) owners?|\b(?:are |is )?(?:unowned|ownerless)"
 _MAX_FANOUT = 25
 _MAX_LISTED = 1000
 
@@ -24,27 +28,64 @@ def end_of(fact: FactOut, side: str) -> EntityOut:
 
 
 def answer(run: Run, part: Part) -> Reply | None:
-    hops, left_over = questions.hops(part)
-    if not hops or not part.names or left_over or len(part.names) > 1:
+    names, shape = part.names, part.shape
+    if [mention.entities[0].kind for mention in names] == ["person", "team"] and _PERSON_IN_TEAM.search(shape):
+        names, shape = names[:1], _PERSON_IN_TEAM.sub(NAME, shape)  # the team only says which person is meant
+    shape = _LIST_OF_NAMES.sub(NAME, shape)
+    hops, left_over = questions.hops(Part(part.text, shape, names))
+    is_about_work = part.wanted_kind and KINDS[part.wanted_kind].family == Family.WORK
+    if not (hops and names) or shape.count(NAME) > 1 or set(left_over) - (STATES if is_about_work else set()):
         return None
-    for start in part.names[0].entities:
-        if reply := follow(run, part, start, hops):
-            return reply
-    return None
+    if len(names) > 1:
+        return _follow(run, part, [mention.entities[0] for mention in names], hops)
+    # What "those" stands for is all meant. The entities behind one name are alternatives.
+    if names[0].start == names[0].end and re.search(r"\b(?:those|them|they)\b", part.text, re.I):
+        return _follow(run, part, names[0].entities, hops)
+    return next(filter(None, (follow(run, part, start, hops) for start in names[0].entities)), None)
 
 
 def follow(run: Run, part: Part, start: EntityOut, hops: Sequence[Hop]) -> Reply | None:
-    draft, reached, is_disputed = Draft(), [start], False
+    return _follow(run, part, [start], hops)
+
+
+def _as_meant(hop: Hop, start: EntityOut) -> list[Hop]:
+    """The hops that a wording stands for, given the kind of entity that it is said of."""
+    name, is_thing = hop.predicate.name, KINDS[start.kind].family in (Family.THING, Family.API)
+    if name == "LEADS" and KINDS[start.kind].family != Family.PARTY:  # "the lead for X"
+        return [OWNER, hop]
+    if name == "LEADS" and start.kind == "person" and not hop.from_subject:  # "Ada's manager"
+        return [_MANAGER]
+    if name == "MEMBER_OF" and is_thing:  # "X's team"
+        return [OWNER]
+    return [_WORK, hop] if name == "ASSIGNED_TO" and is_thing else [hop]
+
+
+def _in_state(run: Run, work: EntityOut, state: str) -> bool:
+    found: Entities = run.call("find_entities", name=work.id)
+    status = found.entities[0].details.get("status", "")
+    is_closed = bool(re.match(r"closed|merged|done|resolved|complete|cancel", status, re.I))
+    return is_closed == (state == "closed")
+
+
+def _follow(run: Run, part: Part, reached: list[EntityOut], hops: Sequence[Hop]) -> Reply | None:
+    draft, is_disputed = Draft(), False
     steps: list[tuple[list[FactOut], bool]] = []
-    for at, hop in enumerate(hops):
-        if hop.predicate.name == "LEADS" and KINDS[reached[0].kind].family != Family.PARTY:  # "the lead for X"
-            owners, reached, disagree = _step(run, reached, OWNER)
-            steps.append((owners, disagree))
+    state = next((state for state in STATES if part.has(rf"\b{state}\b")), None)
+    for at, asked in enumerate(hops):
+        *implied, hop = _as_meant(asked, reached[0])
+        for first in implied:
+            facts, reached, disagree = _step(run, reached[:_MAX_FANOUT], first)
+            steps.append((facts, disagree))
         facts, reached, disagree = _step(run, reached[:_MAX_FANOUT], hop)
         kind = part.wanted_kind if at == len(hops) - 1 else None
-        if kind in ("customer", "product", "vendor"):
-            reached = [one for one in reached if one.kind == kind]
-            facts = [fact for fact in facts if {fact.subject_id, fact.object_id} & {one.id for one in reached}]
+        if kind in ("customer", "product", "vendor", "issue", "pull_request"):
+            # A tracker's export calls every item an issue.
+            alike = (kind, "work_item") if kind == "issue" else (kind,)
+            reached = [one for one in reached if one.kind in alike]
+        if kind and state:
+            reached = [one for one in reached if _in_state(run, one, state)]
+        kept = {one.id for one in reached}
+        facts = [fact for fact in facts if fact.subject_id in kept or fact.object_id in kept]
         if not facts:
             return None
         steps.append((facts, disagree))
@@ -112,9 +153,10 @@ def census(run: Run, part: Part) -> Reply | None:
     places = regions.mentioned(re.sub(r"\b(eu|uk|eea|uae)\b", lambda found: found.group().upper(), part.text))
     others = [mention for mention in part.names if all(one.kind != "region" for one in mention.entities)]
     shape = re.sub(
-        r"\b(?:outside|not|based|located|hosted|process\w*|store\w*|total|altogether|exist|use|work with|run|them)\b",
+        r"\b(?:outside|not|based|located|hosted|process(?!or)\w*|store\w*"
+        r"|total|altogether|exist|use|work with|run|them)\b",
         "",
-        part.shape,
+        re.sub(_UNOWNED, "", part.shape),
     )
     _, left_over = questions.hops(Part(part.text, shape))
     place_words = {word for place in places for name in regions.spellings(place) for word in name.lower().split()}
@@ -125,6 +167,8 @@ def census(run: Run, part: Part) -> Reply | None:
         everything = run.call("find_entities", kind=kind, described=True, limit=_MAX_LISTED)
     if not everything.total:
         return None
+    if part.has(_UNOWNED):
+        return None if places else _unowned(run, kind, everything)
     if places:
         return _in_region(run, part, kind, places[0], everything.total)
     draft = Draft()
@@ -133,6 +177,21 @@ def census(run: Run, part: Part) -> Reply | None:
         draft.say(one.name, one.evidence)
     draft.more(everything.total)
     return draft.reply(everything.entities)
+
+
+def _unowned(run: Run, kind: str, everything: Entities) -> Reply | None:
+    owned = {fact.object_id for fact in run.call("find_facts", predicate="OWNS", limit=_MAX_LISTED)}
+    if run.calls[-1].result.truncated or everything.total > len(everything.entities):
+        return None  # an owner that was not listed would be taken for none
+    unowned = [one for one in everything.entities if one.id not in owned]
+    draft = Draft()
+    draft.say(
+        f"The documents that you can read name no owner for {len(unowned):,} of {counted(everything.total, kind)}."
+    )
+    for one in unowned[:MAX_LINES]:
+        draft.say(one.name, one.evidence)
+    draft.more(len(unowned))
+    return draft.reply(unowned)
 
 
 def _in_region(run: Run, part: Part, kind: str, place: str, total: int) -> Reply | None:

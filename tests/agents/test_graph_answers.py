@@ -98,3 +98,42 @@ def test_an_empty_graph_says_so(owner):
     owner.upload("a.md", "Lunch is at noon.")
     answer = owner.ask("What breaks if we shut down pay-api?")
     assert answer["status"] == "not_found" and "graph is empty" in answer["text"]
+
+
+WORKPLACE = {
+    "services.csv": "Service,Owner,Depends on\nrouter-1,Shipping,geo-db\nshop-web,Retail,router-1\ngeo-db,,",
+    "people.csv": "Name,Email,Team,Manager\nAda Ng,a@x.example,Shipping,\nBo Li,b@x.example,Shipping,Ada Ng\n"
+    "Sam Lee,s@x.example,Legal,Bo Li\nSam Lee,t@x.example,Retail,Ada Ng",
+    "work.csv": "Task,Assignee,Service,Status\nAdd index,Bo Li,geo-db,In progress\nUpgrade,Ada Ng,geo-db,Done",
+    "vendors.csv": "Sub-processor,Country\nPostly,France",
+    "adr/0001-a.md": "# Use files\n\nStatus: Accepted",
+    "adr/0002-b.md": "# Use tables\n\nStatus: Accepted\n\nScope: geo-db\n\nSupersedes: ADR 1",
+}
+
+
+def test_questions_in_everyday_wordings(owner):
+    owner.upload_all(WORKPLACE)
+    expected = {
+        "Who is Bo Li's manager?": {"Ada Ng"},
+        "Who manages Sam Lee in Legal?": {"Bo Li"},
+        "Which services does Bo Li's team own?": {"router-1"},
+        "Who owns router-1 and shop-web?": {"Shipping", "Retail"},
+        "Which services have no owner?": {"geo-db"},
+        "What is downstream of geo-db?": {"router-1", "shop-web"},
+        "What is upstream of shop-web?": {"router-1", "geo-db"},
+        "Who uses geo-db?": {"router-1"},
+        "Is it safe to delete router-1?": {"shop-web"},
+        "What does a router-1 outage take down?": {"shop-web"},
+        "Who is working on geo-db?": {"Ada Ng", "Bo Li"},
+        "Which open tasks touch geo-db?": {"Add index"},
+        "Which decisions affect geo-db?": {"Use tables"},
+        "What replaced ADR-0001?": {"Use tables"},
+        "List our sub-processors": {"Postly"},
+    }
+    assert {question: set(owner.ask(question)["entities"]) for question in expected} == expected
+
+
+def test_those_means_all_of_the_last_answer(owner):
+    owner.upload_all(WORKPLACE)
+    conversation = owner.ask("What depends on geo-db?")["conversation"]
+    assert set(owner.ask("Who owns those?", conversation=conversation)["entities"]) == {"Shipping", "Retail"}
