@@ -36,7 +36,7 @@ _ROLES = [
             r"(?:owner|maintainer)s?"
             r"(?: (?:team|slack|group|channel))?|(?:owned|maintained|managed|run) by"
             r"|(?:owning|responsible|owner) (?:team|squad|group)"
-            r"|responsible|account manager",
+            r"|responsible|accountable|account manager",
         ),
         (
             "owns",
@@ -46,7 +46,7 @@ _ROLES = [
         ("used_by", r"(?:used|called|consumed|required) by|consumers?|dependents?|dependants?|callers?"),
         (
             "depends",
-            r"depends? on|(?:(?:upstream|service|external|direct) )?dependenc(?:y|ies)"
+            r"depends? (?:up)?on|(?:(?:upstream|service|external|direct) )?dependenc(?:y|ies)"
             r"|upstreams?(?: services?)?|requires|needs|uses"
             r"|calls|relies on|(?:powered|backed) by|built on|runs on|(?:production )?hosted on"
             r"|(?:underlying|backing|backend|supporting) (?:service|system)s?",

@@ -138,12 +138,21 @@ def _supersessions(page: Page, decision: Name, status: str) -> None:
             is_labelled = not before.strip() or entry.block.kind == Kind.FIELD
             is_passive = bool(verb.group(1))
             # "These ranges were superseded" is about a part of this record, not the whole.
-            is_partial = _PARTLY.search(text) or not _WHOLE.fullmatch(before) or (is_passive and _PARTLY.search(status))
+            is_about_a_part = not _WHOLE.fullmatch(before) or (is_passive and _PARTLY.search(status))
             is_pending = _NOT_YET.search(before) or (not is_passive and UNDECIDED.match(status))
-            qualifier = "partial" if is_partial else "pending" if is_pending else ""
-            for other in decision_references(page, text[verb.end() :].strip(), entry.block.links, bare=is_labelled):
+            for other, is_partial in _superseded(page, entry, text, verb.end(), bare=is_labelled):
+                qualifier = "partial" if is_partial or is_about_a_part else "pending" if is_pending else ""
                 new, old = (other, decision) if is_passive else (decision, other)
                 page.claim(new, "SUPERSEDES", old, page.quote(statement), "record", qualifier)
+
+
+def _superseded(page: Page, entry: Entry, text: str, offset: int, *, bare: bool) -> Iterator[tuple[Name, bool]]:
+    """Each record that is named, and whether only in part. In "ADR 3 (in part), ADR 4" that holds for the first."""
+    rest = text[offset:].strip()
+    has_remarks = not _PARTLY.search(re.sub(r"\([^()]*\)", "", text))
+    for piece in re.split(r"(?:[,;]| and) (?=(?:ADR|RFC)\W?\d)(?![^()]*\))", rest) if has_remarks else [rest]:
+        for other in decision_references(page, piece, entry.block.links, bare=bare):
+            yield other, bool(_PARTLY.search(piece if has_remarks else text))
 
 
 def _substance(page: Page, decision: Name, *, is_taken: bool) -> None:
@@ -175,7 +184,7 @@ def _substance(page: Page, decision: Name, *, is_taken: bool) -> None:
         if statement.text in page.title or page.title in statement.text
     ]
     for entry, statement in titles[:1] + decided[:3]:
-        _subjects(page, decision, entry, statement)
+        _subjects(page, decision, entry, statement, is_taken=is_taken)
     for _, statement in prose if is_taken else ():
         approval = _APPROVED_BY.search(statement.text)
         if (
@@ -188,7 +197,7 @@ def _substance(page: Page, decision: Name, *, is_taken: bool) -> None:
                     page.claim(values.party(phrase.text), "APPROVED", decision, page.quote(statement), "record")
 
 
-def _subjects(page: Page, decision: Name, entry: Entry, statement: Statement) -> None:
+def _subjects(page: Page, decision: Name, entry: Entry, statement: Statement, *, is_taken: bool) -> None:
     sentence = Sentence(statement.text, entry.block.links)
     for pattern, predicates in ((_RETIRING, ("DEPRECATES", "GOVERNS")), (_CHOOSING, ("GOVERNS",))):
         for verb in pattern.finditer(statement.text):
@@ -201,7 +210,7 @@ def _subjects(page: Page, decision: Name, entry: Entry, statement: Statement) ->
             for phrase in sentence.phrases_before(is_passive.start()) if is_passive else after:
                 # Removing "the Elasticsearch proxy" does not retire Elasticsearch.
                 is_whole = phrase.kind_word in ("", "service", "app", "application", "system", "cluster", "database")
-                for predicate in predicates if is_whole else ("GOVERNS",):
+                for predicate in predicates if is_whole and is_taken else ("GOVERNS",):
                     page.claim(decision, predicate, phrase.name("service"), page.quote(statement), "record")
             # "Use PostgreSQL for order-router" is about both.
             following = after[-1].last + 1 if after else -1

@@ -237,6 +237,8 @@ class _Reader:
             party := self._page.defined.get(term.group(1).lower())
         ):
             return [party] if family == Family.THING else []
+        if before == "We" and wording.predicate.name == "OWNS":  # on a team's own page
+            return [team] if (team := self._page.subject) and team.kind == "team" else []
         if wording.takes_be and not found.group("be"):
             phrases = self._described(sentence, before)
         elif relative := re.search(r",? \(?(?:which|that|who)$", before):

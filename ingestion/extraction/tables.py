@@ -31,6 +31,7 @@ _RELATING = {
     "members",
     "touches",
 }
+_SLUG = re.compile(r"[a-z]+(?:[-_][a-z]+\d?)+")
 _TOTAL = re.compile(r"(?:sub|grand )?totals?", re.I)
 
 
@@ -40,7 +41,15 @@ def _is_meaningful(columns: tuple[str, ...]) -> bool:
 
 
 def may_hold_facts(row: Block) -> bool:
-    return _is_meaningful(tuple(cell.column for cell in row.cells))
+    return _is_meaningful(tuple(cell.column for cell in row.cells)) or _is_named_by_id(row)
+
+
+def _is_named_by_id(row: Block) -> bool:
+    """As `id: order-router` is, beside an owner or dependencies. A serial number is no name."""
+    if not (row.cells and row.cells[0].column.lower() == "id" and _SLUG.fullmatch(row.cells[0].value)):
+        return False
+    roles = {found.role for cell in row.cells if (found := meaning(cell.column))}
+    return bool(roles & {"owner", "depends"}) and not roles & _IDENTIFYING - {"id", "team"}
 
 
 def read(page: Page) -> None:
@@ -85,6 +94,8 @@ def read(page: Page) -> None:
 def _meanings(entry: Entry) -> Meanings:
     meanings = [(cell, found) for cell in entry.block.cells if (found := meaning(cell.column))]
     roles = {found.role for _, found in meanings}
+    if _is_named_by_id(entry.block):
+        return [(entry.block.cells[0], Meaning("name")), *meanings[1:]]
     if "family_name" in roles and not roles & {"person", "name"}:
         return [(cell, Meaning("person") if found.role == "given_name" else found) for cell, found in meanings]
     return meanings

@@ -75,6 +75,10 @@ def test_one_catalogue_gives_the_same_facts_in_any_form_each_with_a_verbatim_quo
         ('Service,Depends on\na-1,"b-1\nc-1"', {"a-1 DEPENDS_ON b-1", "a-1 DEPENDS_ON c-1"}),
         ("Service,Owner\na-1&nbsp;,<b>R&amp;D</b><br>Core", {"R&D OWNS a-1", "Core OWNS a-1"}),
         ("Name,Job title,Team,Manager\n,Analyst,Core,Ada Ng", set()),
+        (
+            "ID,Accountable,Depends upon\npay-api,Core,b-1\ninv-17,Core,",
+            {"Core OWNS pay-api", "pay-api DEPENDS_ON b-1"},
+        ),
         ('Service,Depends on\na-1,"b-1 (planned), c-1"', {"a-1 DEPENDS_ON c-1"}),
     ],
     ids=[
@@ -94,6 +98,7 @@ def test_one_catalogue_gives_the_same_facts_in_any_form_each_with_a_verbatim_quo
         "lines",
         "markup",
         "nameless",
+        "ids",
         "planned",
     ],
 )
@@ -205,6 +210,18 @@ def test_only_a_full_supersession_by_a_taken_decision_retires_one(owner):
     assert found == [("1. One", None), ("2. Two", "partial"), ("3. Three", "pending")]
 
 
+def test_a_remark_that_a_supersession_is_partial_holds_for_its_own_record_only(owner):
+    owner.upload("adr/0009-a.md", record("Nine", "Accepted\n\nSupersedes: ADR-3 (partially), ADR-4"))
+    found = {fact["object"]: fact["qualifier"] for fact in owner.tool("find_facts", predicate="SUPERSEDES")}
+    assert found == {"ADR-3": "partial", "ADR-4": None}
+
+
+@pytest.mark.parametrize("status", ["Proposed", "Rejected"])
+def test_a_decision_that_was_not_taken_deprecates_nothing(owner, status):
+    owner.upload("adr/0001-a.md", record("Retire pay-v1", status))
+    assert facts(owner, predicate="DEPRECATES") == set()
+
+
 def test_a_record_with_a_metadata_table(owner):
     rows = {"Status": "Approved", "Date": "2026-01-05", "Approver": "Ada Ng", "Scope": "pay-api", "Supersedes": "N/A"}
     table = "| | |\n|-|-|\n" + "\n".join(f"| {name} | {value} |" for name, value in rows.items())
@@ -307,6 +324,7 @@ def test_a_processors_regions_and_notice_period_are_read_through_its_defined_ter
         ("Ada Ng is on the Core team.", {"Ada Ng MEMBER_OF Core"}),
         ("a-1 uses neither b-1 nor c-1. It is not the case that a-1 calls d-1.", set()),
         ("Once migrated, a-1 uses b-1. Under the proposed design, a-1 calls c-1.", set()),
+        ("# Core team\n\nLead: Ada Ng\n\nWe own a-1.", {"Ada Ng LEADS Core", "Core OWNS a-1"}),
         ("a-1 no longer uses b-1.", set()),
         (
             "Atlas is a Go application hosted on Heroku. It sends mail to Postly.",
