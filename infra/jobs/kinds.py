@@ -22,6 +22,8 @@ LANES = {
     "index": Lane(seats=1, threads=2),
     "embed": Lane(seats=1, threads=2),
     "extract": Lane(seats=1, threads=2),
+    # One seat: a tenant's changes are traced in the order in which they were made.
+    "impact": Lane(seats=1, threads=2),
     # People wait for these two, so they never share threads with ingestion.
     "chat": Lane(seats=4, threads=8),
     "act": Lane(seats=2, threads=3),
