@@ -1,0 +1,1 @@
+"""What operators do to a whole installation or organisation: check, rebuild, back up, restore and export it."""
