@@ -1,6 +1,18 @@
 """Leased background jobs. A pending SQL row is the job; Celery only wakes a worker."""
 
-from infra.jobs.kinds import BATCH, LANES, JobKind, Postponed, handles
-from infra.jobs.queue import counts, enqueue, retry
+from infra.jobs.kinds import BATCH, INSTALLATION, LANES, JobKind, Postponed, TenantGone, handles
+from infra.jobs.queue import counts, drop, enqueue, retry
 
-__all__ = ["BATCH", "LANES", "JobKind", "Postponed", "counts", "enqueue", "handles", "retry"]
+__all__ = [
+    "BATCH",
+    "INSTALLATION",
+    "LANES",
+    "JobKind",
+    "Postponed",
+    "TenantGone",
+    "counts",
+    "drop",
+    "enqueue",
+    "handles",
+    "retry",
+]

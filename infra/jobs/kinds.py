@@ -4,6 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from infra.errors import NotFound
+
+INSTALLATION = ""  # the tenant of jobs that belong to no organisation, such as purging a deleted one
+
 # A worker takes jobs of one tenant and kind until their weights add up to this.
 BATCH = 1000
 
@@ -53,6 +57,10 @@ def handles(kind: JobKind, *, on_parked: Callable[[str, str], None] | None = Non
         return work
 
     return register
+
+
+class TenantGone(NotFound):
+    """The organisation was deleted. Whatever work is left for it is dropped."""
 
 
 class Postponed(Exception):

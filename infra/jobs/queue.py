@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from django.db import transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from infra import broker
@@ -50,6 +50,12 @@ def retry(jobs: QuerySet[Job]) -> int:
     return stopped.update(state=Job.State.PENDING, attempts=0, run_after=timezone.now())
 
 
+def drop(tenant: str) -> None:
+    """Remove a tenant's jobs and seats. A worker that still runs one has lost its lease."""
+    Job.objects.filter(tenant=tenant).delete()
+    Seat.objects.filter(tenant=tenant).delete()
+
+
 @dataclass(frozen=True)
 class Batch:
     lease: str
@@ -72,10 +78,7 @@ def due() -> QuerySet[Job]:
 
 def claim(lane: str) -> Batch | None:
     """Lease the next jobs of the tenant that has waited longest."""
-    tenants = list(due().filter(lane=lane).values_list("tenant", flat=True).distinct())
-    seats = Seat.objects.filter(lane=lane, tenant__in=tenants)
-    served = dict(seats.values_list("tenant").annotate(Max("leased_until")))
-    for tenant in sorted(tenants, key=lambda tenant: served[tenant].timestamp() if tenant in served else 0):
+    for tenant in _next_in_turn(lane):
         lease = new_id()
         with transaction.atomic():
             if _take_seat(tenant, lane, lease):
@@ -87,6 +90,19 @@ def claim(lane: str) -> Batch | None:
 
 def release(lease: str) -> None:
     Seat.objects.filter(lease=lease).update(lease="", leased_until=timezone.now())
+
+
+def _next_in_turn(lane: str) -> list[str]:
+    """Tenants with work and a free seat, the least recently served first. It takes no lock, as most calls find none."""
+    served = dict.fromkeys(due().filter(lane=lane).values_list("tenant", flat=True).distinct(), 0.0)
+    if not served:
+        return []
+    held: Counter[str] = Counter()
+    seats = Seat.objects.filter(lane=lane, tenant__in=list(served))
+    for tenant, lease, until in seats.values_list("tenant", "lease", "leased_until"):
+        held[tenant] += bool(lease)
+        served[tenant] = max(served[tenant], until.timestamp())
+    return sorted((tenant for tenant in served if held[tenant] < LANES[lane].seats), key=served.__getitem__)
 
 
 def _take_seat(tenant: str, lane: str, lease: str) -> bool:

@@ -3,23 +3,24 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from infra import broker
+from infra import broker, disk
 from infra.errors import CompanyMindError, Unavailable
 from infra.jobs import queue
-from infra.jobs.kinds import HANDLERS, LANES, Postponed
+from infra.jobs.kinds import HANDLERS, LANES, Postponed, TenantGone
 from infra.models import Job, Seat
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 5
 RETRY_DELAY = timedelta(seconds=2)
+_INTERRUPTED = "graph_interrupted"  # uses up an attempt, or a job that crashes FalkorDB would do so for ever
 
 stopping = threading.Event()
 _free_threads = {name: threading.Semaphore(lane.threads) for name, lane in LANES.items()}
@@ -43,19 +44,19 @@ def run_next(lane: str) -> bool:
     batch = queue.claim(lane)
     if batch is None:
         return False
-    refund = {"lease": "", "attempts": F("attempts") - 1}
     try:
         with _renewing(batch):
             HANDLERS[batch.kind].run(batch.tenant, batch.subjects)
     except Postponed as wait:
-        batch.jobs.update(state=Job.State.WAITING, run_after=wait.until, error=str(wait), **refund)
-    except Unavailable as error:
-        later = timezone.now() + RETRY_DELAY
-        batch.jobs.update(state=Job.State.PENDING, run_after=later, error=error.message, **refund)
+        _hand_back(batch.jobs, str(wait), until=wait.until)
+    except TenantGone:
+        queue.drop(batch.tenant)
     except Exception as error:
-        logger.exception("A %s job failed", batch.kind)
-        # Admins read this, and the text of an unexpected error may quote a private document.
-        _fail(batch.jobs, error.message if isinstance(error, CompanyMindError) else type(error).__name__)
+        if outage := _outage(error):
+            _hand_back(batch.jobs, outage)
+        else:
+            logger.exception("A %s job failed", batch.kind)
+            _fail(batch.jobs, _reason(error))
     else:
         batch.jobs.delete()
     finally:
@@ -70,10 +71,41 @@ def sweep() -> None:
     held = Seat.objects.exclude(lease="").values("lease")
     abandoned = Job.objects.filter(state=Job.State.RUNNING).exclude(lease__in=held)
     if abandoned.exists():
-        _fail(abandoned, "The worker stopped while running this job.")
+        if disk.is_low():  # their worker may well be alive, with no room to record how they ended
+            _hand_back(abandoned, disk.DiskFull().message)
+        else:
+            _fail(abandoned, "The worker stopped while running this job.")
     Job.objects.filter(state=Job.State.WAITING, run_after__lte=now).update(state=Job.State.PENDING)
     for lane in queue.due().values_list("lane", flat=True).distinct():
         broker.wake(lane)
+
+
+def _outage(error: Exception) -> str | None:
+    """What is down, if the job is not to blame."""
+    if disk.is_cause_of(error):
+        return disk.DiskFull().message
+    if isinstance(error, Unavailable) and error.code != _INTERRUPTED:
+        return error.message
+    if isinstance(error, OperationalError | InterfaceError):  # which a query that can never work also raises
+        if connection.connection is None or not connection.is_usable():
+            connection.close()
+            return "The database was not answering."
+        if "locked" in str(error):
+            return "The database was busy."
+    return None
+
+
+def _reason(error: Exception) -> str:
+    """Admins read this, and the text of an unexpected error may quote a private document."""
+    if not isinstance(error, CompanyMindError):
+        return type(error).__name__
+    return "FalkorDB stopped or timed out while running this job." if error.code == _INTERRUPTED else error.message
+
+
+def _hand_back(jobs: QuerySet[Job], reason: str, *, until: datetime | None = None) -> None:
+    """Run them later, without counting this attempt."""
+    state, later = (Job.State.WAITING, until) if until else (Job.State.PENDING, timezone.now() + RETRY_DELAY)
+    jobs.update(state=state, run_after=later, error=reason, lease="", attempts=F("attempts") - 1)
 
 
 @transaction.atomic
@@ -89,7 +121,8 @@ def _fail(jobs: QuerySet[Job], reason: str) -> None:
             job.pk, job.subjects = None, [subject]
             job.save()
             if is_parked and (handler := HANDLERS.get(job.kind)) and handler.on_parked:
-                handler.on_parked(job.tenant, subject)
+                with suppress(TenantGone):
+                    handler.on_parked(job.tenant, subject)
 
 
 @contextmanager

@@ -1,8 +1,9 @@
+import errno
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from infra import jobs
@@ -60,11 +61,41 @@ def test_a_subject_that_keeps_failing_is_parked_alone_without_its_text(handle):
     assert jobs.counts("a") == (1, 0)
 
 
-def test_an_outage_never_uses_up_attempts(handle):
+def raising(error):
     def run(tenant, subjects):
-        raise Unavailable("down")
+        raise error
 
-    handle(run)
+    return run
+
+
+def test_a_tenant_whose_seats_are_taken_is_passed_over():
+    jobs.enqueue(CHORE, "busy", "123")
+    assert queue.claim("index").tenant == "busy"
+    jobs.enqueue(CHORE, jobs.INSTALLATION)
+    assert queue.claim("index").tenant == jobs.INSTALLATION
+    assert queue.claim("index") is None
+
+
+def test_the_work_of_a_deleted_tenant_is_dropped(handle):
+    handle(raising(jobs.TenantGone("gone")))
+    jobs.enqueue(CHORE, "a", "123")
+    worker.run_next("index")
+    assert not Job.objects.exists() and not Seat.objects.exists()
+
+
+@pytest.mark.parametrize("error", [Unavailable("down", code="graph_interrupted"), OperationalError("no such table")])
+def test_a_job_that_may_have_broken_a_store_is_parked(handle, error):
+    handle(raising(error))
+    jobs.enqueue(CHORE, "a")
+    worker.drain("index")
+    assert jobs.counts("a") == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "error", [Unavailable("down"), OSError(errno.ENOSPC, "full"), OperationalError("database is locked")]
+)
+def test_an_outage_never_uses_up_attempts(handle, error):
+    handle(raising(error))
     jobs.enqueue(CHORE, "a")
     for _ in range(2 * worker.MAX_ATTEMPTS):
         assert worker.run_next("index")
