@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import IO, Any
 
@@ -10,11 +10,13 @@ import django
 from django.core.handlers.asgi import ASGIHandler
 from django.http import JsonResponse
 
-from ingestion.parsers import limits
-
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "companymind.settings")
+django.setup(set_prefix=False)
 
-Message = Mapping[str, Any]
+from companymind.monitoring import Message, Receive, Send, observed  # noqa: E402 - these need Django's apps
+from infra import connections, logs, metrics  # noqa: E402
+from ingestion.parsers import limits  # noqa: E402
+
 MAX_BODY = limits.FILE_BYTES + limits.MB  # with room for the rest of a form
 
 
@@ -33,7 +35,9 @@ class _Handler(ASGIHandler):
             return None, JsonResponse({"error": error}, status=400)
 
 
-django.setup(set_prefix=False)
+connections.pool()
+logs.capture_stray_output()
+metrics.keep_sharing()
 django_application: Callable[..., Awaitable[None]] = _Handler()
 
 
@@ -41,9 +45,8 @@ class _TooLarge(Exception):
     pass
 
 
-async def application(
-    scope: dict[str, Any], receive: Callable[[], Awaitable[Message]], send: Callable[[Message], Awaitable[None]]
-) -> None:
+@observed
+async def application(scope: dict[str, Any], receive: Receive, send: Send) -> None:
     """Django reads a whole body before any view runs, so an oversized one is refused here."""
     received = 0
 

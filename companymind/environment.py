@@ -1,15 +1,20 @@
 """Reading settings from `COMPANYMIND_*` variables, and the secrets that are generated instead."""
 
+import json
 import os
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from platformdirs import user_data_path
 
 PREFIX = "COMPANYMIND_"
 NAMES: set[str] = set()  # every variable that was read; a test checks that each is documented
+_S3_OPTIONS = {"region", "endpoint"}
+_ON, _OFF = ("on", "1", "true", "yes"), ("off", "0", "false", "no")
 
 
 def text(name: str, default: str = "") -> str:
@@ -17,8 +22,11 @@ def text(name: str, default: str = "") -> str:
     return os.environ.get(PREFIX + name, "").strip() or default
 
 
-def flag(name: str) -> bool:
-    return text(name).lower() in ("1", "true", "yes", "on")
+def flag(name: str, default: bool = False) -> bool:
+    word = text(name, "on" if default else "off").lower()
+    if word not in _ON + _OFF:
+        raise ValueError(f"{PREFIX}{name} must be on or off")
+    return word in _ON
 
 
 def number(name: str, default: float) -> float:
@@ -26,6 +34,38 @@ def number(name: str, default: float) -> float:
         return float(text(name) or default)
     except ValueError:
         raise ValueError(f"{PREFIX}{name} must be a number") from None
+
+
+def count(name: str, default: int) -> int:
+    if not (digits := text(name, str(default))).isdecimal():
+        raise ValueError(f"{PREFIX}{name} must be a whole number, 0 or more")
+    return int(digits)
+
+
+def storage(url: str, folder: Path) -> dict[str, Any]:
+    """An entry of Django's STORAGES: a folder, a bucket, or any other backend written out as JSON."""
+    if url.startswith("{"):
+        return json.loads(url)
+    parts = urlsplit(url)
+    if parts.scheme in ("", "file"):
+        location = Path(unquote(parts.path) or folder).expanduser().resolve()
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": location}}
+    query = dict(parse_qsl(parts.query))
+    # Without keys, boto3 would search the machine and its cloud for some.
+    if (
+        not (parts.scheme == "s3" and parts.username and parts.password and parts.hostname)
+        or query.keys() - _S3_OPTIONS
+    ):
+        raise ValueError(f"{PREFIX}FILES_URL must be a folder, or s3://key:secret@bucket/prefix?region=…&endpoint=…")
+    options = {
+        "access_key": unquote(parts.username),
+        "secret_key": unquote(parts.password),
+        "bucket_name": parts.hostname,
+        "location": unquote(parts.path).strip("/"),
+        "region_name": query.get("region", "us-east-1"),
+        "endpoint_url": query.get("endpoint"),
+    }
+    return {"BACKEND": "infra.buckets.Bucket", "OPTIONS": options}
 
 
 def words(name: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Settings. The defaults run on one machine with no configuration; docs/settings.md lists the variables."""
 
+import os
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -9,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 import dj_database_url
 
 from companymind import environment as env
+from infra import logs
 from infra.llm import Endpoint
 from infra.servers import socket_folder
 
@@ -19,11 +21,22 @@ DEBUG = env.flag("DEBUG")
 SECRET_KEY = env.text("SECRET_KEY") or env.generated_secret(DATA_DIR / "secret_key")
 
 PUBLIC_URL = env.text("PUBLIC_URL").rstrip("/")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.words("ALLOWED_HOSTS")]
-if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
-    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+_public = urlsplit(PUBLIC_URL)
+if PUBLIC_URL and not (_public.scheme in ("http", "https") and _public.hostname and not _public.path):
+    raise ValueError("COMPANYMIND_PUBLIC_URL must be a scheme and a host, such as https://mind.example.com")
+_names = [*env.words("ALLOWED_HOSTS"), *filter(None, [_public.hostname])]
+IS_PUBLIC = bool(_names)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_names]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+_hsts_seconds = env.count("HSTS_SECONDS", 180 * 24 * 3600)
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = _public.netloc
+    # Probes and local clients reach the server without the proxy, and a key that was sent is past protecting.
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$", r"^api/v1/"]
+    SECURE_HSTS_SECONDS = _hsts_seconds
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Cookies ignore ports, so two instances on one machine need different names. `up` sets this.
 _instance = env.text("INSTANCE")
 SESSION_COOKIE_NAME = f"sessionid{_instance and '_'}{_instance}"
@@ -55,6 +68,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "companymind.throttling.ThrottlingMiddleware",
     "companymind.web.errors.ErrorPageMiddleware",
 ]
 ROOT_URLCONF = "companymind.urls"
@@ -77,6 +91,10 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # served from the installed packages, so there is no collectstatic step
 MEDIA_ROOT = DATA_DIR / "files"
+STORAGES = {
+    "default": env.storage(env.text("FILES_URL"), MEDIA_ROOT),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 FILE_UPLOAD_PERMISSIONS = 0o600
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en-gb"
@@ -96,6 +114,9 @@ DATABASES: dict[str, Any] = {
 }
 if _database_url := env.text("DATABASE_URL"):
     DATABASES["default"] = dj_database_url.parse(_database_url)
+    if "postgresql" in DATABASES["default"]["ENGINE"]:
+        DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DATABASE_CONNECTIONS = env.count("DATABASE_CONNECTIONS", 20)
 
 EMBEDDED_SOCKETS: dict[str, Path] = {}  # the servers that `companymind up` must start itself
 
@@ -133,7 +154,7 @@ LLM_TIMEOUT = env.number("LLM_TIMEOUT", 60)
 LLM_RUN_STEPS = int(env.number("LLM_RUN_STEPS", 16))
 LLM_RUN_TOKENS = int(env.number("LLM_RUN_TOKENS", 150_000))
 LLM_MONTHLY_BUDGET = env.number("LLM_MONTHLY_BUDGET", 50)
-LLM_EXTRACTION = env.text("LLM_EXTRACTION", "on").lower() not in ("0", "false", "no", "off")
+LLM_EXTRACTION = env.flag("LLM_EXTRACTION", default=True)
 
 COMPOSIO_KEY = env.text("COMPOSIO_KEY")
 COMPOSIO_URL = env.text("COMPOSIO_URL", "https://backend.composio.dev").rstrip("/")
@@ -149,6 +170,15 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 FIREBASE_PROJECT_ID = env.text("FIREBASE_PROJECT_ID")
 FIREBASE_API_KEY = env.text("FIREBASE_API_KEY")
+if os.environ.get("FIREBASE_AUTH_EMULATOR_HOST") and not DEBUG:
+    raise ValueError("FIREBASE_AUTH_EMULATOR_HOST is set, which makes Firebase accept unsigned tokens: unset it")
+SIGN_UP = env.flag("SIGN_UP", default=True)
+
+REQUESTS_PER_MINUTE = env.count("REQUESTS_PER_MINUTE", 6_000)
+ORG_REQUESTS_PER_MINUTE = env.count("ORG_REQUESTS_PER_MINUTE", 30_000)
+SIGN_IN_ATTEMPTS = env.count("SIGN_IN_ATTEMPTS", 5)
+QUOTA_DOCUMENTS = env.count("QUOTA_DOCUMENTS", 250_000)
+QUOTA_MEGABYTES = env.count("QUOTA_MEGABYTES", 50_000)
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -195,11 +225,19 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": ["companymind.api.schema.add_tools"],
 }
 
+METRICS_TOKEN = env.text("METRICS_TOKEN")
+LOG_DETAILS = env.flag("LOG_DETAILS", default=DEBUG)
+_secrets = [SECRET_KEY, METRICS_TOKEN, COMPOSIO_KEY, EMAIL_HOST_PASSWORD, *(one.key for one in LLM_ENDPOINTS)]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": env.text("LOG_LEVEL", "WARNING").upper()},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "formatters": {"safe": {"()": lambda: logs.Formatter(_secrets, details=LOG_DETAILS)}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "safe"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        **{package: {"level": env.text("LOG_LEVEL", "INFO").upper()} for package in logs.OURS},
+        "django": {"handlers": [], "level": "ERROR"},
+        "uvicorn": {"handlers": [], "propagate": True},
+        "uvicorn.access": {"handlers": [], "propagate": False},  # it logs paths, which hold tokens
+    },
 }

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from infra.errors import Unavailable
 from infra.text import storable
 
 RECORD_KEYS = ("id", "at", "owner", "sources", "state", "key", "about", "agent", "holder", "until")
@@ -117,11 +118,19 @@ class Graph(Protocol):
 
     def write(self, query: Query, /, **params: object) -> list[list[Any]]: ...
 
+    def create(self) -> None:
+        """Make the graph, empty, if there is none. Nothing else does."""
+
     def delete(self) -> None: ...
 
 
-class GraphMissing(Exception):
+class GraphMissing(Unavailable):
     """The server holds no graph of this name."""
+
+    code = "graph_rebuilding"
+
+    def __init__(self) -> None:
+        super().__init__("This organisation's graph is missing, and will be rebuilt. Try again shortly.")
 
 
 class GraphRefused(Exception):

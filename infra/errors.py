@@ -27,6 +27,10 @@ class Forbidden(CompanyMindError):
     code = "forbidden"
 
 
+class OverQuota(Forbidden):
+    code = "over_quota"
+
+
 class NotFound(CompanyMindError):
     status = 404
     code = "not_found"
@@ -40,6 +44,15 @@ class Conflict(CompanyMindError):
 class TooLarge(CompanyMindError):
     status = 413
     code = "too_large"
+
+
+class TooManyRequests(CompanyMindError):
+    status = 429
+    code = "rate_limited"
+
+    def __init__(self, message: str, *, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class Unavailable(CompanyMindError):

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from django.core.files.base import ContentFile
 
@@ -11,13 +12,14 @@ _INLINE_BYTES = 64 * 1024
 
 
 def keep(tenant: str, data: bytes) -> Content:
-    """An unsaved row for these bytes. A large file is on disk before the upload is acknowledged."""
+    """An unsaved row for these bytes. A large file is in the file store before the upload is acknowledged."""
     if len(data) <= _INLINE_BYTES:
         return Content(inline=data)
     content = Content()
     content.file.save(tenant, ContentFile(data), save=False)
     with suppress(NotImplementedError):  # only a local storage has paths
-        for path in (content.file.path, os.path.dirname(content.file.path)):  # noqa: PTH120
+        stored = Path(content.file.path)
+        for path in (stored, *stored.parents[:2]):  # the tenant's folder may be new too
             descriptor = os.open(path, os.O_RDONLY)
             try:
                 os.fsync(descriptor)

@@ -108,6 +108,7 @@ def _provision(scope: Scope, graph: Graph, *, is_new: bool) -> None:
     if lost:
         with transaction.atomic():
             jobs.enqueue(REBUILD, scope.tenant)
+    graph.create()
     graph.write(QUERIES["register_keys"], keys=dict.fromkeys(KEYS, 1))
     for edge in EDGES:
         graph.write(QUERIES["register_edge"].filled(type=edge))

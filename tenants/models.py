@@ -76,10 +76,20 @@ class Organization(Record):
     access_stamp = models.CharField(max_length=32, default=new_id, editable=False)
     # Set once a graph was made. A graph that is missing after that has been lost.
     has_graph = models.BooleanField(default=False, editable=False)
+    # Counts writes to the graph, which keeps the same count. A graph that shows another is out of step.
+    graph_clock = models.PositiveBigIntegerField(default=0, editable=False)
+    # Set while a backup is being loaded, so that nobody reads or writes half a graph.
+    is_restoring = models.BooleanField(default=False, editable=False)
     needs_second_approver = models.BooleanField(default=False, help_text="Nobody may approve their own request.")
     monthly_budget = models.PositiveIntegerField(
         null=True, blank=True, help_text="Dollars for language models. It can only lower the server's own cap."
     )
+    # Set by an operator. Null means the server's default, and 0 no limit.
+    quota_documents = models.PositiveIntegerField(null=True, editable=False)
+    quota_megabytes = models.PositiveIntegerField(null=True, editable=False)
+    # At least what is stored. Deleting does not lower them; see `ingestion.quotas`.
+    tallied_documents = models.PositiveBigIntegerField(default=0, editable=False)
+    tallied_bytes = models.PositiveBigIntegerField(default=0, editable=False)
 
     class Meta:
         verbose_name = "organisation"

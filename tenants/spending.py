@@ -1,6 +1,7 @@
 """Model calls on an organisation's account. The most that one can cost is reserved before it is made."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -9,6 +10,7 @@ from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
+from infra import timings
 from infra.llm import Chat, Endpoint, ModelFailed, Turn
 from tenants.models import Spending
 from tenants.scope import Scope
@@ -47,7 +49,7 @@ def complete(scope: Scope, chat: Chat, *, share: float = 1, on_failure: Callable
         try:
             if most and not is_reserved:
                 raise ModelFailed(f"{endpoint.model} would go over this month's budget")
-            turn = chat.send(endpoint, seconds=settings.LLM_TIMEOUT)
+            turn = _send(chat, endpoint)
         except ModelFailed as failure:
             if is_reserved and not failure.may_be_billed:
                 account.update(microdollars=F("microdollars") - most)
@@ -61,6 +63,16 @@ def complete(scope: Scope, chat: Chat, *, share: float = 1, on_failure: Callable
         )
         return turn
     raise ModelFailed("; ".join(failures) or "no model is configured")
+
+
+def _send(chat: Chat, endpoint: Endpoint) -> Turn:
+    outcome, started = "failed", time.perf_counter()
+    try:
+        turn = chat.send(endpoint, seconds=settings.LLM_TIMEOUT)
+        outcome = "done"
+        return turn
+    finally:
+        timings.MODEL_CALLS.labels(endpoint.model, outcome).observe(time.perf_counter() - started)
 
 
 def _month() -> date:

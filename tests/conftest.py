@@ -2,7 +2,7 @@ import pytest
 from django.conf import settings
 from hypothesis import settings as hypothesis_settings
 
-from infra import embedder, servers
+from infra import embedder, rates, servers
 from infra.llm import Endpoint
 from infra.supervisor import Supervisor
 from tenants.models import Role
@@ -12,6 +12,11 @@ from tests.standins.llm import Model
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def fresh_rate_limits():
+    rates._local.clear()
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import tempfile
 
 for _name in [name for name in os.environ if name.startswith("COMPANYMIND_") and "_TEST_" not in name]:
     del os.environ[_name]
+os.environ.pop("FIREBASE_AUTH_EMULATOR_HOST", None)
 os.environ["COMPANYMIND_DATA_DIR"] = tempfile.mkdtemp(prefix="companymind-")
 atexit.register(shutil.rmtree, os.environ["COMPANYMIND_DATA_DIR"], ignore_errors=True)
 for _name in ("DATABASE_URL", "FALKORDB_MODULE"):

@@ -6,9 +6,10 @@ from rest_framework import authentication
 from rest_framework.request import Request
 
 from companymind.web.sessions import session_scope
+from infra import logs
 from infra.errors import Unauthenticated
 from infra.text import require_storable
-from tenants import signin
+from tenants import limits, signin
 from tenants.models import User
 from tenants.scope import Scope
 
@@ -17,7 +18,12 @@ def scope_for_headers(headers: Mapping[str, str]) -> Scope:
     scheme, _, token = headers.get("Authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer" or not token.strip():
         raise Unauthenticated("Send the header as 'Authorization: Bearer <API key or Firebase ID token>'.")
-    return signin.scope_for_token(token.strip(), _chosen_organization(headers))
+    return _admitted(signin.scope_for_token(token.strip(), _chosen_organization(headers)))
+
+
+def _admitted(scope: Scope) -> Scope:
+    logs.annotate(tenant=scope.tenant, member=scope.reader)
+    return limits.admit(scope)
 
 
 def _chosen_organization(headers: Mapping[str, str]) -> str | None:
@@ -42,4 +48,4 @@ class SessionAuthentication(authentication.SessionAuthentication):
         if not (signed_in := super().authenticate(request)):
             return None
         user, chosen = signed_in[0], _chosen_organization(request.headers)
-        return user, signin.scope_for_user(user, chosen) if chosen else session_scope(request._request)
+        return user, _admitted(signin.scope_for_user(user, chosen) if chosen else session_scope(request._request))

@@ -1,6 +1,6 @@
 """Every failure as `{"error": {"code", "message"}}`."""
 
-import errno
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,9 +10,11 @@ from django.db import OperationalError
 from rest_framework import exceptions
 from rest_framework.response import Response
 
-from infra.cypher import GraphMissing
-from infra.errors import CompanyMindError, Invalid, Unauthenticated, Unavailable
+from infra import disk, logs
+from infra.errors import CompanyMindError, Invalid, TooManyRequests, Unauthenticated, Unavailable
 from infra.text import storable
+
+logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = "2"
 
@@ -21,19 +23,26 @@ def body(error: CompanyMindError) -> dict[str, Any]:
     return {"error": {"code": error.code, "message": storable(error.message)}}
 
 
-def headers(error: CompanyMindError) -> dict[str, str] | None:
-    return {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": _RETRY_SECONDS}}.get(error.status)
+def headers(error: CompanyMindError) -> dict[str, str]:
+    if isinstance(error, TooManyRequests):
+        return {"Retry-After": str(error.retry_after)}
+    return {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": _RETRY_SECONDS}}.get(error.status, {})
 
 
 def handle(exception: Exception, context: object) -> Response | None:
     error = translate(exception)
     if error is None:
         return None
+    logs.annotate(error=error.code)
+    if error.status >= 500:
+        logger.warning("A request could not be served", exc_info=exception)
     return Response(body(error), status=error.status, headers=headers(error))
 
 
 def translate(exception: Exception) -> CompanyMindError | None:
     """None for a fault of ours."""
+    if disk.is_cause_of(exception):
+        return disk.DiskFull()
     match exception:
         case CompanyMindError():
             return exception
@@ -54,21 +63,9 @@ def translate(exception: Exception) -> CompanyMindError | None:
             )
         case SuspiciousOperation():
             return Invalid(f"The request was refused: {exception}")
-        case GraphMissing():
-            return Unavailable(
-                "This organisation's graph is being rebuilt. Try again shortly.", code="graph_rebuilding"
-            )
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
-            return _disk_full()
         case OperationalError():
-            return (
-                _disk_full() if "full" in str(exception) else Unavailable("The database is not answering. Try again.")
-            )
+            return Unavailable("The database is not answering. Try again.")
     return None
-
-
-def _disk_full() -> Unavailable:
-    return Unavailable("The server's disk is full, so nothing was stored. Free some space and retry.", code="disk_full")
 
 
 def _problems(detail: Any, where: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from companymind.api.base import PageQuery, ScopedView, page_of, public_url
+from ingestion import quotas
 from tenants import audit, groups, invitations, keys, organizations
 from tenants.models import Role
 
@@ -22,6 +23,16 @@ class OrganizationSerializer(RecordSerializer):
     monthly_budget = serializers.IntegerField(
         min_value=0, max_value=10**9, allow_null=True, help_text="Dollars for models, below the server's own cap."
     )
+
+
+class AmountSerializer(serializers.Serializer[Any]):
+    documents = serializers.IntegerField()
+    bytes = serializers.IntegerField(help_text="Of every version.")
+
+
+class QuotasSerializer(serializers.Serializer[Any]):
+    used = AmountSerializer()
+    allowed = AmountSerializer(help_text="0 means no limit.")
 
 
 class MemberSerializer(RecordSerializer):
@@ -97,6 +108,13 @@ class OrganizationView(ScopedView):
     def patch(self, request: Request) -> Response:
         organizations.update_organization(self.scope, **self.body(OrganizationSerializer, partial=True))
         return Response(OrganizationSerializer(self.scope.organization).data)
+
+
+class QuotasView(ScopedView):
+    @extend_schema(responses=QuotasSerializer)
+    def get(self, request: Request) -> Response:
+        """How much the organisation keeps, and how much it may. For admins."""
+        return self.one(quotas.standing(self.scope), QuotasSerializer)
 
 
 class MembersView(ScopedView):

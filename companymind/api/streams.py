@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from agents import asking, conversations
 from agents.models import Answer
 from companymind.api import errors
+from infra import connections
 from infra.errors import CompanyMindError
 from tenants.scope import Scope, renewed
 
@@ -46,6 +47,7 @@ async def _events(scope: Scope, answer: Answer, sent: int, render: Callable[[Ans
         if time.monotonic() - spoke_at > _QUIET_SECONDS:
             spoke_at = time.monotonic()
             yield ": waiting\n\n"
+        await sync_to_async(connections.give_back)()
         await asyncio.sleep(asking.POLL_SECONDS)
         try:
             answer = await sync_to_async(_again)(scope, answer.uid)

@@ -28,6 +28,12 @@ class Migration(migrations.Migration):
                 ("last_resource_number", models.PositiveIntegerField(default=0, editable=False)),
                 ("access_stamp", models.CharField(default=infra.ids.new_id, editable=False, max_length=32)),
                 ("has_graph", models.BooleanField(default=False, editable=False)),
+                ("graph_clock", models.PositiveBigIntegerField(default=0, editable=False)),
+                ("is_restoring", models.BooleanField(default=False, editable=False)),
+                ("quota_documents", models.PositiveIntegerField(editable=False, null=True)),
+                ("quota_megabytes", models.PositiveIntegerField(editable=False, null=True)),
+                ("tallied_bytes", models.PositiveBigIntegerField(default=0, editable=False)),
+                ("tallied_documents", models.PositiveBigIntegerField(default=0, editable=False)),
                 (
                     "needs_second_approver",
                     models.BooleanField(default=False, help_text="Nobody may approve their own request."),
