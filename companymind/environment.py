@@ -13,7 +13,6 @@ from platformdirs import user_data_path
 
 PREFIX = "COMPANYMIND_"
 NAMES: set[str] = set()  # every variable that was read; a test checks that each is documented
-_S3_OPTIONS = {"region", "endpoint"}
 _ON, _OFF = ("on", "1", "true", "yes"), ("off", "0", "false", "no")
 
 
@@ -51,11 +50,9 @@ def storage(url: str, folder: Path) -> dict[str, Any]:
         location = Path(unquote(parts.path) or folder).expanduser().resolve()
         return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": location}}
     query = dict(parse_qsl(parts.query))
+    unknown = query.keys() - {"region", "endpoint"}
     # Without keys, boto3 would search the machine and its cloud for some.
-    if (
-        not (parts.scheme == "s3" and parts.username and parts.password and parts.hostname)
-        or query.keys() - _S3_OPTIONS
-    ):
+    if parts.scheme != "s3" or not (parts.username and parts.password and parts.hostname) or unknown:
         raise ValueError(f"{PREFIX}FILES_URL must be a folder, or s3://key:secret@bucket/prefix?region=…&endpoint=…")
     options = {
         "access_key": unquote(parts.username),
