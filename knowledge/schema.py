@@ -23,7 +23,7 @@ from tenants.scope import Scope
 QUERIES = Queries(__file__)
 
 # What people and agents have done. Only the graph holds these, apart from Approval, which is a copy.
-RECORDS = ("Memory", "Task", "AgentRun", "ToolCall", "Approval")
+RECORDS = ("Memory", "Task", "AgentRun", "ToolCall", "Approval", "Dependent", "Verdict", "Holding", "Case", "Plan")
 # Label: its indexed keys. Only generated ids and non-zero numbers are safe to index.
 LABELS = {
     "Meta": ("id",),
@@ -32,11 +32,13 @@ LABELS = {
     "Embedding": ("id", "doc"),
     "Source": ("doc",),
     "Entity": ("id",),
+    "Anchor": ("id",),
     **dict.fromkeys(RECORDS, ("id", "key")),
     "Task": ("id", "key", "state"),
 }
 FULLTEXT_LABELS = ("Chunk",)
-EDGES = ("NAMES", "ABOUT", *STORED)  # PART_OF also joins a chunk to its document, and a call to its run
+# PART_OF also joins a chunk to its document, and a call to its run.
+EDGES = ("NAMES", "ABOUT", "RELIES_ON", *STORED)
 KEYS = (
     *("id", "doc", "schema", "revision", "model", "complete"),
     *("path", "title", "version", "chunks", "length"),
