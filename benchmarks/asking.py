@@ -17,7 +17,7 @@ def main(company: Path) -> None:
     report = Report()
     with running() as stack:
         api = data.load_govuk(stack, company)
-        api.settle()
+        data.settle(api)
         questions = [row["question"] for row in data.json_lines(company / "labels/questions.jsonl")]
         whole, in_tools = [], []
         for at, question in enumerate(questions * 2):

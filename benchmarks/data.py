@@ -1,6 +1,8 @@
 """The data that benchmarks read. None of it is in the repository; docs/benchmarks.md says where it comes from."""
 
+import csv
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,27 @@ def passages(folder: Path) -> list[dict[str, str]]:
     return [
         {"path": row["_id"], "title": row["title"], "text": row["text"]} for row in json_lines(folder / "corpus.jsonl")
     ]
+
+
+def relevant(folder: Path) -> dict[str, set[str]]:
+    """The passages that answer each query of a BEIR corpus."""
+    found = defaultdict(set)
+    with (folder / "qrels.tsv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file, delimiter="\t"):
+            found[row["query-id"]].add(row["corpus-id"])
+    return found
+
+
+def recall_at_5(paths: list[str], wanted: set[str]) -> float:
+    found = list(dict.fromkeys(paths))[:5]  # a long passage has several chunks
+    return len(wanted.intersection(found)) / len(wanted)
+
+
+def settle(api: Api, seconds: float = 3600) -> None:
+    """Wait for background work. A figure from a corpus that was not wholly read would mislead."""
+    api.settle(seconds)
+    if parked := api.json("GET", "status")["parked"]:
+        raise RuntimeError(f"{parked} jobs kept failing and were parked.")
 
 
 def sync(stack: Stack, api: Api, company: Path, folder: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import data
+from benchmarks import data, usage
 from benchmarks.report import Report
 from infra.embedder import get_embedder
 from scripts.stack import Api, Stack, running, wait_for
@@ -28,7 +28,7 @@ def all_searchable(api: Api) -> bool:
 
 def idle_megabytes(stack: Stack) -> float:
     time.sleep(25)  # until the parsing processes have left
-    return sum(process.memory_full_info().pss for process in stack.processes()) / 2**20
+    return usage.megabytes(stack)
 
 
 @click.command(help=__doc__)
@@ -43,7 +43,7 @@ def main(corpus: Path) -> None:
         api.upload_texts(passages)
         wait_for(lambda: all_searchable(api), "the keyword index", 900, every=0.25)
         searchable = time.perf_counter() - started
-        api.settle()
+        data.settle(api)
         settled = time.perf_counter() - started
         if api.json("GET", "status")["search"] != "hybrid" or not api.ask(passages[0]["title"])["citations"]:
             raise click.ClickException("The passages were not embedded, or cannot be found.")

@@ -1,8 +1,6 @@
 """Recall@5 of `search_documents` on public sets, beside keywords, embeddings and their fusion."""
 
-import csv
 import statistics
-from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -16,15 +14,10 @@ METHODS = ("keywords", "meaning", "fused", "graph")
 
 
 def recall(api: Api, folder: Path, method: str) -> float:
-    relevant = defaultdict(set)
-    with (folder / "qrels.tsv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            relevant[row["query-id"]].add(row["corpus-id"])
-    shares = []
+    relevant, shares = data.relevant(folder), []
     for query in data.json_lines(folder / "queries.jsonl"):
         hits = api.tool("search_documents", query=query["text"], k=10, method=method)
-        found = list(dict.fromkeys(hit["path"] for hit in hits))[:5]  # a long passage has several chunks
-        shares.append(len(relevant[query["_id"]] & set(found)) / len(relevant[query["_id"]]))
+        shares.append(data.recall_at_5([hit["path"] for hit in hits], relevant[query["_id"]]))
     return statistics.mean(shares)
 
 
@@ -36,7 +29,7 @@ def main(retrieval: Path) -> None:
         for folder in sorted(path.parent for path in retrieval.glob("*/corpus.jsonl")):
             api = stack.organization(folder.name)
             api.upload_texts(data.passages(folder))
-            api.settle()
+            data.settle(api)
             scores: dict[str, float] = {}
             for method in METHODS:
                 scores[method] = recall(api, folder, method)

@@ -40,13 +40,15 @@ def bare(graph: Graph, id: str) -> int:
     return len(seen) - 1
 
 
-def best_of_five(work: Callable[[], Any]) -> tuple[float, Any]:
-    runs = []
-    for _ in range(5):
-        started = time.perf_counter()
-        result = work()
-        runs.append(time.perf_counter() - started)
-    return min(runs), result
+def timed(work: Callable[[], Any]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def best_times(*works: Callable[[], Any], rounds: int) -> list[float]:
+    """In turns, so that a busy moment slows them all."""
+    return [min(times) for times in zip(*([timed(work) for work in works] for _ in range(rounds)), strict=True)]
 
 
 @click.command(help=__doc__)
@@ -63,11 +65,13 @@ def main() -> None:
 
         view = open_graph(scope_for_token(api.environment["COMPANYMIND_KEY"]))
         [origin] = directory.directory(view).named("s-0")
-        floor, reached = best_of_five(lambda: bare(view.graph, origin.id))
-        seconds, reach = best_of_five(lambda: walks.dependents(view, origin))
-        whole, listed = best_of_five(lambda: api.tool("blast_radius", entity="s-0"))
-        if not reached == len(reach.hops) == len(listed):
+        reached = bare(view.graph, origin.id)
+        if not reached == len(walks.dependents(view, origin).hops) == len(api.tool("blast_radius", entity="s-0")):
             raise click.ClickException("The walks disagree.")
+        floor, seconds = best_times(
+            lambda: bare(view.graph, origin.id), lambda: walks.dependents(view, origin), rounds=20
+        )
+        [whole] = best_times(lambda: api.tool("blast_radius", entity="s-0"), rounds=3)
         report.figure(f"Seconds for the bare queries to reach {reached:,} services", floor)
         report.figure("The walk, with permissions and every edge, against that", seconds / floor, most=3)
         report.figure("Seconds for the whole API call, with routes and quotes", whole)

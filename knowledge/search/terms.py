@@ -76,6 +76,8 @@ def _pairs(run: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=50_000)
 def _terms(token: str) -> tuple[str, ...]:
+    if token.isascii() and token.isalnum() and (token[1:].islower() or token.isdigit()):  # most words
+        return (stem(token),)
     if _UNSPACED_RUN.match(token):
         return (*_pairs(token), *token)
     pieces = [_PLURAL_ACRONYM.sub("", piece) for piece in _PIECE.findall(token)]

@@ -1,0 +1,33 @@
+"""What a running stack uses of the machine."""
+
+from contextlib import suppress
+
+import psutil
+import redis
+from django.conf import settings
+
+from scripts.stack import Stack
+
+
+def processor_seconds(stack: Stack) -> float:
+    total = 0.0
+    for process in stack.processes():
+        with suppress(psutil.NoSuchProcess):
+            times = process.cpu_times()
+            total += times.user + times.system + times.children_user + times.children_system
+    return total
+
+
+def megabytes(stack: Stack) -> float:
+    """Summed PSS, which counts shared pages once."""
+    total = 0
+    for process in stack.processes():
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / 2**20
+
+
+def graph_bytes() -> int:
+    """FalkorDB's `used_memory`. Attach the stack first."""
+    with redis.Redis.from_url(settings.FALKORDB_URL) as client:
+        return client.info("memory")["used_memory"]
