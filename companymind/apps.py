@@ -2,13 +2,10 @@ import gc
 from importlib import import_module
 from typing import Any
 
-from celery import signals
 from django.apps import AppConfig
 from django.conf import settings
 from django.contrib.admin import apps as admin_apps
 from django.core import checks
-
-from infra import logs
 
 
 class CompanyMindConfig(AppConfig):
@@ -28,17 +25,6 @@ def _check_protections(**_: Any) -> list[checks.CheckMessage]:
         "W002": not settings.SIGN_IN_ATTEMPTS and "COMPANYMIND_SIGN_IN_ATTEMPTS is 0, so passwords can be guessed.",
     }
     return [checks.Warning(problem, id=f"companymind.{id}") for id, problem in problems.items() if problem]
-
-
-@signals.setup_logging.connect
-def _keep_our_logging(**_: Any) -> None:
-    """That this signal has a receiver stops Celery from setting logging up in its own way."""
-    logs.capture_stray_output()
-
-
-@signals.worker_ready.connect
-def _share_metrics(**_: Any) -> None:
-    import_module("infra.metrics").keep_sharing()  # it imports models, which this module cannot
 
 
 class AdminConfig(admin_apps.SimpleAdminConfig):

@@ -24,7 +24,6 @@ def _configuration() -> dict[str, Any]:
         "worker_pool": "threads",
         "worker_concurrency": 32,
         "worker_prefetch_multiplier": 0,
-        "worker_hijack_root_logger": False,
         "worker_enable_remote_control": False,
         "beat_scheduler": "celery.beat:Scheduler",
         "beat_schedule": {

@@ -7,7 +7,7 @@ from typing import Any
 from celery import signals
 
 from companymind.celery import app
-from infra import broker, embedder
+from infra import broker, embedder, logs, metrics
 from infra.jobs import worker
 from ingestion import pipeline
 
@@ -23,8 +23,15 @@ def sweep() -> None:
     worker.sweep()
 
 
+@signals.setup_logging.connect
+def _keep_our_logging(**_: Any) -> None:
+    """That this signal has a receiver stops Celery from setting logging up in its own way."""
+    logs.capture_stray_output()
+
+
 @signals.worker_ready.connect
 def _start(**_: Any) -> None:
+    metrics.keep_sharing()
     broker.beat()
     threading.Thread(target=_fetch_model, daemon=True).start()
     pipeline.check_embeddings()

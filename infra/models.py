@@ -21,6 +21,7 @@ class Job(models.Model):
     run_after = models.DateTimeField(default=timezone.now)
     lease = models.CharField(max_length=32, blank=True)
     error = models.TextField(blank=True)
+    request_id = models.CharField(max_length=40, blank=True, help_text="The request that led to it, for the logs.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from infra import broker
+from infra import broker, logs
 from infra.ids import new_id
 from infra.jobs.kinds import BATCH, LANES, JobKind
 from infra.models import Job, Seat
@@ -24,11 +24,12 @@ def enqueue(
     """Add work in the caller's transaction. Subjects with weights share jobs; without, each runs alone."""
     weights = subjects if isinstance(subjects, Mapping) else dict.fromkeys(subjects, BATCH)
     when = {"state": Job.State.WAITING, "run_after": at} if at else {}
+    fields = {"tenant": tenant, "lane": kind.lane, "kind": kind.name, "request_id": logs.request_id(), **when}
     jobs: list[Job] = []
     for subject, weight in weights.items():
         weight = min(max(weight, 1), BATCH)
         if not jobs or jobs[-1].weight + weight > BATCH:
-            jobs.append(Job(tenant=tenant, lane=kind.lane, kind=kind.name, subjects=[], weight=0, **when))
+            jobs.append(Job(subjects=[], weight=0, **fields))
         jobs[-1].subjects.append(subject)
         jobs[-1].weight += weight
     Job.objects.bulk_create(jobs)
@@ -62,6 +63,7 @@ class Batch:
     tenant: str
     kind: str
     subjects: list[str]
+    requests: list[str]  # the ids of those that led to its jobs
 
     @property
     def jobs(self) -> QuerySet[Job]:
@@ -127,6 +129,7 @@ def _take_jobs(tenant: str, lane: str, lease: str) -> Batch | None:
                 break
             taken.append(pk)
     due().filter(pk__in=taken).update(state=Job.State.RUNNING, lease=lease, attempts=F("attempts") + 1)
-    leased = Job.objects.filter(lease=lease).order_by("id").values_list("subjects", flat=True)
-    subjects = list(dict.fromkeys(subject for some in leased for subject in some))
-    return Batch(lease, tenant, first.kind, subjects) if subjects else None
+    leased = Job.objects.filter(lease=lease).order_by("id").values_list("subjects", "request_id")
+    subjects = list(dict.fromkeys(subject for some, _ in leased for subject in some))
+    requests = list(dict.fromkeys(request for _, request in leased if request))
+    return Batch(lease, tenant, first.kind, subjects, requests) if subjects else None

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
@@ -10,7 +11,7 @@ from django.db import DatabaseError, InterfaceError, OperationalError, connectio
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from infra import broker, disk
+from infra import broker, disk, logs, timings
 from infra.errors import CompanyMindError, Unavailable
 from infra.jobs import queue
 from infra.jobs.kinds import HANDLERS, LANES, Postponed, TenantGone
@@ -44,24 +45,39 @@ def run_next(lane: str) -> bool:
     batch = queue.claim(lane)
     if batch is None:
         return False
+    # The jobs that a batch adds carry on its first request's id.
+    with logs.context(request_id=next(iter(batch.requests), ""), tenant=batch.tenant, job=batch.kind):
+        started = time.perf_counter()
+        outcome = _run(batch)
+        seconds = time.perf_counter() - started
+        timings.JOBS.labels(batch.kind, outcome).observe(seconds)
+        fields = {"outcome": outcome, "subjects": len(batch.subjects), "ms": round(seconds * 1000, 1)}
+        logger.info("job", extra={"fields": fields | {"requests": batch.requests}})
+    return True
+
+
+def _run(batch: queue.Batch) -> str:
     try:
         with _renewing(batch):
             HANDLERS[batch.kind].run(batch.tenant, batch.subjects)
     except Postponed as wait:
         _hand_back(batch.jobs, str(wait), until=wait.until)
+        return "postponed"
     except TenantGone:
         queue.drop(batch.tenant)
+        return "dropped"
     except Exception as error:
         if outage := _outage(error):
             _hand_back(batch.jobs, outage)
-        else:
-            logger.exception("A %s job failed", batch.kind)
-            _fail(batch.jobs, _reason(error))
+            return "postponed"
+        logger.exception("A %s job failed", batch.kind)
+        _fail(batch.jobs, _reason(error))
+        return "failed"
     else:
         batch.jobs.delete()
+        return "done"
     finally:
         queue.release(batch.lease)
-    return True
 
 
 def sweep() -> None:

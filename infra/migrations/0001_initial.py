@@ -34,6 +34,10 @@ class Migration(migrations.Migration):
                 ("run_after", models.DateTimeField(default=django.utils.timezone.now)),
                 ("lease", models.CharField(blank=True, max_length=32)),
                 ("error", models.TextField(blank=True)),
+                (
+                    "request_id",
+                    models.CharField(blank=True, help_text="The request that led to it, for the logs.", max_length=40),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={
