@@ -1,17 +1,25 @@
 """Removing a deleted document's or conversation's text from all that was said, remembered and requested about it."""
 
-from agents.activity import AgentRun, ApprovalCopy, ToolCall
+from collections.abc import Collection
+
+from django.utils import timezone
+
+from agents.activity import AgentRun, ToolCall
 from agents.memory import Memory
 from agents.models import Answer, Approval
 from agents.tasks import Task
 from infra import jobs
 from ingestion.stages import FORGET
-from knowledge import records
+from knowledge import records, schema
 from knowledge.schema import open_graph
+from tenants import purging
 from tenants.scope import Scope, system_scope
 
 FORGET_CONVERSATION = jobs.JobKind("forget_conversation", lane="index")
+FORGET_AGAIN = jobs.JobKind("forget_again", lane="index")
 
+# The records that go with any of their sources. The other two are blanked by the deletion's own change.
+ERASED = tuple(label for label in schema.RECORDS if label not in ("Dependent", "Case"))
 WITHDRAWN = {
     "status": Answer.Status.WITHDRAWN,
     "text": "A source of this answer was withdrawn. Ask again for what holds now.",
@@ -24,13 +32,26 @@ WITHDRAWN = {
 
 @jobs.handles(FORGET)
 def forget(tenant: str, subjects: list[str]) -> None:
-    scope, numbers = system_scope(tenant), {int(subject) for subject in subjects}
+    erase_uses(system_scope(tenant), {int(subject) for subject in subjects})
+    # A run that had already read the document may still write it down. Nobody can read that, but it must go too.
+    later = timezone.now() + purging.GRACE
+    jobs.enqueue(FORGET_AGAIN, tenant, dict.fromkeys(subjects, 1), at=later)
+
+
+@jobs.handles(FORGET_AGAIN)
+def forget_again(tenant: str, subjects: list[str]) -> None:
+    erase_uses(system_scope(tenant), {int(subject) for subject in subjects})
+    purging.compact_soon()
+
+
+def erase_uses(scope: Scope, numbers: Collection[int]) -> None:
     answers = Answer.objects.filter(conversation__member__organization=scope.organization)
     answers.filter(sources__number__in=numbers).update(**WITHDRAWN)
-    _forget_approvals(scope, numbers)
+    _forget_approvals(scope, set(numbers))
     view = open_graph(scope, rebuilding=True)
-    for kind in (Memory, Task, AgentRun, ToolCall, ApprovalCopy):
-        records.delete(view, kind, [record.id for record in records.drawing_on(view, kind, numbers)])
+    for label in ERASED:
+        records.erase(view, label, numbers)
+    schema.checkpoint(view)
 
 
 def _forget_approvals(scope: Scope, numbers: set[int]) -> None:
@@ -49,3 +70,4 @@ def forget_conversation(tenant: str, ids: list[str]) -> None:
         runs = [run.id for run in records.find(view, AgentRun, key=id)]
         for kind, keys in ((Task, runs), (ToolCall, runs), (Memory, [id]), (AgentRun, [id])):
             records.delete(view, kind, [record.id for key in keys for record in records.find(view, kind, key=key)])
+    purging.compact_soon()

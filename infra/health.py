@@ -1,8 +1,16 @@
-"""Whether each part that the product needs is answering."""
+"""Whether each part that the product needs is answering, and what the stores say of themselves."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+
+import redis
 from django.db import DatabaseError, connection
 
 from infra import broker, falkor
+from infra.errors import Unavailable
+
+logger = logging.getLogger(__name__)
 
 
 def check() -> dict[str, bool]:
@@ -21,3 +29,43 @@ def _database_answers() -> bool:
     except DatabaseError:
         return False
     return True
+
+
+def graph_names() -> set[str]:
+    with falkor.shards() as shards:
+        return {name for shard in shards for name in shard.execute_command("GRAPH.LIST")}
+
+
+def graph_server_risks() -> Iterator[str]:
+    """Settings and states of FalkorDB that lose or leak data."""
+    with falkor.shards() as shards:
+        for shard in shards:
+            info = shard.info()
+            if not info["aof_enabled"]:
+                yield "FalkorDB keeps no append-only file, so a crash loses recent memories. Set `appendonly yes`."
+            if "err" in (info["aof_last_write_status"], info["aof_last_bgrewrite_status"]):
+                yield "FalkorDB could not write its append-only file. Check its disk."
+            if info["maxmemory"] and info["maxmemory_policy"].startswith("allkeys"):
+                yield "FalkorDB may evict whole graphs. Set `maxmemory-policy noeviction`."
+            if info["maxmemory"] and info["used_memory"] > 0.9 * info["maxmemory"]:
+                yield "FalkorDB has used over 90% of `maxmemory`, at which it refuses writes. Give it more."
+            with suppress(redis.ResponseError):  # a hosted server may not tell
+                if shard.execute_command("GRAPH.CONFIG", "GET", "CMD_INFO")[1]:
+                    yield "FalkorDB copies queries, with documents' text, to a stream. Load it with `CMD_INFO no`."
+
+
+def compact() -> None:
+    """Have the stores write their logs afresh. Until then, deleted text can still be read from those files."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    with falkor.shards() as shards:
+        for shard in shards:
+            persistence = shard.info("persistence")
+            if persistence["aof_rewrite_in_progress"]:
+                raise Unavailable("FalkorDB is still rewriting its append-only file from an earlier state.")
+            try:
+                if persistence["aof_enabled"]:
+                    shard.bgrewriteaof()
+            except redis.ResponseError as error:  # a hosted server does this in its own time
+                logger.warning("FalkorDB would not rewrite its append-only file: %s", error)

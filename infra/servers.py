@@ -47,7 +47,13 @@ def falkordb(folder: Path, socket: Path, *, module: str = "", durable: bool = Tr
     storage = ["--appendonly", "yes", "--appendfsync", "always"] if durable else ["--crash-log-enabled", "no"]
     load = ["--loadmodule", module or falkordb_bin.get_falkordb_module()]
     load += [word for option in options.items() for word in option]
-    return Service("falkordb", [*_redis(socket), "--dir", str(folder), *storage, *load], partial(_answers, socket))
+    command = [*_redis(socket), "--dir", str(folder), *storage, *load]
+    damaged = (
+        f"Its files are damaged, or were written by a newer FalkorDB. Move {folder} away and start again: the graphs "
+        "are then rebuilt from the documents. To get memories and other records back too, restore a backup."
+    )
+    remedies = dict.fromkeys(("append only file", "AOF manifest", "AOF base file", "RDB"), damaged)
+    return Service("falkordb", command, partial(_answers, socket), remedies=remedies)
 
 
 def _require_openmp() -> None:

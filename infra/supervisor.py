@@ -4,6 +4,7 @@ import ctypes
 import json
 import logging
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -31,6 +32,7 @@ class Service:
     command: Sequence[str]
     ready: Callable[[], bool] = lambda: True
     environment: Mapping[str, str] = field(default_factory=dict)
+    remedies: Mapping[str, str] = field(default_factory=dict)  # by words in its log, for when it will not start
 
 
 @dataclass
@@ -75,13 +77,16 @@ class Supervisor:
                 if self._children[service.name].process.poll() is not None:
                     log = self._log(service)
                     tail = "\n".join(log.read_text(errors="replace").splitlines()[-12:])
-                    raise Unavailable(f"The {service.name} process stopped while starting. The end of {log}:\n{tail}")
+                    problem = f"The {service.name} process stopped while starting. The end of {log}:\n{tail}"
+                    remedies = {remedy for words, remedy in service.remedies.items() if words in tail}
+                    raise Unavailable("\n".join([problem, *remedies]))
                 time.sleep(0.05)
 
     def tend(self) -> None:
         """Restart the children that have died. One that keeps dying is restarted more slowly."""
         now = time.monotonic()
         for child in list(self._children.values()):
+            _rotate(self._log(child.service))
             if child.restart_at is None and child.process.poll() is not None:
                 _kill_group(child.process.pid)
                 child.quick_deaths = child.quick_deaths + 1 if now - child.started_at < _STEADY_SECONDS else 0
@@ -94,10 +99,7 @@ class Supervisor:
         return self._logs / f"{service.name}.log"
 
     def _spawn(self, service: Service) -> _Child:
-        path = self._log(service)
-        if path.exists() and path.stat().st_size > _MAX_LOG_BYTES:
-            path.replace(path.with_suffix(".old.log"))
-        with path.open("ab") as log:
+        with self._log(service).open("ab") as log:
             process = subprocess.Popen(
                 service.command,
                 env={**os.environ, **service.environment},
@@ -127,6 +129,15 @@ def dying_with_parent() -> Callable[[], object] | None:
         return None
     prctl = ctypes.CDLL(None).prctl
     return lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _rotate(log: Path) -> None:
+    """In place, since a child holds the file open. It appends, so it goes on from the new end."""
+    with suppress(OSError):
+        if log.stat().st_size > _MAX_LOG_BYTES:
+            with suppress(OSError):  # with a full disk, the old lines are given up
+                shutil.copyfile(log, log.with_suffix(".old.log"))
+            os.truncate(log, 0)
 
 
 def _identity(pid: int) -> dict[str, float] | None:

@@ -53,3 +53,16 @@ UNWIND $ids AS id
 MATCH (n:<label> {id: id})
 REMOVE n:<label>
 DELETE n
+
+// name: erase
+MATCH (n:<label>)
+WHERE any(s IN n.sources WHERE s IN $numbers)
+WITH n LIMIT $limit
+REMOVE n:<label>
+DELETE n
+RETURN count(*)
+
+// name: sources
+MATCH (n:<label>)
+UNWIND n.sources AS number
+RETURN DISTINCT number

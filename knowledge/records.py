@@ -119,3 +119,16 @@ def drawing_on(view: View, kind: type[R], numbers: Collection[int]) -> list[R]:
     """For erasing: those with one of these sources, whoever may see them."""
     rows = view.graph.read(QUERIES["by_source"].filled(label=kind.label), numbers=list(numbers))
     return [kind.of(row) for [row] in rows]
+
+
+def erase(view: View, label: str, numbers: Collection[int]) -> None:
+    """Delete the records that have one of these sources."""
+    query = QUERIES["erase"].filled(label=label)
+    while view.graph.write(query, numbers=list(numbers), limit=_WRITE_SIZE)[0][0] == _WRITE_SIZE:
+        pass
+
+
+def deleted_sources(view: View, labels: Iterable[str]) -> set[int]:
+    """The resources that are gone although a record still draws on them."""
+    found = {n for label in labels for [n] in view.graph.read(QUERIES["sources"].filled(label=label))}
+    return found - set(view.scope.resources().values_list("number", flat=True))

@@ -1,6 +1,6 @@
 // name: state
 MATCH (m:Meta)
-RETURN m.schema, m.revision, m.model, m.complete
+RETURN m.schema, m.version, m.revision, m.model, m.complete, m.clock, m.lost
 LIMIT 1
 
 // name: range_index
@@ -29,9 +29,21 @@ DELETE n
 
 // name: stamp
 MERGE (m:Meta {id: 'meta'})
-ON CREATE SET m.complete = $complete, m.revision = $revision
-SET m.schema = $schema
+ON CREATE SET m += $values
+
+// name: set
+MATCH (m:Meta)
+SET m += $values
+
+// name: tick
+// A graph that is behind stays so, until it is noticed.
+MATCH (m:Meta)
+WHERE m.clock >= $clock
+SET m.clock = CASE WHEN m.clock > $clock THEN m.clock ELSE $clock + 1 END
+RETURN m.clock
 
 // name: mark_complete
 MATCH (m:Meta)
-SET m.complete = true
+WHERE m.holder = $attempt
+SET m.complete = true, m.revision = $revision
+RETURN m.complete

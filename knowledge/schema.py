@@ -7,8 +7,12 @@ Queries remove a node's label before they delete it. Otherwise 4.16 can keep the
 graph has grown since that label was last scanned, and the next scan fails or crashes the server.
 """
 
+import logging
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from django.db import transaction
 
@@ -16,9 +20,13 @@ from infra import jobs
 from infra.cypher import Graph, GraphMissing, GraphRefused, Queries, Query
 from infra.errors import Unavailable
 from infra.ids import derived_id, new_id
+from infra.models import Job
 from knowledge.vocabulary import STORED
+from tenants import audit, grants
 from tenants.models import Organization
-from tenants.scope import Scope
+from tenants.scope import Scope, no_such_organization, system_scope
+
+logger = logging.getLogger(__name__)
 
 QUERIES = Queries(__file__)
 
@@ -40,7 +48,7 @@ FULLTEXT_LABELS = ("Chunk",)
 # PART_OF also joins a chunk to its document, and a call to its run.
 EDGES = ("NAMES", "ABOUT", "RELIES_ON", *STORED)
 KEYS = (
-    *("id", "doc", "schema", "revision", "model", "complete"),
+    *("id", "doc", "schema", "revision", "model", "complete", "clock", "lost"),
     *("path", "title", "version", "chunks", "length"),
     *("heading", "text", "terms", "part", "start", "statements", "vector"),
     *("name", "key", "kind", "standing", "aliases", "details", "quote", "method", "qualifier"),
@@ -50,6 +58,9 @@ KEYS = (
 FINGERPRINT = derived_id(LABELS, FULLTEXT_LABELS, EDGES, KEYS)
 
 REBUILD = jobs.JobKind("rebuild", lane="index")
+MIGRATE = jobs.JobKind("migrate_graph", lane="index")
+
+_LOSS_NOTICE_SECONDS = 7 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -67,27 +78,132 @@ class View:
         return self.scope.tenant, self.revision, self.scope.readable.text
 
 
-def open_graph(scope: Scope, *, rebuilding: bool = False) -> View:
-    """Makes the graph on first use. One that was lost is rebuilt, and refuses readers until it is whole."""
-    graph = scope.graph
+# The first takes a graph from version 1 to 2, and so on. Append one to change what stored data means; a new name
+# needs none. It may run again after a crash. If only what derives from documents changes, append `request_rebuild`.
+MIGRATIONS: list[Callable[[View], None]] = []
+
+
+def latest_version() -> int:
+    return len(MIGRATIONS) + 1
+
+
+@dataclass(frozen=True)
+class State:
+    """What a graph says of itself."""
+
+    fingerprint: str
+    version: int
+    revision: str
+    model: str | None
+    complete: bool
+    clock: int
+    lost: int | None  # when it was last found missing or out of step, in Unix seconds
+
+    def is_in_step(self, organization: Organization) -> bool:
+        """The graph's clock moves first, so it may be one ahead."""
+        return self.clock - organization.graph_clock in (0, 1)
+
+
+def state_of(graph: Graph) -> State | None:
     try:
         rows = graph.read(QUERIES["state"])
     except GraphMissing:
-        rows = []
-    if not rows or rows[0][0] != FINGERPRINT:
-        _provision(scope, graph, is_new=not rows)
-        rows = graph.read(QUERIES["state"])
-    _, revision, model, complete = rows[0]
-    if not (complete or rebuilding):
+        return None
+    return State(*rows[0]) if rows else None
+
+
+def open_graph(scope: Scope, *, rebuilding: bool = False) -> View:
+    """Makes the graph on first use. One that is lost, out of step or old refuses readers until a job has mended it."""
+    graph = scope.graph
+    state = checked_state(scope, graph)
+    if state.version < latest_version():
+        raise _waiting_for(MIGRATE, scope, "is being upgraded", code="graph_migrating")
+    if not (state.complete or rebuilding):
+        raise _waiting_for(REBUILD, scope, "is being rebuilt from its documents", code="graph_rebuilding")
+    return View(scope, graph, state.revision, state.model)
+
+
+def checked_state(scope: Scope, graph: Graph) -> State:
+    """The state of a graph that exists, has every name, and is marked incomplete unless it agrees with SQL."""
+    state, organization = state_of(graph), scope.organization
+    if not (state and state.is_in_step(organization)) or organization.is_restoring:
+        organization = _as_it_stands(scope)
+    if state is None:
+        state = _provision(scope, graph, organization)
+    if state.version > latest_version():
         raise Unavailable(
-            "This organisation's graph was lost and is being rebuilt from its documents. Try again shortly.",
-            code="graph_rebuilding",
+            "This organisation's graph was upgraded by a newer release. Run that release, or restore a backup.",
+            code="graph_too_new",
         )
-    return View(scope, graph, revision, model)
+    if state.fingerprint != FINGERPRINT:
+        register_names(graph)
+        graph.write(QUERIES["set"], values={"schema": FINGERPRINT})
+    return state if state.is_in_step(organization) else _bring_into_step(scope, graph)
+
+
+def checkpoint(view: View) -> None:
+    """Move the clock in both stores. If either is later set back behind the writes before this, that is noticed."""
+    organization = Organization.objects.filter(pk=view.scope.organization.pk)
+    clock = organization.values_list("graph_clock", flat=True).first()
+    if clock is None:
+        raise no_such_organization(view.scope.tenant)
+    if not view.graph.write(QUERIES["tick"], clock=clock):
+        raise GraphMissing
+    organization.filter(graph_clock=clock).update(graph_clock=clock + 1)
+
+
+def notices(scope: Scope) -> list[str]:
+    """Why the graph cannot be read, or what it may lack. Asking starts whatever repair it needs."""
+    try:
+        state = state_of(open_graph(scope).graph)
+    except Unavailable as error:
+        return [error.message]
+    return [loss] if state and (loss := recent_loss(state)) else []
+
+
+def recent_loss(state: State) -> str | None:
+    if state.lost is None or time.time() - state.lost > _LOSS_NOTICE_SECONDS:
+        return None
+    return (
+        f"On {datetime.fromtimestamp(state.lost, UTC):%Y-%m-%d} the graph was found missing or out of step, and "
+        "was rebuilt from the documents. Memories, tasks and other records may be missing; a backup has them."
+    )
+
+
+def request_rebuild(view: View) -> None:
+    """Readers are refused from now until it is done. A rebuild that is under way starts again."""
+    view.graph.write(QUERIES["set"], values={"complete": False, "holder": ""})
+    jobs.retry(Job.objects.filter(tenant=view.scope.tenant, kind=REBUILD.name))
+    _job(REBUILD, view.scope)
+
+
+@contextmanager
+def being_rebuilt(view: View) -> Iterator[None]:
+    """The graph is complete after this block, unless it was lost or set back again meanwhile."""
+    attempt = new_id()
+    view.graph.write(QUERIES["set"], values={"complete": False, "holder": attempt})
+    register_names(view.graph)
+    yield
+    checkpoint(view)
+    if not view.graph.write(QUERIES["mark_complete"], attempt=attempt, revision=new_id()):
+        raise GraphMissing
 
 
 def mark_complete(view: View) -> None:
-    view.graph.write(QUERIES["mark_complete"])
+    """`being_rebuilt` does this."""
+
+
+def register_names(graph: Graph) -> None:
+    graph.write(QUERIES["register_keys"], keys=dict.fromkeys(KEYS, 1))
+    for edge in EDGES:
+        graph.write(QUERIES["register_edge"].filled(type=edge))
+    for label, keys in LABELS.items():
+        graph.write(QUERIES["register_label"].filled(label=label))
+        for key in keys:
+            create_index(graph, QUERIES["range_index"].filled(label=label, key=key))
+    for label in FULLTEXT_LABELS:
+        create_index(graph, QUERIES["fulltext_index"].filled(label=label))
+    await_indexes(graph)
 
 
 def create_index(graph: Graph, query: Query) -> None:
@@ -104,22 +220,80 @@ def await_indexes(graph: Graph) -> None:
         time.sleep(0.02)
 
 
-def _provision(scope: Scope, graph: Graph, *, is_new: bool) -> None:
-    organization = Organization.objects.filter(pk=scope.organization.pk)
-    lost = is_new and organization.filter(has_graph=True).exists()
-    if lost:
-        with transaction.atomic():
-            jobs.enqueue(REBUILD, scope.tenant)
+@jobs.handles(MIGRATE)
+def _migrate(tenant: str, subjects: list[str]) -> None:
+    scope = system_scope(tenant)
+    graph = scope.graph
+    while (state := checked_state(scope, graph)).version < latest_version():
+        view = View(scope, graph, state.revision, state.model)
+        MIGRATIONS[state.version - 1](view)
+        graph.write(QUERIES["set"], values={"version": state.version + 1, "revision": new_id()})
+        checkpoint(view)
+
+
+def _as_it_stands(scope: Scope) -> Organization:
+    organization = Organization.objects.filter(pk=scope.organization.pk).first()
+    if organization is None:
+        raise no_such_organization(scope.tenant)
+    if organization.is_restoring:
+        raise Unavailable(
+            "This organisation is being restored from a backup. If the restore was interrupted, run it again.",
+            code="graph_restoring",
+        )
+    return organization
+
+
+def _provision(scope: Scope, graph: Graph, organization: Organization) -> State:
     graph.create()
-    graph.write(QUERIES["register_keys"], keys=dict.fromkeys(KEYS, 1))
-    for edge in EDGES:
-        graph.write(QUERIES["register_edge"].filled(type=edge))
-    for label, keys in LABELS.items():
-        graph.write(QUERIES["register_label"].filled(label=label))
-        for key in keys:
-            create_index(graph, QUERIES["range_index"].filled(label=label, key=key))
-    for label in FULLTEXT_LABELS:
-        create_index(graph, QUERIES["fulltext_index"].filled(label=label))
-    await_indexes(graph)
-    graph.write(QUERIES["stamp"], schema=FINGERPRINT, complete=not lost, revision=new_id())
-    organization.update(has_graph=True)
+    register_names(graph)
+    is_lost, revision = organization.has_graph, new_id()
+    values = {"schema": FINGERPRINT, "version": latest_version(), "revision": revision, "complete": not is_lost}
+    graph.write(QUERIES["stamp"], values=values | {"clock": organization.graph_clock})
+    if not Organization.objects.filter(pk=organization.pk).update(has_graph=True):
+        if not Organization.objects.filter(uid=scope.tenant).exists():  # deleted just now, and not restored
+            graph.delete()
+        raise no_such_organization(scope.tenant)
+    state = _existing(graph)
+    if is_lost and state.revision == revision:
+        _report_loss(scope, graph, "missing")
+    return state
+
+
+@transaction.atomic
+def _bring_into_step(scope: Scope, graph: Graph) -> State:
+    """The two clocks were read at different moments. Under the lock SQL's stands still, so this look is exact."""
+    organization = grants.lock(scope)
+    state = _existing(graph)
+    if state.is_in_step(organization):
+        return state
+    values = {"clock": organization.graph_clock, "revision": new_id(), "complete": False, "holder": ""}
+    graph.write(QUERIES["set"], values=values)
+    _report_loss(scope, graph, "behind" if state.clock < organization.graph_clock else "ahead")
+    return _existing(graph)
+
+
+def _existing(graph: Graph) -> State:
+    if state := state_of(graph):
+        return state
+    raise GraphMissing
+
+
+def _report_loss(scope: Scope, graph: Graph, found: str) -> None:
+    logger.warning("The graph of %s was found %s, and will be rebuilt", scope.tenant, found)
+    graph.write(QUERIES["set"], values={"lost": int(time.time())})
+    audit.record(system_scope(scope.tenant), "graph.lost", scope.tenant, found=found)
+    _job(REBUILD, scope)
+
+
+def _job(kind: jobs.JobKind, scope: Scope) -> str:
+    """The state of the organisation's job of this kind, which is added if there is none."""
+    if state := Job.objects.filter(tenant=scope.tenant, kind=kind.name).values_list("state", flat=True).first():
+        return state
+    jobs.enqueue(kind, scope.tenant)
+    return Job.State.PENDING
+
+
+def _waiting_for(kind: jobs.JobKind, scope: Scope, what: str, *, code: str) -> Unavailable:
+    is_parked = _job(kind, scope) == Job.State.PARKED
+    remedy = "That keeps failing: ask the operator to run `companymind doctor`." if is_parked else "Try again shortly."
+    return Unavailable(f"This organisation's graph {what}. {remedy}", code=code)

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
-from tenants import audit, grants
+from tenants import audit, grants, purging
 from tenants.models import Invitation, Member, Organization, Role, User
 from tenants.scope import Scope, member_scope
 
@@ -62,6 +62,17 @@ def update_organization(scope: Scope, **changes: Unpack[Preferences]) -> None:
     vars(scope.organization).update(changes)
     scope.organization.save(update_fields=changes)
     audit.record(scope, "organization.changed", scope.tenant, **changes)
+
+
+def delete_organization(scope: Scope, *, confirm: str) -> None:
+    """For good. Its rows go in this transaction, and its graph and files with the job that follows."""
+    scope.require_write(Role.OWNER, "delete the organisation")
+    if confirm != scope.tenant:
+        raise Invalid("Deleting an organisation cannot be undone. To go ahead, give its id as `confirm`.")
+    with transaction.atomic():
+        organization = grants.lock(scope)
+        purging.purge_later(scope.tenant, members=organization.members.values_list("uid", flat=True))
+        purging.delete_rows(organization)
 
 
 def _clean_name(name: str) -> str:

@@ -6,9 +6,12 @@ from functools import cached_property, lru_cache
 from django.db.models import Q, QuerySet
 
 from infra.cypher import Bitmap, Graph
-from infra.errors import Forbidden, NotFound
+from infra.errors import Forbidden
 from infra.falkor import FalkorGraph
+from infra.jobs import TenantGone
 from tenants.models import ApiKey, Member, Organization, Resource, Role, Visibility
+
+GRAPH_PREFIX = "org_"
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Scope:
 
     @property
     def graph(self) -> Graph:
-        return FalkorGraph(f"org_{self.tenant}", self.readable, self.reader)
+        return FalkorGraph(GRAPH_PREFIX + self.tenant, self.readable, self.reader)
 
 
 def member_scope(member: Member, *, key: ApiKey | None = None) -> Scope:
@@ -91,12 +94,21 @@ def system_scope(tenant: str) -> Scope:
     """For jobs and operators' commands. It reads everything in one organisation."""
     organization = Organization.objects.filter(uid=tenant).first()
     if organization is None:
-        raise NotFound(f"There is no organisation with the id {tenant}.")
+        raise no_such_organization(tenant)
     return Scope(organization, None, Role.OWNER)
+
+
+def no_such_organization(tenant: str) -> TenantGone:
+    return TenantGone(f"There is no organisation with the id {tenant}.")
 
 
 def operator_scope(tenant: str, operator: str) -> Scope:
     return replace(system_scope(tenant), operator=f"{operator} (operator)")
+
+
+def delete_graph(tenant: str) -> None:
+    """For an organisation that is gone, and so has no scope."""
+    FalkorGraph(GRAPH_PREFIX + tenant, Bitmap(())).delete()
 
 
 def _resources(organization: int, member: int | None) -> QuerySet[Resource]:

@@ -12,7 +12,12 @@ from infra.errors import CompanyMindError
 
 # Clients only speak HTTP. The rest open the data folder, so Django is set up for them alone.
 _CLIENTS = {"sync": "sync", "ask": "ask"}
-_LOCAL = {"up": "up", "org": "people", "member": "people", "password": "people", "manage": "manage"}
+_LOCAL = {
+    "up": "up",
+    **dict.fromkeys(("org", "member", "password"), "people"),
+    **dict.fromkeys(("doctor", "rebuild", "backup", "restore"), "operations"),
+    "manage": "manage",
+}
 
 
 class _Commands(click.Group):
@@ -30,6 +35,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except CompanyMindError as error:
             raise click.ClickException(error.message) from None
+        except Exception as error:
+            if ctx.invoked_subcommand in _LOCAL and (disk := import_module("infra.disk")).is_cause_of(error):
+                raise click.ClickException(disk.DiskFull().message) from None
+            raise
 
 
 @click.group(cls=_Commands)

@@ -1,6 +1,7 @@
 """Operators' commands for organisations, members and passwords. They work whether or not the server runs."""
 
 import json
+from pathlib import Path
 
 import click
 from django.contrib.auth.password_validation import validate_password
@@ -8,17 +9,19 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from companymind.cli.manage import migrate
+from companymind.cli.operations import as_json, finish_jobs, new_file, operator, report
+from companymind.cli.up import stores_running
+from companymind.operations import backups
+from infra import health, jobs
 from infra.text import require_storable
-from tenants import keys, organizations, signin
+from tenants import keys, organizations, purging, signin
 from tenants.models import Organization, Role
-from tenants.scope import system_scope
-
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+from tenants.scope import GRAPH_PREFIX, system_scope
 
 
 @click.group()
 def org() -> None:
-    """Create and list organisations."""
+    """Create, list, export and delete organisations."""
 
 
 @org.command("create")
@@ -40,6 +43,35 @@ def list_organizations() -> None:
     migrate()
     for organization in Organization.objects.order_by("id"):
         click.echo(f"{organization.uid}  {organization.name}")
+
+
+@org.command("export")
+@click.argument("org_uid")
+@new_file
+def export_organization(org_uid: str, file: Path) -> None:
+    """Write all of an organisation's data, private documents too, to a ZIP file."""
+    with stores_running():
+        report(backups.export(file, operator(org_uid)), file)
+
+
+@org.command("delete")
+@click.argument("org_uid")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def delete_organization(org_uid: str, yes: bool) -> None:
+    """Erase an organisation and all that it holds, for good."""
+    require_storable(org_uid, "An argument")
+    with stores_running():
+        # A graph can outlast its organisation, if the database was set back or replaced.
+        exists = Organization.objects.filter(uid=org_uid).exists()
+        scope = operator(org_uid) if exists or GRAPH_PREFIX + org_uid not in health.graph_names() else None
+        if not yes:
+            click.confirm(f"Erase {scope.organization if scope else 'this graph'} for good?", abort=True)
+        if scope:
+            organizations.delete_organization(scope, confirm=org_uid)
+        else:
+            purging.purge_later(org_uid, members=())
+        finish_jobs([jobs.INSTALLATION])
+    click.echo(f"{org_uid} is deleted.")
 
 
 @click.group()

@@ -121,7 +121,7 @@ class _Sync:
         if size > limits.FILE_BYTES:
             return Outcome(path, "skipped", "failed", [f"It is over {limits.FILE_BYTES // limits.MB} MB. Split it."])
         data, known = file.read_bytes(), self._known.get(path)
-        is_retryable = known and (known["error"] or {}).get("code") == "internal"
+        is_retryable = known and (known["error"] or {}).get("code") in ("internal", "over_quota")
         if known and known["sha256"] == hashlib.sha256(data).hexdigest() and not is_retryable:
             return Outcome(path, "unchanged", id=known["id"])
         sent = self._client.call(

@@ -7,7 +7,7 @@ import socket
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 import click
@@ -16,7 +16,7 @@ from django.conf import settings
 
 from companymind import demo as sample
 from companymind.cli.manage import migrate
-from infra import broker, jobs, servers
+from infra import broker, health, jobs, servers
 from infra.errors import Conflict, Unavailable
 from infra.supervisor import Service, Supervisor
 
@@ -53,6 +53,20 @@ def _stop(number: int, frame: object) -> None:
     for one in _STOP_SIGNALS:  # a second signal must not cut the clean-up short
         signal.signal(one, signal.SIG_IGN)
     raise KeyboardInterrupt
+
+
+@contextmanager
+def stores_running() -> Iterator[None]:
+    """For commands that need the graph. If `up` is not running, the embedded FalkorDB runs just for this block."""
+    migrate()
+    if "falkordb" not in settings.EMBEDDED_SOCKETS or health.check()["graph"]:
+        yield
+        return
+    with ExitStack() as started:
+        with suppress(Conflict):  # then `up` is restarting it
+            started.enter_context(_only_instance())
+            started.enter_context(Supervisor(settings.DATA_DIR)).start(next(_stores()))
+        yield
 
 
 def _stores() -> Iterator[Service]:

@@ -1,0 +1,101 @@
+"""Writing a backup while the server runs."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+
+from django.contrib.auth.hashers import make_password
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from companymind.operations import archive, graphs, originals, tables, upgrading
+from companymind.operations.archive import Manifest, Writer
+from infra.errors import Unavailable
+from infra.jobs import TenantGone
+from infra.jobs.pausing import paused
+from knowledge import schema
+from tenants import audit
+from tenants.models import Organization, User
+from tenants.scope import Scope, system_scope
+
+
+@dataclass
+class Outcome:
+    organizations: dict[str, str] = field(default_factory=dict)  # id: name
+    warnings: list[str] = field(default_factory=list)
+
+
+def back_up(path: Path, tenants: Sequence[str] = ()) -> Outcome:
+    """These organisations, or with none named, the whole installation."""
+    outcome = Outcome()
+    with archive.writing(path) as writer:
+        for tenant in dict.fromkeys(tenants or Organization.objects.order_by("id").values_list("uid", flat=True)):
+            try:
+                scope = system_scope(tenant)
+            except TenantGone:
+                if tenants:
+                    raise
+                continue  # deleted since the list was made
+            _add(writer, scope, outcome, with_secrets=True)
+        if not tenants:
+            writer.add_lines(archive.ACCOUNTS, tables.read(User.objects.all()))
+        writer.add_manifest(_manifest(outcome, is_whole=not tenants))
+    return outcome
+
+
+def export(path: Path, scope: Scope) -> Outcome:
+    """For handing over: a backup without password and key hashes, and with each document under its own path."""
+    outcome = Outcome()
+    with archive.writing(path) as writer:
+        _add(writer, scope, outcome, with_secrets=False)
+        originals.add(writer, scope)
+        writer.add_manifest(_manifest(outcome, is_whole=False))
+    audit.record(scope, "organization.exported", scope.tenant)
+    return outcome
+
+
+def _add(writer: Writer, scope: Scope, outcome: Outcome, *, with_secrets: bool) -> None:
+    """With its jobs paused, SQL can only be ahead of the graph by work whose job is in the backup too."""
+    tenant = scope.tenant
+    with paused(tenant):
+        # The graph first, or a record in it could name a source that the rows lack, and whose number is used again.
+        graph = scope.graph
+        before = schema.checked_state(scope, graph)
+        writer.add_lines(archive.graph_name(tenant), graphs.read(graph))
+        if schema.checked_state(system_scope(tenant), graph).lost != before.lost:
+            raise Unavailable(f"The graph of {tenant} was lost during the backup. Run it again.")
+        if loss := schema.recent_loss(before):
+            outcome.warnings.append(f"{tenant}: {loss}")
+        with tables.snapshot():
+            for model in tables.owned():
+                rows = tables.read(tables.rows_of(model, tenant))
+                name = archive.rows_name(tenant, model._meta.label_lower)
+                writer.add_lines(name, rows if with_secrets else _without_secrets(rows))
+            files = tables.files_of(tenant)
+        for name in sorted(files):
+            try:
+                with default_storage.open(name) as file:
+                    writer.add_file(archive.file_name(name), file)
+            except FileNotFoundError:
+                outcome.warnings.append(f"{tenant}: the stored file {name} is missing, and so is not in the backup.")
+    outcome.organizations[tenant] = scope.organization.name
+
+
+def _without_secrets(rows: Iterator[tables.Row]) -> Iterator[tables.Row]:
+    """Random values take their place, so that the rows can still be restored."""
+    for row in rows:
+        row |= {name: secrets.token_hex(32) for name in row if name.endswith("_hash")}
+        yield row | {"password": make_password(None)} if "password" in row else row
+
+
+def _manifest(outcome: Outcome, *, is_whole: bool) -> Manifest:
+    return Manifest(
+        release=version("companymind"),
+        made_at=timezone.now(),
+        migrations=upgrading.latest_migrations(),
+        graph_version=schema.latest_version(),
+        organizations=outcome.organizations,
+        is_whole=is_whole,
+    )

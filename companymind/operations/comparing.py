@@ -1,0 +1,127 @@
+"""What a graph holds, against what SQL says that it should."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
+
+from agents import forgetting
+from infra import embedder
+from infra.cypher import Graph, Queries, Query
+from infra.models import Job
+from ingestion import stages
+from knowledge import records, schema
+from knowledge.graph import store
+from knowledge.models import Extraction
+from knowledge.schema import View
+
+QUERIES = Queries(__file__)
+
+
+class Difference(NamedTuple):
+    code: str
+    what: str
+    ids: Collection[object]
+
+
+def differences(view: View) -> list[Difference]:
+    """Call with the tenant's jobs paused. What a job has yet to do is no difference."""
+    found = [*_indexes(view), *_documents(view), *_facts(view), *_records(view)]
+    return [one for one in found if one.ids]
+
+
+def _indexes(view: View) -> Iterator[Difference]:
+    wanted = {(label, key) for label, keys in schema.LABELS.items() for key in keys}
+    wanted |= {(label, "terms") for label in schema.FULLTEXT_LABELS}
+    present = {(label, key) for label, keys in view.graph.read(QUERIES["indexes"]) for key in keys}
+    yield Difference("indexes", "Missing indexes", [".".join(index) for index in wanted - present])
+    if view.model and ("Embedding", "vector") not in present:
+        yield Difference("vectors", "Missing indexes", ["Embedding.vector"])
+
+
+def _documents(view: View) -> Iterator[Difference]:
+    in_force = view.scope.organization.documents.exclude(current=None)
+    rows = in_force.values_list("resource__number", "uid", "current__number")
+    expected = {number: (id, version) for number, id, version in rows}
+    published = {number: rest for number, *rest in view.graph.read(QUERIES["documents"])}
+    placed, staged, embedded = (_counts(view, name) for name in ("placed", "staged", "embedded"))
+    busy = _busy(view, stages.INDEX.lane)
+    settled = {number: known for number, known in expected.items() if number not in busy}
+    current = {
+        number: id for number, (id, version) in settled.items() if published.get(number, [])[:2] == [id, version]
+    }
+    yield Difference(
+        "documents",
+        "Documents whose version in force is not the graph's",
+        [id for number, (id, _) in settled.items() if number not in current],
+    )
+    yield Difference(
+        "passages",
+        "Documents with passages missing or left over",
+        [id for number, id in current.items() if not published[number][2] == placed[number] == staged[number]],
+    )
+    held = {number for counts in (staged, embedded) for number, count in counts.items() if count} | set(published)
+    yield Difference("deleted", "Deleted sources whose text is in the graph, by number", held - set(expected) - busy)
+    if not _jobs(view, stages.EMBED.lane):
+        with suppress(embedder.NoEmbedder):
+            usable = embedded if view.model == embedder.get_embedder(wait=True).name else defaultdict(int)
+            lacking = [id for number, id in current.items() if staged[number] != usable[number]]
+            yield Difference("vectors", "Documents that lack vectors of the model in use", lacking)
+
+
+def _counts(view: View, query: str) -> dict[int, int]:
+    return defaultdict(int, {row[0]: row[1] for row in view.graph.read(QUERIES[query])})
+
+
+def _facts(view: View) -> Iterator[Difference]:
+    if _busy(view, stages.INDEX.lane):  # one source's names decide what another's claims resolve to
+        return
+    rehearsal = _Rehearsal(view.graph)
+    store.restore(replace(view, graph=cast(Graph, rehearsal)))
+    saved = Extraction.objects.filter(resource__in=view.scope.resources()).values_list("resource__number", flat=True)
+    unexpected = {number for [number] in view.graph.read(QUERIES["sources"])} - set(saved)
+    if not _busy(view, stages.INDEX.lane):
+        yield Difference("facts", "Names and facts that differ from the saved readings", rehearsal.changed)
+        yield Difference("deleted", "Deleted sources whose facts are in the graph, by number", unexpected)
+
+
+class _Rehearsal:
+    """A graph that notes the rows which would be written to it. Writing what it already holds takes none."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.changed: set[str] = set()
+
+    def write(self, query: Query, /, **params: Any) -> list[list[Any]]:
+        self.changed.update(id for row in params.get("rows", ()) for id in row.get("ids") or [row["id"]])
+        return []
+
+    def read(self, query: Query, /, **params: object) -> list[list[Any]]:
+        return self._graph.read(query, **params)
+
+
+def _records(view: View) -> Iterator[Difference]:
+    deleted = records.deleted_sources(view, forgetting.ERASED)
+    waiting = Job.objects.filter(tenant=view.scope.tenant, lane=stages.FORGET.lane).values_list("subjects", flat=True)
+    deleted -= _numbers(waiting)
+    yield Difference("deleted", "Deleted sources that memories or traces still draw on, by number", deleted)
+    copies = dict(view.graph.read(QUERIES["approvals"]))
+    existing = set(view.scope.resources().values_list("number", flat=True))
+    approvals = view.scope.organization.approvals.values_list("uid", "state", "sources")
+    stale = {id for id, state, sources in approvals if copies.get(id) != state and existing.issuperset(sources)}
+    following = {id for subjects in _jobs(view, "act") for id in subjects}
+    yield Difference("approvals", "Approvals whose copy in the graph is missing or old", stale - following)
+
+
+def _jobs(view: View, lane: str) -> list[list[str]]:
+    unfinished = Job.objects.filter(tenant=view.scope.tenant, lane=lane).exclude(state=Job.State.WAITING)
+    return list(unfinished.values_list("subjects", flat=True))
+
+
+def _busy(view: View, lane: str) -> set[int]:
+    return _numbers(_jobs(view, lane))
+
+
+def _numbers(lists: Iterable[list[str]]) -> set[int]:
+    return {int(subject) for subjects in lists for subject in subjects if subject.isdecimal()}

@@ -1,0 +1,92 @@
+"""Making again all that a graph derives from SQL. Records, which only the graph holds, are kept."""
+
+from contextlib import suppress
+from typing import Any
+
+from agents import activity, forgetting
+from agents.memory import Memory
+from infra import embedder, jobs
+from infra.cypher import Queries, Query, Vector
+from ingestion import pipeline, stages
+from knowledge import records, schema
+from knowledge.schema import View
+from tenants import audit
+from tenants.models import Organization
+from tenants.scope import Scope, system_scope
+
+QUERIES = Queries(__file__)
+
+EMBED_MEMORIES = jobs.JobKind("embed_memories", lane="embed")
+
+# Entities stay until the end, so that those which come back keep their edges from records.
+_CLEARED = ("Doc", "Chunk", "Source")
+_WRITE_SIZE = 500
+
+
+def request(scope: Scope, *, keep_vectors: bool = False) -> None:
+    graph = scope.graph
+    state = schema.checked_state(scope, graph)
+    if not keep_vectors:
+        graph.write(QUERIES["forget_models"])
+    schema.request_rebuild(View(scope, graph, state.revision, state.model))
+    audit.record(scope, "graph.rebuild_requested", scope.tenant)
+
+
+@jobs.handles(schema.REBUILD)
+def rebuild(tenant: str, subjects: list[str]) -> None:
+    view = schema.open_graph(system_scope(tenant), rebuilding=True)
+    with schema.being_rebuilt(view):
+        for label in _CLEARED:
+            _drain(view, QUERIES["clear"].filled(label=label))
+        _drain(view, QUERIES["clear_claims"])
+        pipeline.rebuild(tenant, subjects)
+        _drain(view, QUERIES["drop_unnamed_entities"])
+        _drain(view, QUERIES["drop_unused_vectors"])
+        _copy_approvals(view)
+        if deleted := records.deleted_sources(view, schema.RECORDS):
+            forgetting.erase_uses(view.scope, deleted)
+        _link_records(view)
+        check_vectors(tenant)
+
+
+def check_vectors(*tenants: str) -> None:
+    """Embed passages and memories again if their vectors are another model's. With no tenant named, for all."""
+    if embedder.enabled():
+        for tenant in tenants or Organization.objects.filter(has_graph=True).values_list("uid", flat=True):
+            jobs.enqueue(stages.EMBED, tenant)
+            jobs.enqueue(EMBED_MEMORIES, tenant)
+
+
+@jobs.handles(EMBED_MEMORIES)
+def embed_memories(tenant: str, subjects: list[str]) -> None:
+    view = schema.open_graph(system_scope(tenant), rebuilding=True)
+    with suppress(embedder.NoEmbedder):  # they are recalled by their words meanwhile
+        model = embedder.get_embedder(wait=True)
+        while rows := view.graph.read(QUERIES["unembedded_memories"], model=model.name, limit=_WRITE_SIZE):
+            memories = [Memory.of(row) for [row] in rows]
+            vectors = model.embed_in_background([memory.text for memory in memories])
+            embedded = [[one.id, Vector(vector.tolist())] for one, vector in zip(memories, vectors, strict=True)]
+            view.graph.write(QUERIES["embed_memories"], rows=embedded, model=model.name)
+
+
+def _drain(view: View, query: Query) -> None:
+    """In short writes, since a long one holds up every other tenant."""
+    while view.graph.write(query, limit=_WRITE_SIZE)[0][0]:
+        pass
+
+
+def _copy_approvals(view: View) -> None:
+    copied = {copy.id for copy in records.find(view, activity.ApprovalCopy)}
+    approvals = list(view.scope.organization.approvals.select_related("requester"))
+    records.delete(view, activity.ApprovalCopy, copied - {approval.uid for approval in approvals})
+    for approval in approvals:
+        known: dict[str, Any] = {"id": approval.uid, "key": approval.run or None, "owner": approval.requester.uid}
+        copy = activity.ApprovalCopy(**known, sources=approval.sources, state=approval.state, tool=approval.tool)
+        activity.link_approval(view, copy)
+
+
+def _link_records(view: View) -> None:
+    [[last]] = view.graph.read(QUERIES["last_node"])
+    for label in schema.RECORDS:
+        for start in range(0, last + 1, _WRITE_SIZE * 10):
+            view.graph.write(QUERIES["link"].filled(label=label), start=start, end=start + _WRITE_SIZE * 10)

@@ -1,0 +1,75 @@
+"""Removing all that a deleted organisation leaves behind, and deleted text from the stores' own logs."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from infra import composio, health, jobs
+from infra.models import Job
+from tenants.models import Organization, User
+from tenants.scope import delete_graph
+
+# These outlive the organisation, so they belong to the installation.
+PURGE = jobs.JobKind("purge", lane="index")  # subject: an organisation's id
+DISCONNECT = jobs.JobKind("disconnect", lane="act")  # subject: a member's id
+COMPACT = jobs.JobKind("compact", lane="index")
+
+# Longer than a request or a model's run lasts, and long enough for many deletions to share one compaction.
+GRACE = timedelta(minutes=10)
+
+
+def delete_rows(organization: Organization) -> None:
+    """Accounts go too, except those of operators and of people who belong elsewhere."""
+    accounts = list(organization.members.values_list("user", flat=True))
+    Job.objects.filter(tenant=organization.uid).delete()
+    organization.delete()
+    User.objects.filter(pk__in=accounts, memberships=None, is_superuser=False).delete()
+
+
+def purge_later(tenant: str, *, members: Iterable[str]) -> None:
+    jobs.enqueue(PURGE, jobs.INSTALLATION, [tenant])
+    if composio.is_configured():
+        jobs.enqueue(DISCONNECT, jobs.INSTALLATION, members)
+
+
+@jobs.handles(PURGE)
+def _purge(_: str, tenants: list[str]) -> None:
+    for tenant in tenants:
+        purge(tenant)
+
+
+def purge(tenant: str) -> None:
+    """Does nothing to an organisation that exists, as one that was restored meanwhile does."""
+    if Organization.objects.filter(uid=tenant).exists():
+        return
+    jobs.drop(tenant)
+    for name in [*stored_files(tenant), tenant]:  # the last is their folder, where the storage has folders
+        default_storage.delete(name)
+    delete_graph(tenant)
+    jobs.enqueue(COMPACT, jobs.INSTALLATION)
+
+
+def stored_files(tenant: str) -> set[str]:
+    with suppress(FileNotFoundError):
+        return {f"{tenant}/{name}" for name in default_storage.listdir(tenant)[1]}
+    return set()
+
+
+@jobs.handles(DISCONNECT)
+def _disconnect(_: str, members: list[str]) -> None:
+    for member in members:
+        for account in composio.accounts(member):
+            composio.unlink(account)
+
+
+def compact_soon() -> None:
+    if not Job.objects.filter(tenant=jobs.INSTALLATION, kind=COMPACT.name, state=Job.State.WAITING).exists():
+        jobs.enqueue(COMPACT, jobs.INSTALLATION, at=timezone.now() + GRACE)
+
+
+@jobs.handles(COMPACT)
+def _compact(_: str, subjects: list[str]) -> None:
+    health.compact()
