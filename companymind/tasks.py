@@ -7,9 +7,9 @@ from typing import Any
 from celery import signals
 
 from companymind.celery import app
+from companymind.operations import rebuilding
 from infra import broker, embedder, logs, metrics
 from infra.jobs import worker
-from ingestion import pipeline
 
 
 @app.task(name=broker.WORK_TASK)
@@ -34,7 +34,7 @@ def _start(**_: Any) -> None:
     metrics.keep_sharing()
     broker.beat()
     threading.Thread(target=_fetch_model, daemon=True).start()
-    pipeline.check_embeddings()
+    rebuilding.check_vectors()
 
 
 @signals.worker_shutting_down.connect
