@@ -44,7 +44,10 @@ def count(name: str, default: int) -> int:
 def storage(url: str, folder: Path) -> dict[str, Any]:
     """An entry of Django's STORAGES: a folder, a bucket, or any other backend written out as JSON."""
     if url.startswith("{"):
-        return json.loads(url)
+        try:
+            return json.loads(url)
+        except ValueError:
+            raise ValueError(f"{PREFIX}FILES_URL must be valid JSON if it begins with a brace") from None
     parts = urlsplit(url)
     if parts.scheme in ("", "file"):
         location = Path(unquote(parts.path) or folder).expanduser().resolve()

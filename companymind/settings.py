@@ -237,6 +237,7 @@ LOGGING = {
     "loggers": {
         **{package: {"level": env.text("LOG_LEVEL", "INFO").upper()} for package in logs.OURS},
         "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": [logs.adds_something]},
         "uvicorn": {"handlers": [], "propagate": True},
         "uvicorn.access": {"handlers": [], "propagate": False},  # it logs paths, which hold tokens
     },

@@ -1,6 +1,6 @@
 """The FalkorDB driver, for one server or a Redis Cluster. A cluster places each graph by its name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -24,14 +24,24 @@ _DOWN = (redis.ConnectionError, redis.TimeoutError, RedisClusterException, Clust
 _INTERRUPTED = ("closed by server", "while reading", "Query timed out")  # the query itself may be the cause
 
 
+class _Cluster(redis.RedisCluster):
+    """In place of the driver's own cluster client, which drops TLS and repeats writes."""
+
+    def command(self, **options: Any) -> Any:
+        """The constructor asks this of the first shard alone, and so would fail for all tenants while it is down."""
+        return _first_to_answer(self.get_primaries(), lambda node: self.get_redis_connection(node).command())
+
+
+def _first_to_answer(candidates: Sequence[Any], ask: Callable[[Any], Any]) -> Any:
+    for candidate in candidates[:-1]:
+        with suppress(*_DOWN):
+            return ask(candidate)
+    return ask(candidates[-1])
+
+
 @cache
 def _client(urls: str, timeout: float = _SOCKET_TIMEOUT) -> Any:
-    """Through the first address that answers. The driver's own cluster client would drop TLS and repeat writes."""
-    *others, last = urls.split()
-    for url in others:
-        with suppress(*_DOWN):
-            return _connect(url, timeout)
-    return _connect(last, timeout)
+    return _first_to_answer(urls.split(), lambda url: _connect(url, timeout))
 
 
 def _connect(url: str, timeout: float) -> Any:
@@ -46,7 +56,7 @@ def _connect(url: str, timeout: float) -> Any:
     with redis.Redis.from_url(url, **options) as server:
         if not server.info("cluster")["cluster_enabled"]:
             return redis.Redis.from_url(url, **options)
-    return redis.RedisCluster.from_url(url, require_full_coverage=False, **options)
+    return _Cluster.from_url(url, require_full_coverage=False, **options)
 
 
 def _outage(message: str, error: Exception) -> Unavailable:
@@ -137,7 +147,7 @@ def ping() -> bool:
 
 def _primaries(timeout: float) -> dict[str, Any]:
     client = _client(settings.FALKORDB_URL, timeout)
-    if not isinstance(client, redis.RedisCluster):
+    if not isinstance(client, _Cluster):
         return {"single": client}
     client.nodes_manager.initialize()  # a replica may have taken over, or a shard been added
     return {node.name: client.get_redis_connection(node) for node in client.get_primaries()}

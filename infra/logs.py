@@ -10,12 +10,15 @@ import re
 import sys
 import threading
 import traceback
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Any
+
+logger = logging.getLogger(__name__)
 
 OURS = ("companymind", "agents", "ingestion", "knowledge", "tenants", "infra")
 # These speak only of starting, stopping and connections.
@@ -100,8 +103,15 @@ def _place(path: str, line: int) -> str:
 def capture_stray_output() -> None:
     """Python prints warnings and a thread's last exception by itself, messages and all."""
 
-    def log(event: threading.ExceptHookArgs) -> None:
-        logging.getLogger(__name__).error("A thread failed", exc_info=event.exc_value)
+    def warn(message: object, category: type[Warning], filename: str, lineno: int, *_: object) -> None:
+        logger.warning("%s at %s", category.__name__, _place(filename, lineno))
 
-    logging.captureWarnings(True)
-    threading.excepthook = log
+    def fail(event: threading.ExceptHookArgs) -> None:
+        logger.error("A thread failed", exc_info=event.exc_value)
+
+    warnings.showwarning, threading.excepthook = warn, fail  # type: ignore[assignment]
+
+
+def adds_something(record: logging.LogRecord) -> bool:
+    """A filter for Django's line about a failed request, which without an exception only repeats ours."""
+    return bool(record.exc_info)

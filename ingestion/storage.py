@@ -1,10 +1,10 @@
 """Keeping a version's bytes."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage
 
 from ingestion.models import Content
 
@@ -17,7 +17,7 @@ def keep(tenant: str, data: bytes) -> Content:
         return Content(inline=data)
     content = Content()
     content.file.save(tenant, ContentFile(data), save=False)
-    with suppress(NotImplementedError):  # only a local storage has paths
+    if isinstance(content.file.storage, FileSystemStorage):
         stored = Path(content.file.path)
         for path in (stored, *stored.parents[:2]):  # the tenant's folder may be new too
             descriptor = os.open(path, os.O_RDONLY)

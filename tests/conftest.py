@@ -1,3 +1,6 @@
+import os
+from contextlib import ExitStack
+
 import pytest
 from django.conf import settings
 from hypothesis import settings as hypothesis_settings
@@ -5,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from infra import embedder, rates, servers
 from infra.llm import Endpoint
 from infra.supervisor import Supervisor
+from scripts import postgres
 from tenants.models import Role
 from tests.people import found, join
 from tests.standins.composio import KEY, Composio
@@ -26,6 +30,19 @@ def falkordb():
         socket = settings.EMBEDDED_SOCKETS["falkordb"]
         supervisor.start(servers.falkordb(settings.DATA_DIR / "graph", socket, module=settings.FALKORDB_MODULE))
         yield
+
+
+@pytest.fixture(scope="session")
+def engines():
+    """Gives the settings for a stack on the engines under test, each time with an empty database."""
+    with ExitStack() as databases:
+
+        def chosen():
+            server = os.environ.get("COMPANYMIND_TEST_DATABASE_URL")
+            url = databases.enter_context(postgres.database(server)) if server else ""
+            return {"DATABASE_URL": url, "FALKORDB_MODULE": settings.FALKORDB_MODULE}
+
+        yield chosen
 
 
 @pytest.fixture(scope="session")

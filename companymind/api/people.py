@@ -25,6 +25,10 @@ class OrganizationSerializer(RecordSerializer):
     )
 
 
+class ConfirmationQuery(serializers.Serializer[Any]):
+    confirm = serializers.CharField(help_text="The organisation's id.")
+
+
 class AmountSerializer(serializers.Serializer[Any]):
     documents = serializers.IntegerField()
     bytes = serializers.IntegerField(help_text="Of every version.")
@@ -108,6 +112,12 @@ class OrganizationView(ScopedView):
     def patch(self, request: Request) -> Response:
         organizations.update_organization(self.scope, **self.body(OrganizationSerializer, partial=True))
         return Response(OrganizationSerializer(self.scope.organization).data)
+
+    @extend_schema(parameters=[ConfirmationQuery], responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """Erase the organisation and all that it holds, for good. Only an owner can."""
+        organizations.delete_organization(self.scope, **self.query(ConfirmationQuery))
+        return Response(status=204)
 
 
 class QuotasView(ScopedView):
