@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
+PINS := pyproject.toml requirements.txt package-lock.json hatch_build.py
 
 .PHONY: demo test drills lint format requirements
 
@@ -28,7 +29,9 @@ requirements: .venv/installed
 		--output-file requirements.txt pyproject.toml
 
 # uv installs the pinned set in seconds, where pip takes minutes. pip is the fallback, since it knows local mirrors.
-INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c requirements.txt -e $(1) \
+# The project is always built again, because its build fetches the browser libraries.
+INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --reinstall-package companymind \
+	-c requirements.txt -e $(1) \
 	|| $(BIN)/pip install --quiet -c requirements.txt -e $(1)
 
 $(BIN)/uv:
@@ -36,10 +39,10 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
-.venv/installed: pyproject.toml requirements.txt | $(BIN)/uv
+.venv/installed: $(PINS) | $(BIN)/uv
 	$(call INSTALL,.)
 	@touch $@
 
-.venv/installed-dev: pyproject.toml requirements.txt | $(BIN)/uv
+.venv/installed-dev: $(PINS) | $(BIN)/uv
 	$(call INSTALL,'.[dev]')
 	@touch $@ .venv/installed

@@ -1,6 +1,5 @@
 """The approval queue, and the team's records in the graph."""
 
-import json
 from typing import Any
 
 from django.contrib import admin
@@ -14,8 +13,8 @@ from agents.models import Approval
 from agents.outside import approvals
 from agents.tasks import Task
 from companymind.admin.base import RecordPage, ScopedAdmin, site
+from companymind.web.approvals import card, decide_as_posted
 from companymind.web.sessions import session_scope
-from infra.text import storable
 
 
 @admin.register(Approval, site=site)
@@ -38,17 +37,9 @@ class ApprovalAdmin(ScopedAdmin):
         scope = session_scope(request)
         approval = approvals.get_approval(scope, approval.uid)
         if request.method == "POST":
-            if "approve" in request.POST:
-                approvals.approve(scope, approval.uid)
-            else:
-                approvals.reject(scope, approval.uid, storable(request.POST.get("reason", ""))[:1000])
+            decide_as_posted(request, scope, approval.uid)
             return HttpResponseRedirect(request.path)
-        seen = approvals.as_seen(scope, approval)
-        seen["arguments"] = {
-            name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1)
-            for name, value in seen["arguments"].items()
-        }.items()
-        context = self.admin_site.each_context(request) | {"title": approval.tool, "approval": approval, "seen": seen}
+        context = self.admin_site.each_context(request) | {"title": approval.tool} | card(scope, approval)
         return TemplateResponse(request, "admin/approval.html", context)
 
 

@@ -20,6 +20,7 @@ from infra.text import require_storable
 from knowledge import records
 from knowledge.records import Record
 from knowledge.schema import open_graph
+from tenants import organizations
 from tenants.models import Role
 from tenants.scope import Scope, operator_scope
 
@@ -59,6 +60,11 @@ class Site(admin.AdminSite):
         own = [path(f"agents/{page.name}/", self.admin_view(page.view), name=page.name) for page in self.record_pages]
         return [*own, *super().get_urls()]
 
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        """With the scope, for the workspace's masthead. An operator may have no membership, and is not given one."""
+        is_member = request.user.is_authenticated and organizations.memberships(request.user).exists()
+        return super().each_context(request) | {"scope": session_scope(request) if is_member else None}
+
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = super().get_app_list(request, app_label)
         for app in (app for app in apps if app["app_label"] == "agents"):
@@ -74,7 +80,7 @@ class Site(admin.AdminSite):
         return apps
 
     def has_permission(self, request: HttpRequest) -> bool:
-        require_storable([request.path, dict(request.GET)], "The address")
+        require_storable([request.path, dict(request.GET), dict(request.POST)], "The request")
         return request.user.is_active and (is_operator(request) or session_scope(request).allows(Role.ADMIN))
 
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:

@@ -1,4 +1,4 @@
-"""Errors outside the API's views: the contract's JSON under /api/, and a page elsewhere."""
+"""Errors outside the API's views: the contract's JSON under /api/, a sentence for scripts, and else a page."""
 
 from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -6,12 +6,15 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from companymind.api import errors
+from companymind.web.base import is_partial
 from infra.errors import CompanyMindError, Invalid, NotFound
 
 
 def respond(request: HttpRequest, error: CompanyMindError) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse(errors.body(error), status=error.status)
+    if is_partial(request):
+        return HttpResponse(error.message, status=error.status, content_type="text/plain; charset=utf-8")
     return render(request, "web/error.html", {"error": error}, status=error.status)
 
 

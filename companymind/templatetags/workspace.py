@@ -1,0 +1,110 @@
+"""Wording and addresses that many templates share."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+from django.template.context import RequestContext
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.http import urlencode
+
+from agents.outside.connections import TOOLKITS
+from agents.tools import TOOLS
+from companymind.web.base import is_partial
+from knowledge.evidence import Citation
+from knowledge.vocabulary import PREDICATES
+from tenants import organizations
+from tenants.models import Role
+from tenants.scope import Scope
+
+register = template.Library()
+
+# The colour and the words of each state that a badge shows. One that is not listed is plain.
+_TONES = {
+    "good": "ready done allowed resolved fresh active current accepted",
+    "busy": "queued processing running approved executing claimed in_review",
+    "warn": "partial pending conflict ambiguous unknown outcome_unknown stale open material needs_review medium",
+    "bad": "failed impacted blocked high critical",
+}
+_WORDS = {
+    "queued": "Waiting",
+    "processing": "Reading",
+    "partial": "Partly read",
+    "pending": "Waits for approval",
+    "executing": "Sending",
+    "conflict": "Sources disagree",
+    "not_found": "Nothing found",
+    "impacted": "In breach",
+    "no_dependency": "Does not depend on it",
+}
+
+
+@register.filter
+def may(scope: Scope, role: str) -> bool:
+    return scope.allows(Role(role))
+
+
+@register.filter
+def memberships(scope: Scope) -> Any:
+    return organizations.reachable(scope)
+
+
+@register.filter
+def frame(request: HttpRequest, whole: str) -> str:
+    """The template to extend, for something that is a page when visited and a part when a script asks for it."""
+    return "web/part.html" if is_partial(request) else f"web/{whole}.html"
+
+
+@register.filter
+def words(name: str) -> str:
+    return " ".join("API" if word == "api" else word for word in str(name).lower().split("_"))
+
+
+@register.filter
+def reads(predicate: str) -> str:
+    return PREDICATES[predicate].reads if predicate in PREDICATES else words(predicate)
+
+
+@register.filter
+def purpose(tool: str) -> str:
+    """The first clause of a tool's description."""
+    description = TOOLS[tool].description if tool in TOOLS else words(tool)
+    return min((description.partition(stop)[0] for stop in (". ", ": ")), key=len).rstrip(".")
+
+
+@register.filter
+def outside_action(slug: str) -> str:
+    toolkit, _, action = slug.lower().partition("_")
+    return f"{TOOLKITS.get(toolkit, toolkit)}: {words(action)}"
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+@register.filter
+def source_url(citation: Citation | Mapping[str, Any]) -> str:
+    """Empty for a fact that a person added, and for a version that was never stored: neither has a text to open."""
+    place = dict(citation)
+    if (place.get("area") or "").startswith("added by") or not (place["document_id"] and place["version"]):
+        return ""
+    query = urlencode({name: place[name] for name in ("version", "start", "end")})
+    return f"{reverse('document', args=[place['document_id']])}?{query}#quote"
+
+
+@register.simple_tag
+def badge(state: str, label: str = "") -> str:
+    tone = next((tone for tone, states in _TONES.items() if state in states.split()), "plain")
+    return format_html('<span class="badge {}">{}</span>', tone, label or _WORDS.get(state) or words(state).capitalize())
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: RequestContext, name: str, label: str, *also: str) -> str:
+    """Marked as current on its own page, and on those whose address starts with one of `also`."""
+    address, here = reverse(name), context.request.path
+    current = "page" if here == address or here.startswith(also) else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', address, current, label)

@@ -1,0 +1,80 @@
+"""An answer as the page shows it: lines with numbered citations, and the part of the graph that it walked."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from agents.models import Answer
+from companymind.web.drawing import Drawing
+from knowledge.evidence import Citation
+
+_MAX_NODES = 45
+_WORD = re.compile(r"\w[\w-]*")
+
+
+class Mark(NamedTuple):
+    number: int
+    citation: Citation
+
+
+class Line(NamedTuple):
+    is_item: bool
+    pieces: list[str | Mark]
+
+
+@dataclass
+class Shown:
+    answer: Answer
+    approvals: list[Any]
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        return [Mark(number, Citation(**one)) for number, one in enumerate(self.answer.citations, start=1)]
+
+    @property
+    def lines(self) -> list[Line]:
+        """Only the labels of this answer's own citations become links. Anything like one in a quote stays text."""
+        labels = sorted({mark.citation.label for mark in self.marks})
+        pattern = re.compile(f" ?({'|'.join(map(re.escape, labels))})" if labels else "(?!)")
+        lines = []
+        for text in filter(str.strip, self.answer.text.splitlines()):
+            parts, said = pattern.split(text.removeprefix("- ")), ""
+            pieces: list[str | Mark] = []
+            for at, part in enumerate(parts):
+                if at % 2:
+                    pieces.append(self._meant(part, said))
+                elif part:
+                    pieces.append(said := part)
+            lines.append(Line(text.startswith("- "), pieces))
+        return lines
+
+    def _meant(self, label: str, said: str) -> Mark:
+        """A label names a part of a document, which may hold several of the quotes."""
+        words = set(_WORD.findall(said.casefold()))
+
+        def fit(mark: Mark) -> tuple[bool, int]:
+            quote = mark.citation.quote
+            return quote in said, len(words.intersection(_WORD.findall(quote.casefold())))
+
+        return max((mark for mark in self.marks if mark.citation.label == label), key=fit)
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        """What the tools touched. The path, which is lit, is the part whose names the answer gives."""
+        steps = [step for step in self.answer.trace if "nodes" in step]
+        nodes = {node["id"]: node for step in steps for node in step["nodes"]}
+        said = f"{self.answer.question}\n{self.answer.text}".casefold()
+        asked = {node["id"] for step in steps if step["tool"] == "link_entities" for node in step["nodes"]}
+        named = {
+            id
+            for id, node in nodes.items()
+            if re.search(rf"(?<![\w-]){re.escape(node['name'].casefold())}(?![\w-])", said)
+        }
+        drawing = Drawing()
+        for id in sorted(nodes, key=lambda id: (id not in asked, id not in named))[:_MAX_NODES]:
+            drawing.node(**nodes[id], lit=id in named, centre=id in asked and id in named)
+        for edge in (edge for step in steps for edge in step["edges"]):
+            if (ends := {edge["source"], edge["target"]}) <= drawing.nodes.keys():
+                drawing.edge(edge["id"], edge["source"], edge["predicate"], edge["target"], lit=ends <= named)
+        return drawing if drawing.edges else Drawing()

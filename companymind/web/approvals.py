@@ -1,0 +1,44 @@
+"""Approvals, as cards that are decided where they stand."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from agents.models import Approval
+from agents.outside import approvals
+from companymind.web.base import action, back, is_partial, page, posted, show
+from tenants.scope import Scope
+
+_MAX_REASON = 1000
+
+
+def card(scope: Scope, approval: Approval) -> dict[str, Any]:
+    seen = approvals.as_seen(scope, approval)
+    arguments = [
+        (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1))
+        for name, value in seen["arguments"].items()
+    ]
+    return seen | {"approval": approval, "arguments": arguments}
+
+
+def by_id(scope: Scope, ids: Collection[str]) -> dict[str, dict[str, Any]]:
+    return {one.uid: card(scope, one) for one in approvals.approvals(scope).filter(uid__in=ids)}
+
+
+def decide_as_posted(request: HttpRequest, scope: Scope, id: str) -> Approval:
+    if "approve" in request.POST:
+        return approvals.approve(scope, id)
+    return approvals.reject(scope, id, posted(request, "reason")[:_MAX_REASON])
+
+
+@page
+def approval(request: HttpRequest, scope: Scope) -> HttpResponse:
+    return show(request, "parts/approval", card=card(scope, approvals.get_approval(scope, request.GET.get("id", ""))))
+
+
+@action
+def decide(request: HttpRequest, scope: Scope) -> HttpResponse:
+    decided = decide_as_posted(request, scope, posted(request))
+    return show(request, "parts/approval", card=card(scope, decided)) if is_partial(request) else back(request)

@@ -1,0 +1,91 @@
+"""The two kinds of view. Each gets its `Scope` here, and its rows only from services that take one."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.utils.cache import add_never_cache_headers
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+
+from companymind.web.sessions import session_scope
+from infra.errors import CompanyMindError, Invalid
+from infra.text import require_storable
+
+T = TypeVar("T")
+View = Callable[..., HttpResponse]
+
+PAGE_SIZE = 50
+
+
+def _scoped(view: View) -> View:
+    @wraps(view)
+    @login_required
+    def scoped(request: HttpRequest, **arguments: str) -> HttpResponse:
+        require_storable([arguments, dict(request.GET), dict(request.POST)], "The request")
+        scope = session_scope(request)
+        response = view(request, scope, **arguments)
+        if isinstance(response, TemplateResponse):
+            response.context_data = {"scope": scope, **(response.context_data or {})}
+        add_never_cache_headers(response)
+        return response
+
+    return scoped
+
+
+def page(view: View) -> View:
+    """`view(request, scope)` shows something."""
+    return require_safe(_scoped(view))
+
+
+def action(view: View) -> View:
+    """`view(request, scope)` changes something. A refusal is shown on the page that the form was on."""
+
+    @wraps(view)
+    def refusable(request: HttpRequest, *arguments: Any) -> HttpResponse:
+        try:
+            return view(request, *arguments)
+        except CompanyMindError as error:
+            if is_partial(request):
+                raise
+            messages.error(request, error.message)
+            return back(request)
+
+    return require_POST(_scoped(refusable))
+
+
+def show(request: HttpRequest, template: str, /, **context: Any) -> TemplateResponse:
+    return TemplateResponse(request, f"web/{template}.html", context)
+
+
+def back(request: HttpRequest, done: str = "") -> HttpResponse:
+    if done:
+        messages.success(request, done)
+    origin = request.headers.get("Referer", "")
+    return HttpResponseRedirect(origin if url_has_allowed_host_and_scheme(origin, request.get_host()) else "/")
+
+
+def is_partial(request: HttpRequest) -> bool:
+    """Whether a script asks, for a part of a page."""
+    return "HX-Request" in request.headers
+
+
+def posted(request: HttpRequest, name: str = "id") -> str:
+    return request.POST.get(name, "").strip()
+
+
+def cleaned(form: forms.Form) -> dict[str, Any]:
+    if not form.is_valid():
+        raise Invalid(" ".join(f"{field.label}: {error}" for field in form for error in field.errors))
+    return form.cleaned_data
+
+
+def paged(request: HttpRequest, rows: QuerySet[Any] | Sequence[T]) -> Page[T]:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))

@@ -1,0 +1,145 @@
+"""Uploading, reading, sharing and deleting documents."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from companymind.web.base import action, back, cleaned, is_partial, page, paged, posted, show
+from companymind.web.graph import fact_row
+from infra.errors import Conflict, Invalid
+from ingestion import documents, excerpts, uploads
+from ingestion.models import Document, Version
+from ingestion.paths import is_clutter
+from ingestion.progress import progress
+from knowledge.graph import exploring
+from knowledge.schema import open_graph
+from tenants import grants, groups, organizations
+from tenants.grants import Audience
+from tenants.models import Role, Visibility
+from tenants.scope import Scope
+
+_PAGE_LENGTH = 30_000  # characters
+_CONTEXT = 2_000  # on each side of a quote
+_STATUSES = {"reading": Version.UNFINISHED, "attention": (Version.Status.PARTIAL, Version.Status.FAILED)}
+
+
+class PlaceForm(forms.Form):
+    version = forms.IntegerField(min_value=1, max_value=10**9, required=False)
+    start = forms.IntegerField(min_value=0, max_value=10**12, required=False)
+    end = forms.IntegerField(min_value=0, max_value=10**12, required=False)
+    at = forms.IntegerField(min_value=0, max_value=10**12, required=False)
+
+
+class AudienceForm(forms.Form):
+    visibility = forms.ChoiceField(choices=Visibility.choices, required=False)
+
+
+def _audience(request: HttpRequest, scope: Scope) -> Audience | None:
+    visibility = cleaned(AudienceForm(request.POST))["visibility"]
+    if visibility != Visibility.GROUPS:
+        return Audience(Visibility(visibility)) if visibility else None
+    if not (chosen := request.POST.getlist("group")):
+        raise Invalid("Tick at least one group, or choose another audience.")
+    return Audience(Visibility.GROUPS, groups.get_groups(scope, chosen))
+
+
+@page
+def listing(request: HttpRequest, scope: Scope) -> HttpResponse:
+    readable, text, status = documents.documents(scope), request.GET.get("q", "").strip(), request.GET.get("status")
+    found = readable.filter(path__icontains=text)
+    if status in _STATUSES:
+        found = found.filter(latest__status__in=_STATUSES[status])
+    total, reading = readable.count(), readable.filter(latest__status__in=Version.UNFINISHED).count()
+    return show(
+        request,
+        "documents/list",
+        page=paged(request, found.order_by("-latest_id")),
+        q=text,
+        status=status,
+        total=total,
+        read=total - reading,
+        progress=progress(scope),
+        groups=groups.groups(scope),
+    )
+
+
+@action
+def upload(request: HttpRequest, scope: Scope) -> HttpResponse:
+    """The page's script sends one file at a time, with its path in the folder that was dropped."""
+    files, path = request.FILES.getlist("file"), posted(request, "path")
+    if not files:
+        raise Invalid("Choose a file first.")
+    if "in_folder" in request.POST and is_clutter(path):
+        return HttpResponse("skipped", content_type="text/plain")
+    for file in files:
+        uploads.require_size(file.size or 0)
+    sent = [uploads.Upload(path or file.name or "", file.read()) for file in files]
+    # A path can mean a private document and a shared one. The sharing of the one on the page tells them apart.
+    replaced = documents.get_document(scope, posted(request)) if posted(request) else None
+    audience = Audience.of(replaced.resource) if replaced else _audience(request, scope)
+    is_changed = any(receipt.changed for receipt in uploads.upload(scope, sent, audience))
+    if is_partial(request):
+        return HttpResponse("stored" if is_changed else "unchanged", content_type="text/plain")
+    return back(request, "Uploaded." if is_changed else "Nothing changed: that is the version we already have.")
+
+
+@page
+def document(request: HttpRequest, scope: Scope, id: str) -> HttpResponse:
+    found = documents.get_document(scope, id)
+    tabs = {"text": _text, "facts": _facts, "versions": _versions, "sharing": _sharing}
+    tab = chosen if (chosen := request.GET.get("tab", "")) in tabs else "text"
+    may_edit = scope.allows(Role.MEMBER) and grants.may_edit(scope, found.resource)
+    context = tabs[tab](request, scope, found)
+    return show(request, f"documents/{tab}", document=found, tab=tab, may_edit=may_edit, **context)
+
+
+def _text(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:
+    place = cleaned(PlaceForm(request.GET))
+    version = documents.get_version(scope, document.uid, place["version"])
+    mark = range(place["start"] or 0, place["end"] or 0)
+    start = max(0, mark.start - _CONTEXT) if place["at"] is None else place["at"]
+    length = len(mark) + 2 * _CONTEXT if mark and is_partial(request) else _PAGE_LENGTH
+    try:
+        excerpt = excerpts.excerpt(version, start=start, length=min(length, _PAGE_LENGTH), mark=mark)
+    except Conflict as unread:
+        return {"version": version, "unread": unread.message}
+    return {"version": version, "excerpt": excerpt}
+
+
+def _facts(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:
+    view = open_graph(scope)
+    found = paged(request, exploring.stated_in(view, document.resource.number))
+    return {"page": found, "rows": [fact_row(view, fact) for fact in found]}
+
+
+def _versions(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:
+    return {"page": paged(request, document.versions.select_related("uploaded_by__user").order_by("-number"))}
+
+
+def _sharing(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:
+    resource = document.resource
+    return {
+        "groups": groups.groups(scope),
+        "members": organizations.members(scope).exclude(role=Role.VIEWER).exclude(pk=resource.owner_id),
+        "shared_with": list(resource.groups.all()),
+        "editors": list(resource.editors.all()),
+        "may_share": scope.allows(Role.ADMIN) or (scope.allows(Role.MEMBER) and resource.owner == scope.member),
+    }
+
+
+@action
+def share(request: HttpRequest, scope: Scope) -> HttpResponse:
+    if (audience := _audience(request, scope)) is None:
+        raise Invalid("Choose who may read it.")
+    editors = organizations.get_members(scope, request.POST.getlist("editor"))
+    shared = documents.share_document(scope, posted(request), audience, editors)
+    messages.success(request, "Saved. It holds from now on, in earlier answers too.")
+    return back(request) if shared.resource.number in scope.readable else redirect("documents")
+
+
+@action
+def delete(request: HttpRequest, scope: Scope) -> HttpResponse:
+    documents.delete_document(scope, posted(request))
+    messages.success(request, "Deleted, with every version.")
+    return redirect("documents")

@@ -1,0 +1,152 @@
+"""Exploring and correcting the graph."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from agents import tools
+from companymind.web.base import action, back, is_partial, page, paged, posted, show
+from companymind.web.drawing import Drawing
+from companymind.web.spreadsheets import spreadsheet
+from infra.errors import Invalid
+from knowledge.graph import corrections, exploring, facts
+from knowledge.graph.directory import directory
+from knowledge.graph.facts import Fact
+from knowledge.schema import View, open_graph
+from tenants.scope import Scope
+
+_MATCHES = 30
+_FACTS = 40  # in one neighbourhood
+_QUOTES = _SUGGESTIONS = 10
+_RANKED = 12
+_GROUPED = 1000
+
+
+def _entity(view: View, id: str, kinds: list[str]) -> dict[str, Any]:
+    entity = exploring.get_entity(view, id)
+    around = exploring.neighbourhood(view, entity, kinds, limit=_FACTS)
+    profile = facts.profiles(view, [entity]).get(entity)
+    sources = directory(view).sources
+    return {
+        "entity": entity,
+        "around": around,
+        "details": [(name, values[0]) for name, values in profile.attributes.items()] if profile else [],
+        "named_at": profile and profile.named_at,
+        "paths": sorted({sources[use.source].path for use in entity.uses}),
+        "drawing": Drawing.of(around.facts, entity),
+    }
+
+
+@page
+def explore(request: HttpRequest, scope: Scope) -> HttpResponse:
+    view, kinds, text = open_graph(scope), request.GET.getlist("kind"), request.GET.get("q", "").strip()
+    matches, total = exploring.search(view, text, kinds, limit=_MATCHES)
+    context = {"kinds": exploring.kinds(view), "chosen": kinds, "q": text, "matches": matches, "total": total}
+    if id := request.GET.get("entity") or (text and matches and matches[0].id):
+        context |= _entity(view, id, kinds)
+    else:
+        context["drawing"] = Drawing.of([] if text else exploring.overview(view, kinds, limit=_FACTS))
+    return show(request, "graph/explore", **context)
+
+
+@page
+def entity(request: HttpRequest, scope: Scope) -> HttpResponse:
+    context = _entity(open_graph(scope), request.GET.get("entity", ""), request.GET.getlist("kind"))
+    return show(request, "graph/entity", **context)
+
+
+@page
+def names(request: HttpRequest, scope: Scope) -> HttpResponse:
+    matches, _ = exploring.search(open_graph(scope), request.GET.get("into", "").strip(), limit=_SUGGESTIONS)
+    return show(request, "graph/names", matches=matches)
+
+
+def fact_row(view: View, fact: Fact) -> dict[str, Any]:
+    return {"fact": fact, "is_rejected": exploring.is_rejected(view, fact)}
+
+
+@page
+def fact(request: HttpRequest, scope: Scope) -> HttpResponse:
+    view = open_graph(scope)
+    found = exploring.get_fact(view, request.GET.get("id", ""))
+    return show(request, "graph/fact", row=fact_row(view, found), supports=found.supports[:_QUOTES])
+
+
+@action
+def judge(request: HttpRequest, scope: Scope) -> HttpResponse:
+    tools.invoke(scope, "confirm_fact" if "confirm" in request.POST else "reject_fact", {"id": posted(request)})
+    if not is_partial(request):
+        return back(request)
+    view = open_graph(scope)
+    return show(request, "parts/judge", row=fact_row(view, exploring.get_fact(view, posted(request))))
+
+
+@action
+def merge(request: HttpRequest, scope: Scope) -> HttpResponse:
+    if not (other := posted(request, "into")):
+        raise Invalid("Give the other name.")
+    tools.invoke(scope, "merge_entities", {"entity": posted(request), "into": other})
+    return redirect(f"{reverse('graph')}?entity={exploring.get_entity(open_graph(scope), posted(request)).id}")
+
+
+@action
+def split(request: HttpRequest, scope: Scope) -> HttpResponse:
+    by, _, value = posted(request, "part").partition(":")
+    tools.invoke(scope, "split_entity", {"entity": posted(request), "path" if by == "path" else "name": value})
+    return back(request, "They are now two. You can undo this under Edits.")
+
+
+@page
+def edits(request: HttpRequest, scope: Scope) -> HttpResponse:
+    view = open_graph(scope)
+    made = paged(request, corrections.corrections(scope).select_related("resource__owner__user").order_by("-id"))
+    return show(request, "graph/edits", page=made, edits=[(one, exploring.describe(view, one)) for one in made])
+
+
+@action
+def undo(request: HttpRequest, scope: Scope) -> HttpResponse:
+    corrections.undo(scope, posted(request))
+    return back(request, "Undone.")
+
+
+@page
+def risk(request: HttpRequest, scope: Scope) -> HttpResponse:
+    """The algorithms take a moment, so the page comes first and then asks for them."""
+    if not (is_partial(request) or "now" in request.GET):
+        return show(request, "graph/risk")
+
+    def run(algorithm: str, limit: int) -> Any:
+        return tools.invoke(scope, "graph_algorithm", {"algorithm": algorithm, "limit": limit}).result
+
+    view = open_graph(scope)
+    central, bridges = ([one for one in run(name, _RANKED).data if one.score] for name in ("pagerank", "betweenness"))
+    ranked = [exploring.get_entity(view, one.id) for one in (*central, *bridges)]
+    owners = defaultdict(list)
+    for owning in facts.find(view, objects=ranked, predicates=["OWNS"]):
+        owners[owning.object.id].append(owning.subject.name)
+    drawing = Drawing.of(exploring.dependencies_near(view, ranked, limit=_FACTS))
+    for one in central:
+        drawing.node(one.id, one.name, one.kind, weight=one.score / central[0].score)
+    return show(
+        request,
+        "graph/risk",
+        is_ready=True,
+        drawing=drawing,
+        central=[(one, owners[one.id]) for one in central],
+        bridges=[(one, owners[one.id]) for one in bridges],
+        clusters=run("label_propagation", _GROUPED),
+        islands=run("wcc", _GROUPED),
+    )
+
+
+@page
+def export(request: HttpRequest, scope: Scope) -> HttpResponse:
+    rows = (
+        (fact.subject.name, fact.predicate, fact.object.name, proof.quote, proof.path, proof.where)
+        for fact in facts.find(open_graph(scope))
+        for proof in [fact.supports[0].citation]
+    )
+    return spreadsheet("facts", ("Subject", "Predicate", "Object", "Quote", "Document", "Where"), rows)

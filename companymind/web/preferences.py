@@ -1,0 +1,192 @@
+"""The settings pages: people, keys, accounts elsewhere, the model and memories."""
+
+import json
+
+from django import forms
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from agents import memory
+from agents.memory import Memory
+from agents.outside import connections
+from companymind.api.base import position, public_url
+from companymind.web.base import PAGE_SIZE, action, back, cleaned, page, paged, posted, show
+from infra import composio
+from infra.errors import Invalid
+from ingestion.progress import progress
+from knowledge import records
+from knowledge.schema import open_graph
+from tenants import groups, invitations, keys, organizations, spending
+from tenants.models import Role
+from tenants.scope import Scope
+
+
+class RoleForm(forms.Form):
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=Role)
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=100)
+
+
+class KeyForm(NameForm):
+    read_only = forms.BooleanField(required=False)
+
+
+class OrganizationForm(forms.Form):
+    name = forms.CharField(max_length=200)
+    needs_second_approver = forms.BooleanField(required=False)
+
+
+class BudgetForm(forms.Form):
+    monthly_budget = forms.IntegerField(min_value=0, max_value=10**9, required=False)
+
+
+@page
+def members(request: HttpRequest, scope: Scope) -> HttpResponse:
+    return show(
+        request,
+        "settings/members",
+        page=paged(request, organizations.members(scope).order_by("user__email", "id")),
+        invitations=invitations.invitations(scope).order_by("-id") if scope.allows(Role.ADMIN) else [],
+        roles=[role for role in Role if scope.allows(role)],
+    )
+
+
+@action
+def invite(request: HttpRequest, scope: Scope) -> HttpResponse:
+    """The link is in this reply alone: neither the session nor a cookie keeps it."""
+    invited, token = invitations.invite(scope, email=posted(request, "email"), **cleaned(RoleForm(request.POST)))
+    return show(request, "settings/invited", invited=invited, link=public_url(request, reverse("invitation", args=[token])))
+
+
+@action
+def withdraw(request: HttpRequest, scope: Scope) -> HttpResponse:
+    invitations.withdraw(scope, posted(request))
+    return back(request, "The invitation no longer works.")
+
+
+@action
+def change_role(request: HttpRequest, scope: Scope) -> HttpResponse:
+    member = organizations.change_role(scope, posted(request), **cleaned(RoleForm(request.POST)))
+    return back(request, f"{member} now has the {member.role} role.")
+
+
+@action
+def remove_member(request: HttpRequest, scope: Scope) -> HttpResponse:
+    organizations.remove_member(scope, posted(request))
+    return redirect("home") if posted(request) == scope.reader else back(request, "Removed, and their keys revoked.")
+
+
+@page
+def group_list(request: HttpRequest, scope: Scope) -> HttpResponse:
+    found = groups.groups(scope).prefetch_related("members__user").order_by("name")
+    everyone = organizations.members(scope).order_by("user__email")
+    return show(request, "settings/groups", page=paged(request, found), members=everyone)
+
+
+@action
+def save_group(request: HttpRequest, scope: Scope) -> HttpResponse:
+    name, chosen = cleaned(NameForm(request.POST))["name"], request.POST.getlist("member")
+    if id := posted(request):
+        groups.update_group(scope, id, name=name, members=chosen)
+    else:
+        groups.create_group(scope, name=name, members=chosen)
+    return back(request, f"Saved {name}.")
+
+
+@action
+def delete_group(request: HttpRequest, scope: Scope) -> HttpResponse:
+    groups.delete_group(scope, posted(request))
+    return back(request, "The group is deleted.")
+
+
+def _mcp_snippet(request: HttpRequest, key: str) -> str:
+    server = {"type": "http", "url": public_url(request, "/mcp"), "headers": {"Authorization": f"Bearer {key}"}}
+    return json.dumps({"mcpServers": {"companymind": server}}, indent=2)
+
+
+@page
+def key_list(request: HttpRequest, scope: Scope) -> HttpResponse:
+    found = paged(request, keys.keys(scope).filter(revoked_at=None).order_by("-id"))
+    return show(request, "settings/keys", page=found, snippet=_mcp_snippet(request, "YOUR_KEY"))
+
+
+@action
+def create_key(request: HttpRequest, scope: Scope) -> HttpResponse:
+    key, secret = keys.create_key(scope, **cleaned(KeyForm(request.POST)))
+    return show(request, "settings/new_key", key=key, secret=secret, snippet=_mcp_snippet(request, secret))
+
+
+@action
+def revoke_key(request: HttpRequest, scope: Scope) -> HttpResponse:
+    keys.revoke_key(scope, posted(request))
+    return back(request, "The key no longer works.")
+
+
+@page
+def accounts(request: HttpRequest, scope: Scope) -> HttpResponse:
+    own = connections.accounts(scope)
+    services = [(id, name, [one for one in own if one.toolkit == id]) for id, name in connections.TOOLKITS.items()]
+    return show(request, "settings/accounts", services=services, is_configured=composio.is_configured())
+
+
+@action
+def connect(request: HttpRequest, scope: Scope) -> HttpResponse:
+    """A page with a link, because the content security policy lets no form lead to another site."""
+    if (toolkit := posted(request)) not in connections.TOOLKITS:
+        raise Invalid(f"Choose one of {', '.join(connections.TOOLKITS.values())}.")
+    link = connections.connect(scope, toolkit, callback_url=public_url(request, reverse("settings-accounts")))
+    return show(request, "settings/connect", service=connections.TOOLKITS[toolkit], link=link)
+
+
+@action
+def disconnect(request: HttpRequest, scope: Scope) -> HttpResponse:
+    connections.disconnect(scope, posted(request))
+    return back(request, "Disconnected.")
+
+
+@page
+def model(request: HttpRequest, scope: Scope) -> HttpResponse:
+    usage, embedder = spending.usage(scope), settings.EMBEDDING_MODEL
+    return show(request, "settings/model", usage=usage, progress=progress(scope), embedder=embedder)
+
+
+@action
+def set_budget(request: HttpRequest, scope: Scope) -> HttpResponse:
+    organizations.update_organization(scope, **cleaned(BudgetForm(request.POST)))
+    return back(request, "Saved.")
+
+
+@page
+def memories(request: HttpRequest, scope: Scope) -> HttpResponse:
+    found = records.find(open_graph(scope), Memory, before=position(request.GET.get("before", "")), limit=PAGE_SIZE)
+    return show(request, "settings/memories", memories=found, older=found[-1].at if len(found) == PAGE_SIZE else None)
+
+
+@action
+def forget(request: HttpRequest, scope: Scope) -> HttpResponse:
+    memory.forget(open_graph(scope), posted(request))
+    return back(request, "Forgotten.")
+
+
+@page
+def general(request: HttpRequest, scope: Scope) -> HttpResponse:
+    return show(request, "settings/general")
+
+
+@action
+def save_organization(request: HttpRequest, scope: Scope) -> HttpResponse:
+    organizations.update_organization(scope, **cleaned(OrganizationForm(request.POST)))
+    return back(request, "Saved.")
+
+
+@action
+def change_password(request: HttpRequest, scope: Scope) -> HttpResponse:
+    cleaned(form := PasswordChangeForm(scope.person.user, request.POST))
+    auth.update_session_auth_hash(request, form.save())
+    return back(request, "Your password is changed, and your other browsers are signed out.")
