@@ -25,6 +25,7 @@ from tenants.models import Role
 from tenants.scope import Scope, operator_scope
 
 _PAGE = 100
+_SECTIONS = {"infra": "Background work", "ingestion": "Knowledge", "tenants": "People and access"}
 
 
 def is_operator(request: HttpRequest) -> bool:
@@ -67,6 +68,8 @@ class Site(admin.AdminSite):
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = super().get_app_list(request, app_label)
+        for app in apps:
+            app["name"] = _SECTIONS.get(app["app_label"], app["name"])
         for app in (app for app in apps if app["app_label"] == "agents"):
             app["models"] += [
                 {

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import template
-from django.http import HttpRequest
 from django.template.context import RequestContext
 from django.urls import reverse
 from django.utils.html import format_html
@@ -13,7 +12,6 @@ from django.utils.http import urlencode
 
 from agents.outside.connections import TOOLKITS
 from agents.tools import TOOLS
-from companymind.web.base import is_partial
 from knowledge.evidence import Citation
 from knowledge.vocabulary import PREDICATES
 from tenants import organizations
@@ -50,12 +48,6 @@ def may(scope: Scope, role: str) -> bool:
 @register.filter
 def memberships(scope: Scope) -> Any:
     return organizations.reachable(scope)
-
-
-@register.filter
-def frame(request: HttpRequest, whole: str) -> str:
-    """The template to extend, for something that is a page when visited and a part when a script asks for it."""
-    return "web/part.html" if is_partial(request) else f"web/{whole}.html"
 
 
 @register.filter
@@ -99,7 +91,9 @@ def source_url(citation: Citation | Mapping[str, Any]) -> str:
 @register.simple_tag
 def badge(state: str, label: str = "") -> str:
     tone = next((tone for tone, states in _TONES.items() if state in states.split()), "plain")
-    return format_html('<span class="badge {}">{}</span>', tone, label or _WORDS.get(state) or words(state).capitalize())
+    return format_html(
+        '<span class="badge {}">{}</span>', tone, label or _WORDS.get(state) or words(state).capitalize()
+    )
 
 
 @register.simple_tag(takes_context=True)

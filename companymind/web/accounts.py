@@ -15,6 +15,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse_lazy
 from django.utils.decorators import method_decorator
+from django.views.generic import TemplateView
 
 from companymind.api.base import public_url
 from companymind.web.base import action, posted, show
@@ -72,7 +73,7 @@ class SignInView(auth_views.LoginView):
 
 
 @method_decorator(csp_update({"connect-src": ["'self'", FIREBASE]}), "dispatch")
-class FirebaseSignInView(auth_views.RedirectURLMixin, auth_views.TemplateView):
+class FirebaseSignInView(auth_views.RedirectURLMixin, TemplateView):
     """The browser trades the password for an ID token with Firebase itself. Only the token comes here."""
 
     template_name = "web/accounts/firebase.html"
@@ -121,7 +122,7 @@ class ResetView(auth_views.PasswordResetView):
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(**context, sends_mail=bool(settings.EMAIL_HOST))
 
-    def form_valid(self, form: ResetForm) -> HttpResponse:
+    def form_valid(self, form: auth_forms.PasswordResetForm) -> HttpResponse:
         site = urlsplit(public_url(self.request, ""))
         form.save(
             domain_override=site.netloc,

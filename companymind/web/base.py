@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -19,7 +19,6 @@ from companymind.web.sessions import session_scope
 from infra.errors import CompanyMindError, Invalid
 from infra.text import require_storable
 
-T = TypeVar("T")
 View = Callable[..., HttpResponse]
 
 PAGE_SIZE = 50
@@ -33,7 +32,7 @@ def _scoped(view: View) -> View:
         scope = session_scope(request)
         response = view(request, scope, **arguments)
         if isinstance(response, TemplateResponse):
-            response.context_data = {"scope": scope, **(response.context_data or {})}
+            response.context_data = {"scope": scope, "is_partial": is_partial(request), **(response.context_data or {})}
         add_never_cache_headers(response)
         return response
 
@@ -87,5 +86,5 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
     return form.cleaned_data
 
 
-def paged(request: HttpRequest, rows: QuerySet[Any] | Sequence[T]) -> Page[T]:
+def paged(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any]) -> Page[Any]:
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))

@@ -121,7 +121,7 @@ def _sharing(request: HttpRequest, scope: Scope, document: Document) -> dict[str
     resource = document.resource
     return {
         "groups": groups.groups(scope),
-        "members": organizations.members(scope).exclude(role=Role.VIEWER).exclude(pk=resource.owner_id),
+        "members": organizations.members(scope).exclude(role=Role.VIEWER).exclude(pk=resource.owner_id or 0),
         "shared_with": list(resource.groups.all()),
         "editors": list(resource.editors.all()),
         "may_share": scope.allows(Role.ADMIN) or (scope.allows(Role.MEMBER) and resource.owner == scope.member),

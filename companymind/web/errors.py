@@ -11,11 +11,16 @@ from infra.errors import CompanyMindError, Invalid, NotFound
 
 
 def respond(request: HttpRequest, error: CompanyMindError) -> HttpResponse:
+    response: HttpResponse
     if request.path.startswith("/api/"):
-        return JsonResponse(errors.body(error), status=error.status)
-    if is_partial(request):
-        return HttpResponse(error.message, status=error.status, content_type="text/plain; charset=utf-8")
-    return render(request, "web/error.html", {"error": error}, status=error.status)
+        response = JsonResponse(errors.body(error), status=error.status)
+    elif is_partial(request):
+        response = HttpResponse(error.message, status=error.status, content_type="text/plain; charset=utf-8")
+    else:
+        response = render(request, "web/error.html", {"error": error}, status=error.status)
+    for name, value in errors.headers(error).items():
+        response[name] = value
+    return response
 
 
 class ErrorPageMiddleware(MiddlewareMixin):

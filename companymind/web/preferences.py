@@ -4,7 +4,7 @@ import json
 
 from django import forms
 from django.conf import settings
-from django.contrib import auth
+from django.contrib import auth, messages
 from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -17,6 +17,7 @@ from companymind.api.base import position, public_url
 from companymind.web.base import PAGE_SIZE, action, back, cleaned, page, paged, posted, show
 from infra import composio
 from infra.errors import Invalid
+from ingestion import quotas
 from ingestion.progress import progress
 from knowledge import records
 from knowledge.schema import open_graph
@@ -61,7 +62,9 @@ def members(request: HttpRequest, scope: Scope) -> HttpResponse:
 def invite(request: HttpRequest, scope: Scope) -> HttpResponse:
     """The link is in this reply alone: neither the session nor a cookie keeps it."""
     invited, token = invitations.invite(scope, email=posted(request, "email"), **cleaned(RoleForm(request.POST)))
-    return show(request, "settings/invited", invited=invited, link=public_url(request, reverse("invitation", args=[token])))
+    return show(
+        request, "settings/invited", invited=invited, link=public_url(request, reverse("invitation", args=[token]))
+    )
 
 
 @action
@@ -176,7 +179,7 @@ def forget(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 @page
 def general(request: HttpRequest, scope: Scope) -> HttpResponse:
-    return show(request, "settings/general")
+    return show(request, "settings/general", quota=quotas.standing(scope) if scope.allows(Role.ADMIN) else None)
 
 
 @action
@@ -187,6 +190,11 @@ def save_organization(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 @action
 def change_password(request: HttpRequest, scope: Scope) -> HttpResponse:
-    cleaned(form := PasswordChangeForm(scope.person.user, request.POST))
+    """A wrong guess gets no redirect, which the rate limit would take for success."""
+    form = PasswordChangeForm(scope.person.user, request.POST)
+    if not form.is_valid():
+        for problems in form.errors.values():
+            messages.error(request, " ".join(map(str, problems)))
+        return show(request, "settings/general")
     auth.update_session_auth_hash(request, form.save())
     return back(request, "Your password is changed, and your other browsers are signed out.")

@@ -4,10 +4,11 @@ import { colour, darkness, kindColour, stillness } from "./appearance.js";
 import cytoscape from "./vendor/cytoscape.esm.min.mjs";
 
 const HOP_MILLISECONDS = 350;
-const MAX_FIT_ZOOM = 1.25;
+const MAX_FIT_ZOOM = 1.1;
 const MAX_NODES = 150;
-const MAX_LABEL = 44;
-const FEW_EDGES = 22; // with more, an edge is labelled only while it is pointed at
+const MAX_LABEL = 36;
+const ROOM = 12000; // square pixels for a node and its label
+const FEW_EDGES = 16; // with more, an edge is labelled only while it is pointed at
 
 function styles(kinds) {
   const [ink, quiet, edge, card, brand] = ["ink", "quiet", "edge", "card", "brand"].map((name) => colour(name));
@@ -56,6 +57,41 @@ function styles(kinds) {
   };
   for (const kind of kinds) rules[`node[kind="${kind}"]`] = { "background-color": kindColour(kind) };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
+}
+
+/** Stretches a layout to the shape of its frame, so that labels keep their size instead of shrinking to fit. */
+function fill(nodes, width, height) {
+  const scale = Math.min(Math.max(1, Math.sqrt((nodes.length * ROOM) / (width * height))), 3);
+  const most = 190 * Math.sqrt(nodes.length);
+  for (const [axis, length] of [["x", width - 170], ["y", height - 110]]) {
+    const places = nodes.map((node) => node.position(axis));
+    const [least, span] = [Math.min(...places), Math.max(...places) - Math.min(...places) || 1];
+    nodes.forEach((node, at) => void node.position(axis, ((places[at] - least) / span) * Math.min(length * scale, most)));
+  }
+}
+
+/** Pushes apart nodes whose labels overlap. */
+function separate(nodes) {
+  const boxes = nodes.map((node) => {
+    const { x1, y1, w, h } = node.boundingBox();
+    return { node, x: x1 + w / 2, y: y1 + h / 2, width: w + 10, height: h + 14, moved: { x: 0, y: 0 } };
+  });
+  for (let round = 0; round < 60; round++) {
+    for (const [at, one] of boxes.entries()) {
+      for (const other of boxes.slice(at + 1)) {
+        const apart = (axis) => other[axis] + other.moved[axis] - one[axis] - one.moved[axis];
+        const overlap = {
+          x: (one.width + other.width) / 2 - Math.abs(apart("x")),
+          y: (one.height + other.height) / 2 - Math.abs(apart("y")),
+        };
+        const axis = overlap.x < overlap.y ? "x" : "y";
+        const push = (Math.max(0, overlap[axis]) / 2) * (Math.sign(apart(axis)) || 1);
+        one.moved[axis] -= push;
+        other.moved[axis] += push;
+      }
+    }
+  }
+  for (const { node, moved } of boxes) node.shift(moved);
 }
 
 export class Canvas {
@@ -119,25 +155,18 @@ export class Canvas {
   }
 
   #arrange() {
-    this.cy.resize();
-    this.cy
-      .layout({
-        name: "cose",
-        animate: false,
-        fit: false,
-        nodeDimensionsIncludeLabels: true,
-        idealEdgeLength: () => 60,
-        nodeRepulsion: () => 9000,
-        componentSpacing: 50,
-      })
-      .run();
+    const { cy } = this;
+    cy.resize();
+    cy.layout({ name: "cose", animate: false, fit: false, idealEdgeLength: () => 60, nodeRepulsion: () => 9000 }).run();
+    fill(cy.nodes(), cy.width(), cy.height());
+    separate(cy.nodes());
     this.#zoom("fit");
   }
 
   #zoom(by) {
     const { cy } = this;
     if (by === "fit") {
-      cy.fit(undefined, 30);
+      cy.fit(undefined, 24);
       cy.zoom(Math.min(cy.zoom(), MAX_FIT_ZOOM)).center();
     } else if (by) {
       cy.zoom({ level: cy.zoom() * by, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } });
