@@ -12,6 +12,9 @@ x-app: &app
     COMPANYMIND_DATABASE_URL: postgres://companymind:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres/companymind
     COMPANYMIND_FALKORDB_URL: redis://falkordb:6379
     COMPANYMIND_BROKER_URL: redis://redis:6379
+    # The port is published on loopback only, so whoever reaches it over Docker's network is your proxy.
+    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-172.16.0.0/12}
+    WEB_CONCURRENCY: ${WEB_CONCURRENCY:-2}
   volumes:
     - data:/data # uploaded files, the generated secret key and the embedding model
   depends_on:
@@ -68,7 +71,7 @@ services:
   redis:
     image: redis:8.2
     restart: unless-stopped
-    command: [redis-server, --save, ""] # it carries only wake-up calls, so it needs no volume
+    command: [redis-server, --save, ""] # it carries only wake-up calls and counters, so it needs no volume
     healthcheck:
       <<: *often
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
@@ -76,6 +79,8 @@ services:
   postgres:
     image: postgres:17
     restart: unless-stopped
+    # By default it logs a failed statement with its values, which can be a document's text.
+    command: postgres -c max_connections=300 -c log_min_error_statement=panic -c log_error_verbosity=terse
     environment:
       POSTGRES_USER: companymind
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}

@@ -6,7 +6,6 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from companymind.api import errors
 from companymind.web.errors import respond
 from infra import rates
 from infra.errors import TooManyRequests
@@ -51,10 +50,7 @@ class ThrottlingMiddleware:
         try:
             _admit(request)
         except TooManyRequests as refusal:
-            response = respond(request, refusal)
-            for name, value in errors.headers(refusal).items():
-                response[name] = value
-            return response
+            return respond(request, refusal)
         return None
 
 

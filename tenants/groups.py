@@ -30,12 +30,14 @@ def create_group(scope: Scope, *, name: str, members: Sequence[str] = ()) -> Gro
 
 @transaction.atomic
 def update_group(scope: Scope, id: str, *, name: str | None = None, members: Sequence[str] | None = None) -> Group:
+    grants.lock(scope)  # or saving would bring back a group that was deleted just now
     group = get_groups(scope, [id])[0]
     return _save(scope, group, name or group.name, members, "group.changed")
 
 
 @transaction.atomic
 def delete_group(scope: Scope, id: str) -> None:
+    grants.lock(scope)
     group = get_groups(scope, [id])[0]
     scope.require_write(Role.ADMIN, "manage groups")
     audit.record(scope, "group.deleted", group.name)

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFilesSent
-from django.db import OperationalError
+from django.db import IntegrityError, InterfaceError, OperationalError
 from rest_framework import exceptions
 from rest_framework.response import Response
 
 from infra import disk, logs
-from infra.errors import CompanyMindError, Invalid, TooManyRequests, Unauthenticated, Unavailable
+from infra.errors import CompanyMindError, Conflict, Invalid, TooManyRequests, Unauthenticated, Unavailable
 from infra.text import storable
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def handle(exception: Exception, context: object) -> Response | None:
     if error is None:
         return None
     logs.annotate(error=error.code)
-    if error.status >= 500:
+    if error.status >= 500 or isinstance(exception, IntegrityError):
         logger.warning("A request could not be served", exc_info=exception)
     return Response(body(error), status=error.status, headers=headers(error))
 
@@ -63,7 +63,9 @@ def translate(exception: Exception) -> CompanyMindError | None:
             )
         case SuspiciousOperation():
             return Invalid(f"The request was refused: {exception}")
-        case OperationalError():
+        case IntegrityError():  # PostgreSQL lets two requests pass the same check, where SQLite makes them take turns
+            return Conflict("Something that this rests on was changed at the same moment. Try again.", code="race")
+        case OperationalError() | InterfaceError():
             return Unavailable("The database is not answering. Try again.")
     return None
 
