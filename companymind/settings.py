@@ -170,6 +170,7 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 FIREBASE_PROJECT_ID = env.text("FIREBASE_PROJECT_ID")
 FIREBASE_API_KEY = env.text("FIREBASE_API_KEY")
+FIREBASE_URL = env.text("FIREBASE_URL", "https://identitytoolkit.googleapis.com").rstrip("/")
 if os.environ.get("FIREBASE_AUTH_EMULATOR_HOST") and not DEBUG:
     raise ValueError("FIREBASE_AUTH_EMULATOR_HOST is set, which makes Firebase accept unsigned tokens: unset it")
 SIGN_UP = env.flag("SIGN_UP", default=True)
