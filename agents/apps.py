@@ -7,5 +7,10 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
-        for module in ("asking", "forgetting", "outside.sending"):  # they register their job handlers
+        for module in (
+            "asking",
+            "changes.tracing",
+            "forgetting",
+            "outside.sending",
+        ):  # they register their job handlers
             import_module(f"agents.{module}")

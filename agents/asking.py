@@ -2,25 +2,28 @@
 
 import time
 from contextlib import suppress
+from datetime import date
 from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from agents import conversations, tasks, team
-from agents.builtin import orchestrator
+from agents.builtin import dating, orchestrator
 from agents.builtin.planner import Thread
+from agents.changes import correcting
 from agents.forgetting import WITHDRAWN
 from agents.llm import planner as model_planner
 from agents.models import Answer, AnswerSource, Conversation
 from agents.runs import BUILT_IN, Reply, Run
 from agents.tasks import Task
 from agents.tools.search import MAX_QUESTION
-from infra import broker, jobs
+from infra import broker, connections, jobs
 from infra.errors import Conflict, Forbidden, Invalid, Unavailable
 from infra.llm import ModelFailed
 from infra.text import shorten
 from knowledge import records
+from knowledge.dates import end_of
 from knowledge.schema import open_graph
 from tenants import spending
 from tenants.scope import Scope, member_scope, renewed
@@ -37,18 +40,19 @@ class _Stopped(Exception):
     """The run was cancelled, or its conversation or one of its sources was deleted."""
 
 
-def ask(scope: Scope, question: str, conversation_id: str | None = None) -> Answer:
-    answer = start(scope, question, conversation_id)
+def ask(scope: Scope, question: str, conversation_id: str | None = None, *, as_of: date | None = None) -> Answer:
+    answer = start(scope, question, conversation_id, as_of=as_of)
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while answer.status == Status.RUNNING:
         if time.monotonic() > deadline:
             raise Unavailable(f"The answer is not ready yet. Read it later at runs/{answer.uid}.", code="still_running")
+        connections.give_back()
         time.sleep(POLL_SECONDS)
         answer = conversations.get_answer(renewed(scope), answer.uid)
     return answer
 
 
-def start(scope: Scope, question: str, conversation_id: str | None = None) -> Answer:
+def start(scope: Scope, question: str, conversation_id: str | None = None, *, as_of: date | None = None) -> Answer:
     """The answer, or else one that is still running."""
     question = question.strip()
     if not 0 < len(question) <= MAX_QUESTION:
@@ -57,7 +61,10 @@ def start(scope: Scope, question: str, conversation_id: str | None = None) -> An
     if conversation_id:
         conversation = conversations.get_conversation(scope, conversation_id)
     answer = Answer(conversation=conversation, key=scope.key, question=question, status=Status.RUNNING)
-    if spending.has_model() and broker.worker_is_running():
+    if moment := as_of or dating.asked_for(question):
+        answer.as_of = end_of(moment)
+    # Only the built-in planner keeps to a date at every step.
+    if spending.has_model() and not answer.as_of and broker.worker_is_running():
         _queue(scope, answer)
     else:
         _work(Run(scope, question, answer.uid, conversation.uid), answer)
@@ -148,6 +155,10 @@ def _stamp(answer: Answer, sources: set[int]) -> None:
 def _work(run: Run, answer: Answer) -> None:
     earlier = _earlier(run.scope, answer)
     thread = Thread(**(earlier[-1].focus if earlier else {}))
+    run.previous = earlier[-1].question if earlier else ""
+    if answer.as_of:
+        run.as_of = answer.as_of
+        return _finish(run, answer, dating.answer(run, answer.question, thread), thread)
     recalled = run.call_on((), "recall", {"query": answer.question})
     reply = None
     if spending.has_model():
@@ -163,7 +174,7 @@ def _work(run: Run, answer: Answer) -> None:
     if reply is None and any(step["type"] == "approval" for step in run.trace):
         reply = Reply(Status.ANSWERED, "I drafted what you asked for.")
     reply = reply or orchestrator.answer(run, answer.question, thread, recalled.result.data)
-    _finish(run, answer, reply, thread)
+    return _finish(run, answer, reply, thread)
 
 
 def _earlier(scope: Scope, answer: Answer) -> list[Answer]:
@@ -177,9 +188,13 @@ def _earlier(scope: Scope, answer: Answer) -> list[Answer]:
 def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
     waiting = dict.fromkeys(step["tool"] for step in run.trace if step["type"] == "approval")
     lines = [reply.text, *(f"\n{tool} waits for an admin's approval. Nothing has been sent." for tool in waiting)]
+    topics = [] if run.as_of else correcting.record(run, answer, reply)
+    opening = correcting.Opening.due(run.scope, answer.question, topics)
     ended = {
         "status": reply.status,
-        "text": "\n".join(lines),
+        "text": opening.text + "\n".join(lines),
+        "corrections": opening.corrections,
+        "topics": topics,
         "planner": run.planner,
         "entities": list(dict.fromkeys(entity.name for entity in reply.entities)),
         "focus": thread.model_dump(),
@@ -187,7 +202,7 @@ def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
         "notices": run.notices,
         "trace": run.trace,
     }
-    sources = run.sources
+    sources = run.sources | opening.sources
     with transaction.atomic():
         # A source may have been deleted, and forgotten, while the planner worked.
         if sources and run.scope.resources().filter(number__in=sources).count() < len(sources):
@@ -200,5 +215,8 @@ def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
         elif not _running(answer.uid).update(**ended):
             raise _Stopped
         _stamp(answer, sources)
+        if answer.status != Status.WITHDRAWN:
+            opening.mark_delivered()
+        correcting.catch_up(run, answer)
     if answer.status != Status.WITHDRAWN:
         run.save(answer.status)

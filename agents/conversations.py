@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import QuerySet
 
+from agents.changes import inbox
 from agents.forgetting import FORGET_CONVERSATION, WITHDRAWN
 from agents.models import Answer, Conversation
 from infra import jobs
@@ -28,6 +29,7 @@ def delete_conversation(scope: Scope, id: str) -> None:
     """Its runs and the memories that came from it go too."""
     conversation = get_conversation(scope, id)
     scope.require_write(scope.role, "delete conversations")
+    inbox.forget_answers(scope.person, conversation.answers.values_list("uid", flat=True))
     conversation.delete()
     jobs.enqueue(FORGET_CONVERSATION, scope.tenant, [id])
 

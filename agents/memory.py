@@ -1,6 +1,6 @@
 """What agents remember between conversations: what happened, what is true and how things are done."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,6 +13,9 @@ from knowledge import records
 from knowledge.evidence import Citation
 from knowledge.graph import linking
 from knowledge.graph.directory import Entity, directory
+from knowledge.impact import dependents, holdings
+from knowledge.impact.basis import Basis
+from knowledge.impact.dependents import Dependent
 from knowledge.records import Record
 from knowledge.schema import View
 from knowledge.search.terms import index_terms, query_terms
@@ -66,6 +69,9 @@ def remember(
     sources: Iterable[int] = (),
     evidence: Iterable[Citation] = (),
     conversation: str = "",
+    keeper: str = "",
+    basis: Basis | None = None,
+    parents: Sequence[Dependent] = (),
 ) -> Memory:
     """With no owner it is for everyone who may read its sources. Saying the same again adds nothing."""
     numbers = sorted(set(sources))
@@ -80,6 +86,17 @@ def remember(
         author=view.scope.actor,
         evidence=list(evidence),
     )
+    # What happened stays true, whatever changes later.
+    basis, parents = (Basis(), ()) if kind == Kind.EPISODIC else (basis or Basis(), parents)
+    memory.sources = sorted({*numbers, *basis.sources, *(n for parent in parents for n in parent.sources)})
+    own = memory.model_dump(include={"id", "owner", "sources", "key"})
+    dependents.save(
+        view,
+        Dependent(**own, kind=dependents.Kind.MEMORY, keeper=keeper or owner or view.scope.reader, basis=basis),
+        parents,
+    )
+    if (earlier := records.get(view, Memory, memory.id)) and earlier.state != memory.state:
+        records.delete(view, Memory, [memory.id])  # it was outdated, and is said again
     records.add(view, [memory])
     model, vector = _embedded(text)
     view.graph.write(QUERIES["index"], id=memory.id, words=sorted(set(index_terms(text))), model=model, vector=vector)
@@ -113,6 +130,8 @@ def forget(view: View, id: str) -> None:
     if not (memory.owner or memory.author == scope.actor or scope.allows(Role.ADMIN)):
         raise Forbidden("Only its author or an admin can delete a shared memory.")
     records.delete(view, Memory, [id])
+    holdings.resolve(view, id, "The memory was deleted.")
+    records.delete(view, Dependent, [id])
 
 
 def _embedded(text: str) -> tuple[str, Vector]:

@@ -36,6 +36,9 @@ class Answer(Record):
     # What the question was about, so that the next one can say "it".
     focus = models.JSONField(default=dict)
     trace = models.JSONField(default=list)
+    as_of = models.DateTimeField(null=True)
+    corrections = models.JSONField(default=list)  # of earlier answers, with which its text opens
+    topics = models.JSONField(default=list)  # the passages and lists that it drew on, by which a related one is known
 
     @property
     def approvals(self) -> list[str]:
@@ -72,6 +75,8 @@ class Approval(Record):
     reason = models.TextField(blank=True)
     grounds = models.JSONField(default=list)  # pairs of a resource's number and a citation of it
     sources = models.JSONField(default=list)
+    basis = models.JSONField(default=dict, null=True)  # what must still hold when it is sent; null once withdrawn
+    via = models.JSONField(default=list)  # the dependents that it derives from
     run = models.CharField(max_length=32, blank=True)
     replaces = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     expires_at = models.DateTimeField()
@@ -83,3 +88,39 @@ class Approval(Record):
 
     def __str__(self) -> str:
         return f"{self.tool} for {self.requester}"
+
+
+class Notice(Record):
+    """All that one change means for one person."""
+
+    class Kind(models.TextChoices):  # the first that applies
+        CORRECTION = "correction"
+        PLAN = "plan"
+        CASE = "case"
+        TASK = "task"
+        CHANGE = "change"
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="notices")
+    change = models.CharField(max_length=32)  # its id: a notice outlasts a change whose document is deleted
+    is_advance = models.BooleanField(default=False)  # of a change that is yet to apply
+    kind = models.CharField(max_length=12, choices=Kind)
+    # Each has its text, its sources, and a fallback for a reader who may not see those.
+    paragraphs = models.JSONField()
+    read_at = models.DateTimeField(null=True)
+    mailed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["member", "change", "is_advance"], name="one_notice")]
+
+
+class Retraction(models.Model):
+    """That an answer was wrong. Its reader's next related answer opens with this."""
+
+    notice = models.ForeignKey(Notice, models.CASCADE, related_name="retractions")
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="retractions")
+    paragraph = models.JSONField()
+    topics = models.JSONField()
+    is_delivered = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["notice", "answer"], name="one_retraction")]

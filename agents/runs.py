@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from pydantic import BaseModel
-
 from agents import activity, tasks
 from agents.activity import AgentRun, ToolCall
+from agents.changes import told
 from agents.models import Answer
+from agents.shapes import EntityOut, FactOut, touched
 from agents.tasks import Task
-from agents.tools import Call, Grounds, invoke
-from agents.tools.entities import EntityOut, FactOut
+from agents.tools import TOOLS, Call, Grounds, Result, invoke
 from agents.tools.outside import Outcome
 from infra.ids import new_id
 from infra.text import shorten
@@ -50,6 +50,8 @@ class Run:
     # Called around each step of a run that others are watching. It saves the trace, and raises if the run must stop.
     checkpoint: Callable[["Run"], None] | None = None
 
+    as_of: datetime | None = None  # given to every tool that takes it
+    previous: str = ""  # the last question in its conversation
     planner: str = BUILT_IN
     agent: str = "orchestrator"
     tokens: int = 0
@@ -65,6 +67,10 @@ class Run:
         """`citations` are what the call rests on, for tools that keep their grounds."""
         by_model = self.planner != BUILT_IN
         grounds = Grounds(self.id, self.conversation, frozenset(self.sources), citations[:_MAX_GROUNDS], by_model)
+        if tool in TOOLS and TOOLS[tool].takes_grounds and not self.as_of:
+            text = "\n".join(_texts(arguments))
+            via = tuple(told.recalled(text, self.results))
+            grounds = replace(grounds, basis=told.basis(self.view, text, citations, self.results), via=via)
         return self._call(tool, arguments, grounds)
 
     def call_on_own_words(self, tool: str, /, **arguments: Any) -> Any:
@@ -74,8 +80,10 @@ class Run:
     def _call(self, tool: str, arguments: dict[str, Any], grounds: Grounds) -> Call:
         if self.checkpoint:
             self.checkpoint(self)
+        if self.as_of and tool in TOOLS and "as_of" in TOOLS[tool].arguments.model_fields:
+            arguments = arguments | {"as_of": self.as_of.isoformat()}
         self.calls.append(call := invoke(self.scope, tool, arguments, grounds))
-        touched = list(islice(_touched(call.result.data), _MAX_TOUCHED))
+        shown = list(islice(touched(call.result.data), _MAX_TOUCHED))
         self.step(
             "recall" if tool == "recall" else "tool",
             tool=tool,
@@ -83,8 +91,8 @@ class Run:
             cypher=[query.text for query in call.queries],
             evidence=len(call.result.evidence),
             milliseconds=call.milliseconds,
-            nodes=list({node["id"]: node for one in touched for node in _nodes(one)}.values()),
-            edges=list({one.id: _edge(one) for one in touched if isinstance(one, FactOut)}.values()),
+            nodes=list({node["id"]: node for one in shown for node in _nodes(one)}.values()),
+            edges=list({one.id: _edge(one) for one in shown if isinstance(one, FactOut)}.values()),
         )
         if isinstance(outcome := call.result.data, Outcome) and outcome.approval:
             self.step("approval", approval=outcome.approval, tool=outcome.tool)
@@ -124,6 +132,10 @@ class Run:
         return open_graph(self.scope)
 
     @property
+    def results(self) -> list[Result[Any]]:
+        return [call.result for call in self.calls]
+
+    @property
     def sources(self) -> set[int]:
         return self.inherited.union(*(call.sources for call in self.calls))
 
@@ -158,12 +170,11 @@ class Run:
         activity.save(self.view, run, calls, self._finished)
 
 
-def _touched(data: Any) -> Iterator[EntityOut | FactOut]:
-    if isinstance(data, EntityOut | FactOut):
-        yield data
-    if isinstance(data, list | BaseModel) and not isinstance(data, FactOut | Citation):
-        for item in data if isinstance(data, list) else vars(data).values():
-            yield from _touched(item)
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        yield from (text for item in (value.values() if isinstance(value, dict) else value) for text in _texts(item))
+    else:
+        yield str(value)
 
 
 def _nodes(one: EntityOut | FactOut) -> list[dict[str, str]]:

@@ -35,7 +35,25 @@ SCRIBE = Agent(
     "the person asked for. A write is queued for approval, not carried out, and the person is told so for you.",
     ("find_outside_tools", "run_outside_tool", "recall"),
 )
-SPECIALISTS = {agent.name: agent for agent in (RESEARCHER, GOVERNANCE, SCRIBE)}
+IMPACT = Agent(
+    "impact",
+    "explains changes to documents: who is affected, who must act, which decision holds, and the person's plans",
+    "You are the impact agent. Rules decide who is in breach: report the verdicts of evaluate_rule and never change "
+    "one. `unknown` does not mean safe. Cite every step of each chain.",
+    (
+        *(
+            "list_changes",
+            "inspect_change",
+            "obligations",
+            "evaluate_rule",
+            "list_cases",
+            "who_relies_on",
+            "check_fresh",
+        ),
+        *("current_decision", "my_work", "inspect_plan", "affected_work", "reviewers", "recall"),
+    ),
+)
+SPECIALISTS = {agent.name: agent for agent in (RESEARCHER, GOVERNANCE, SCRIBE, IMPACT)}
 
 ORCHESTRATOR = Agent(
     "orchestrator",

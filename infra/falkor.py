@@ -115,6 +115,9 @@ class FalkorGraph:
         record(query)
         with _translated_errors(), timings.QUERIES.labels("read" if read_only else "write").time():
             graph, safe = self._handle(), checked(params) or None
+            # The server would make a deleted or lost graph anew, without its schema.
+            if not (read_only or graph.client.exists(self._name)):
+                raise GraphMissing
             return (graph.ro_query if read_only else graph.query)(query.text, safe).result_set or []
 
 

@@ -10,9 +10,10 @@ from infra.errors import Conflict, NotFound
 from ingestion import stages, storage
 from ingestion.blocks import Block, read_blocks, text_of
 from ingestion.models import Content, Document, Version
+from knowledge.impact import changes
 from tenants import audit, grants
 from tenants.grants import Audience
-from tenants.models import Member, Resource
+from tenants.models import Member
 from tenants.scope import Scope
 
 
@@ -80,7 +81,10 @@ def erase(scope: Scope, doomed: QuerySet[Document]) -> None:
     if not found:
         return
     files = list(Content.objects.filter(version__document__in=doomed).exclude(file="").values_list("file", flat=True))
-    grants.delete_resources(scope, Resource.objects.filter(number__in=found.values()))
+    resources = scope.organization.resources.filter(number__in=found.values())
+    ids = {number: id for id, number in found.items()}
+    changes.withdraw(scope, [(resource, ids[resource.number]) for resource in resources])
+    grants.delete_resources(scope, resources)
     weights = dict.fromkeys(map(str, found.values()), stages.weight(0))
     jobs.enqueue(stages.INDEX, scope.tenant, weights)
     jobs.enqueue(stages.FORGET, scope.tenant, weights)

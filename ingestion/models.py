@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 
 from infra.ids import new_id
@@ -47,12 +49,19 @@ class Version(models.Model):
     warnings = models.JSONField(default=list, blank=True)
     uploaded_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    effective_at = models.DateTimeField(null=True, blank=True)  # as its uploader, or else its text, says
+    is_scheduled = models.BooleanField(default=False)  # read, and waiting for that date
+    reference = models.CharField(max_length=300, blank=True)  # such as a commit
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="one_version_number")]
 
     def __str__(self) -> str:
         return f"version {self.number}"
+
+    @property
+    def starts_at(self) -> datetime:
+        return self.effective_at or self.created_at
 
 
 def _stored_name(content: "Content", filename: str) -> str:
@@ -67,6 +76,8 @@ class Content(models.Model):
     inline = models.BinaryField(null=True)
     file = models.FileField(upload_to=_stored_name, blank=True, max_length=200)
     blocks = models.BinaryField(null=True)
+    reading = models.JSONField(null=True)  # while it is not the version in force
+    barren = models.JSONField(null=True)  # hashes of the paragraphs that state no fact
 
 
 class ModelReading(models.Model):

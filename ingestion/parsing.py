@@ -7,6 +7,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from infra import jobs
+from infra.errors import OverQuota
 from ingestion import documents, sandbox, stages, storage, uploads
 from ingestion.models import Content, Document, Version
 from ingestion.parsers import limits
@@ -40,7 +41,7 @@ def parse(tenant: str, subjects: list[str]) -> None:
             with sandbox.parsed(version.document.path, storage.original(version.content)) as parsed:
                 if parsed.format == "zip" or (version.number > 1 and version.document.members.exists()):
                     _replace_members(scope, version, parsed.members)
-        except Unreadable as refusal:
+        except (Unreadable, OverQuota) as refusal:
             _fail(version, refusal)
             continue
         version.title = (version.given_title or parsed.title or version.title)[:500]
@@ -56,7 +57,7 @@ def discard(tenant: str, names: list[str]) -> None:
         default_storage.delete(name)
 
 
-def _fail(version: Version, refusal: Unreadable) -> None:
+def _fail(version: Version, refusal: Unreadable | OverQuota) -> None:
     version.status, version.error_code, version.error_message = Version.Status.FAILED, refusal.code, refusal.message
 
 

@@ -7,27 +7,29 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from infra import embedder, jobs
 from infra.batches import batched
-from ingestion import enrichment, stages, uploads
-from ingestion.blocks import read_blocks
-from ingestion.chunking import chunk
-from ingestion.extraction import extract
+from ingestion import enrichment, revisions, stages, uploads
 from ingestion.models import Content, Document, Version
+from ingestion.revisions import Read
 from knowledge import chunks, schema
 from knowledge.claims import Reading
-from knowledge.evidence import Source
+from knowledge.dates import start_of
 from knowledge.graph import store
+from knowledge.impact import changes
+from knowledge.models import Change
 from knowledge.schema import View
 from knowledge.search import vectors
+from tenants import grants
 from tenants.models import Organization
 from tenants.scope import Scope, system_scope
 
 _EMBED_AT_ONCE = 1024  # then the seat is given up, so that other tenants get their turn
 _REBUILD_AT_ONCE = 100
+_WORTH_KEEPING = 20  # barren paragraphs: fewer are read again sooner than they are looked up
 
 
 def _give_up(tenant: str, subject: str) -> None:
@@ -48,19 +50,21 @@ def index(tenant: str, subjects: list[str]) -> None:
         chunks.erase(view, deleted)
         store.record(view, {number: Reading() for number in deleted})
     while versions := _next_versions(scope, numbers):
-        _put_in_force(scope, versions, _publish(view, versions))
+        _advance(view, versions)
 
 
-@jobs.handles(schema.REBUILD)
 def rebuild(tenant: str, subjects: list[str]) -> None:
-    scope = system_scope(tenant)
-    view = schema.open_graph(scope, rebuilding=True)
+    republish(schema.open_graph(system_scope(tenant), rebuilding=True))
+
+
+def republish(view: View) -> None:
+    """Write the versions in force into a graph that lacks them. That is no change, so nobody hears of it."""
+    scope = view.scope
     in_force = scope.organization.documents.exclude(current=None).values_list("current", flat=True)
     for batch in batched(list(in_force), _REBUILD_AT_ONCE):
         versions = Version.objects.filter(pk__in=batch).select_related("document__resource")
-        _embed_later(scope, _publish(view, list(versions)))
+        _embed_later(scope, _publish(view, _read(list(versions))))
     store.restore(view)
-    schema.mark_complete(view)
 
 
 @jobs.handles(stages.REREAD)
@@ -68,7 +72,8 @@ def reread(tenant: str, subjects: list[str]) -> None:
     """Extract again from the versions in force, now that a model has proposed facts for them."""
     scope = system_scope(tenant)
     in_force = _versions(scope, map(int, subjects)).filter(document__current=F("pk"))
-    _publish(schema.open_graph(scope, rebuilding=True), list(in_force.select_related("document__resource")))
+    reads = _read(list(in_force.select_related("document__resource")))
+    changes.review(scope, _publish(schema.open_graph(scope, rebuilding=True), reads))
 
 
 @jobs.handles(stages.EMBED)
@@ -90,6 +95,7 @@ def embed(tenant: str, subjects: list[str]) -> None:
         vectors.adopt_model(view, model)
     if vectors.embed_missing(view, model, numbers, limit=_EMBED_AT_ONCE) == _EMBED_AT_ONCE:
         _embed_later(scope, dict.fromkeys(numbers, jobs.BATCH // len(numbers)))
+    schema.checkpoint(view)
 
 
 def check_embeddings() -> None:
@@ -104,43 +110,96 @@ def _versions(scope: Scope, numbers: Iterable[int]) -> QuerySet[Version]:
 
 
 def _next_versions(scope: Scope, numbers: Sequence[int]) -> list[Version]:
-    """For each document, its oldest unpublished version, if that has been parsed. None is skipped."""
-    waiting = _versions(scope, numbers).filter(status__in=Version.UNFINISHED).select_related("document__resource")
+    """For each document, its oldest version that is unpublished or due, if that has been parsed. None is skipped."""
+    is_due = Q(status__in=Version.UNFINISHED) | Q(is_scheduled=True, effective_at__lte=timezone.now())
+    waiting = _versions(scope, numbers).filter(is_due).select_related("document__resource", "document__current")
     oldest = {version.document_id: version for version in waiting.order_by("-number")}
     return [version for version in oldest.values() if version.is_parsed]
 
 
-def _publish(view: View, versions: Sequence[Version]) -> dict[int, int]:
-    """Chunk, extract and publish. Returns how many chunks each document has."""
+def _advance(view: View, versions: Sequence[Version]) -> None:
+    """A first version is in force at once. A later one gives a Change, and may have to wait for its date."""
+    reads, found = _read(versions), []
+    for read in reads:
+        version, old = read.version, read.version.document.current
+        if old is None:
+            stated = revisions.stated_date(read.chunks)
+            version.effective_at = version.effective_at or (stated and start_of(stated)) or None
+            continue
+        old.document = version.document
+        found.append(change := revisions.change_of(view, old, read))
+        version.is_scheduled = change.state == Change.State.SCHEDULED
+        if version.is_scheduled:
+            revisions.keep_reading(version, read.reading)
+        else:  # before the graph's store forgets it
+            revisions.keep_reading(old, revisions.saved_reading(view, old))
+    sizes = _publish(view, [read for read in reads if not read.version.is_scheduled])
+    _finish(view.scope, versions, reads, found, sizes)
+
+
+def _read(versions: Sequence[Version]) -> list[Read]:
     stored = dict(Content.objects.filter(version__in=versions).values_list("version", "blocks"))
+    earlier = Content.objects.filter(version__in=[v.document.current_id for v in versions if v.document.current_id])
+    barren = dict(earlier.values_list("version__document", "barren"))
     proposed = enrichment.saved(version.document_id for version in versions)
-    publications, readings = [], {}
-    for version in versions:
-        if blocks := bytes(stored.get(version.pk) or b""):  # unless it was deleted just now
-            document = version.document
-            source = Source(document.resource.number, document.uid, document.path, version.title, version.number)
-            pieces = list(chunk(read_blocks(blocks), version.title))
-            publications.append(chunks.Publication(source, pieces))
-            readings[source.number], warnings = extract(
-                document.path, version.title, read_blocks(blocks), pieces, proposed[document.pk]
-            )
-            if not set(warnings) <= set(version.warnings):
-                Version.objects.filter(pk=version.pk).update(warnings=version.warnings + warnings, is_partial=True)
-    chunks.publish(view, publications)
-    store.record(view, readings)
-    return {publication.source.number: len(publication.chunks) for publication in publications}
+    return [
+        revisions.read(version, blocks, proposed[version.document_id], barren.get(version.document_id) or ())
+        for version in versions
+        if (blocks := bytes(stored.get(version.pk) or b""))  # unless it was deleted just now
+    ]
+
+
+def _publish(view: View, reads: Sequence[Read]) -> dict[int, int]:
+    """Returns how many chunks each document has."""
+    if reads:
+        chunks.publish(view, [chunks.Publication(read.source, read.chunks) for read in reads])
+        store.record(view, {read.source.number: read.reading for read in reads})
+    return {read.source.number: len(read.chunks) for read in reads}
 
 
 @transaction.atomic
-def _put_in_force(scope: Scope, versions: Sequence[Version], sizes: dict[int, int]) -> None:
-    published = Version.objects.filter(pk__in=[version.pk for version in versions])
+def _finish(
+    scope: Scope, versions: Sequence[Version], reads: Sequence[Read], found: Sequence[Change], sizes: dict[int, int]
+) -> None:
+    grants.lock(scope)
+    for read in reads:
+        _note(read)
+    finished = Version.objects.filter(pk__in=[version.pk for version in versions])
     partial, ready = Value(Version.Status.PARTIAL), Value(Version.Status.READY)
-    published.update(status=Case(When(is_partial=True, then=partial), default=ready))
-    own = published.filter(document=OuterRef("pk")).values("pk")
-    Document.objects.filter(pk__in=[version.document_id for version in versions]).update(current=Subquery(own))
+    finished.update(status=Case(When(is_partial=True, then=partial), default=ready))
+    in_force = [version for version in versions if not version.is_scheduled]
+    own = finished.filter(document=OuterRef("pk")).values("pk")
+    Document.objects.filter(pk__in=[version.document_id for version in in_force]).update(current=Subquery(own))
+    alive = set(scope.resources().filter(pk__in=[change.resource_id for change in found]).values_list("pk", flat=True))
+    _announce(scope, [change for change in found if change.resource_id in alive])
+    firsts = (read for read in reads if read.version.document.current is None)
+    changes.review(scope, [read.source.number for read in firsts if changes.states_anything(read.reading)])
     _embed_later(scope, sizes)
     if enrichment.is_on():
         jobs.enqueue(stages.ENRICH, scope.tenant, map(str, sizes))
+
+
+def _note(read: Read) -> None:
+    """Most versions of a large batch have nothing to note, and cost no query."""
+    version, row = read.version, Version.objects.filter(pk=read.version.pk)
+    if not set(read.warnings) <= set(version.warnings):
+        row.update(warnings=version.warnings + read.warnings, is_partial=True)
+    if version.effective_at:
+        row.update(effective_at=version.effective_at, is_scheduled=version.is_scheduled)
+    if len(read.barren) >= _WORTH_KEEPING:
+        Content.objects.filter(version=version).update(barren=sorted(read.barren))
+
+
+def _announce(scope: Scope, found: Sequence[Change]) -> None:
+    changes.announce(scope, found)
+    for change in found:
+        if change.state == Change.State.SCHEDULED:
+            jobs.enqueue(stages.INDEX, scope.tenant, [str(change.source)], at=change.effective_at)
+            continue
+        versions = _versions(scope, [change.source])
+        Content.objects.filter(version__in=versions.filter(number=change.version or 0)).update(reading=None)
+        if versions.filter(is_scheduled=True, number__lt=change.version).update(is_scheduled=False):
+            changes.overtake(scope, change)
 
 
 def _embed_later(scope: Scope, sizes: dict[int, int]) -> None:

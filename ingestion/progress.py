@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from infra import health, jobs
+from infra import disk, health, jobs
 from infra.embedder import NoEmbedder, get_embedder
+from knowledge import schema
 from knowledge.search.passages import keyword_only_notice
 from tenants.scope import Scope
 
@@ -25,6 +26,10 @@ def progress(scope: Scope) -> Progress:
         notices.append("No worker is running. Uploads are kept, and wait until one starts.")
     if not parts["graph"]:
         notices.append("FalkorDB is not answering. Uploads are kept, and wait until it is back.")
+    else:
+        notices += schema.notices(scope)
+    if disk.is_low():
+        notices.append("The server's disk is nearly full, so uploads are refused.")
     try:
         get_embedder()
     except NoEmbedder as reason:

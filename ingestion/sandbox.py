@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 import psutil
+from django.conf import settings
 
 from infra.supervisor import dying_with_parent
 from ingestion.parsers import limits
@@ -69,7 +70,7 @@ def _ask(name: str, data: bytes, spool: IO[bytes]) -> tuple[list[dict[str, Any]]
                 spool.write(content)
         except _Died:
             if child.end() == 1:  # an exception outside the parsers, which is not the file's doing
-                raise OSError("The parsing process failed; see the worker's log") from None
+                raise OSError("The parsing process failed; COMPANYMIND_LOG_DETAILS shows why") from None
         except BaseException:
             child.end()
             raise
@@ -83,6 +84,7 @@ class _Child:
             [sys.executable, "-P", "-m", "ingestion.parsers.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=None if settings.LOG_DETAILS else subprocess.DEVNULL,  # libraries print the text they choke on
             env=environment | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             preexec_fn=dying_with_parent(),
         )

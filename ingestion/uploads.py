@@ -3,16 +3,17 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from django.db import transaction
 from django.db.models import Max, OuterRef, Subquery
 
-from infra import jobs
-from infra.errors import Conflict, Forbidden, Invalid, TooLarge
-from ingestion import stages, storage
+from infra import disk, jobs
+from infra.errors import Conflict, Forbidden, Invalid, OverQuota, TooLarge
+from ingestion import quotas, stages, storage
 from ingestion.documents import documents
 from ingestion.models import Content, Document, Version
 from ingestion.parsers import limits
@@ -22,7 +23,8 @@ from tenants.grants import Audience
 from tenants.models import Member, Role, Visibility
 from tenants.scope import Scope
 
-CRASHED = "internal"  # the one failure that is not the file's, so sending the same bytes again retries it
+CRASHED = "internal"
+_RETRIED = (CRASHED, OverQuota.code)  # failures that are not the file's, so sending the same bytes again retries it
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Upload:
     path: str
     data: bytes
     title: str = ""
+    effective_at: datetime | None = None
+    reference: str = ""
 
     @cached_property
     def sha256(self) -> str:
@@ -53,13 +57,14 @@ def require_size(size: int) -> None:
 def upload(scope: Scope, uploads: Sequence[Upload], audience: Audience | None = None) -> list[Receipt]:
     """A known path gets a new version and keeps its sharing. A new one is shared with `audience`, or everyone."""
     scope.require_write(Role.MEMBER, "upload documents")
-    uploads = [Upload(clean_path(one.path), one.data, one.title) for one in uploads]
+    uploads = [replace(one, path=clean_path(one.path)) for one in uploads]
     seen: set[str] = set()
     for one in uploads:
         require_size(len(one.data))
         if one.path in seen:
             raise Invalid(f"The path {one.path} occurs twice. Send each document once.")
         seen.add(one.path)
+    disk.require_room(sum(len(one.data) for one in uploads))
     with transaction.atomic():
         grants.lock(scope)
         candidates = defaultdict(list)
@@ -67,6 +72,16 @@ def upload(scope: Scope, uploads: Sequence[Upload], audience: Audience | None = 
             candidates[document.path].append(document)
         known = {path: found for path, those in candidates.items() if (found := _target(scope, those, audience))}
         return store(scope, uploads, known, audience or Audience(), owner=scope.member)
+
+
+@transaction.atomic
+def replace_version(scope: Scope, document: Document, one: Upload) -> Document:
+    """For an edit of the latest version, which must not undo one that arrived meanwhile."""
+    scope.require_write(Role.MEMBER, "upload documents")
+    grants.lock(scope)
+    if not documents(scope).filter(pk=document.pk, latest=document.latest).exists():
+        raise Conflict("This document has changed just now. Look at it again.")
+    return store(scope, [one], {one.path: document}, Audience(), owner=scope.member)[0].document
 
 
 def _target(scope: Scope, candidates: Sequence[Document], audience: Audience | None) -> Document | None:
@@ -103,6 +118,7 @@ def store(
     """Call with the organisation locked. `known` holds the documents that get a new version, by path."""
     changed = [one for one in uploads if one.path not in known or _needs_version(scope, known[one.path], one)]
     fresh = [one for one in changed if one.path not in known]
+    quotas.admit(scope, quotas.Amount(len(fresh), sum(len(one.data) for one in changed)))
     resources = grants.create_resources(scope, len(fresh), audience, owner=owner)
     created = Document.objects.bulk_create(
         Document(organization=scope.organization, resource=resource, path=one.path, archive=archive)
@@ -121,6 +137,8 @@ def store(
             given_title=one.title,
             title=one.title or PurePosixPath(one.path).stem,
             uploaded_by=owner,
+            effective_at=one.effective_at,
+            reference=one.reference,
         )
         for one in changed
     )
@@ -141,7 +159,7 @@ def store(
 def _needs_version(scope: Scope, document: Document, one: Upload) -> bool:
     latest = document.latest
     assert latest
-    if one.repeats(latest) and latest.error_code != CRASHED:
+    if one.repeats(latest) and latest.error_code not in _RETRIED:
         return False
     if not grants.may_edit(scope, document.resource):
         raise Forbidden(

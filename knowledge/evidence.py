@@ -1,10 +1,12 @@
 """Citations: a verbatim piece of one version of one document, and where it stands."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from knowledge.statements import Statement
+from knowledge.locations import Location
+from knowledge.statements import Kind, Statement
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,3 +59,21 @@ class Citation(BaseModel):
     @property
     def label(self) -> str:
         return f"[{self.path}, part {self.part}]"
+
+
+class Cited(Citation):
+    """A citation that is stored, and so keeps the number that decides who may read it."""
+
+    source: int = 0
+
+    @classmethod
+    def keep(cls, citation: Citation) -> "Cited":
+        return cls(**dict(citation))
+
+    @classmethod
+    def at(cls, source: Source, text: str, start: int, part: int, location: dict[str, Any]) -> "Cited":
+        return cls.keep(Citation.of(source, part, Statement(text, start, Kind.PARAGRAPH, Location(**location))))
+
+    @property
+    def shown(self) -> Citation:
+        return Citation(**dict(self))

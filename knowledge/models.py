@@ -1,6 +1,6 @@
 from django.db import models
 
-from tenants.models import Organization, Record, Resource
+from tenants.models import Member, Organization, Record, Resource
 
 
 class Extraction(models.Model):
@@ -40,3 +40,57 @@ class Correction(Record):
     # Ids only, so that a correction keeps nothing of a document that is later deleted.
     targets = models.JSONField()
     note = models.TextField(blank=True)
+
+
+class Change(Record):
+    """What one event did to the organisation's knowledge. It goes with its source."""
+
+    class Kind(models.TextChoices):
+        VERSION = "version"
+        DELETION = "deletion"
+        # These are recorded only if they touch something that is relied on, or that a rule checks.
+        UPLOAD = "upload"
+        EDIT = "edit"
+        DATE = "date"
+
+    class State(models.TextChoices):
+        SCHEDULED = "scheduled"
+        IN_FORCE = "in_force"
+        OVERTAKEN = "overtaken"  # by a later version, before its date came
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="changes")
+    resource = models.ForeignKey(Resource, models.CASCADE, null=True, related_name="changes")
+    source = models.PositiveIntegerField()
+    # A deletion has no resource and no text. It is shown to its author, and to everyone if its document was.
+    is_public = models.BooleanField(default=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.IN_FORCE)
+    document_id = models.CharField(max_length=32, blank=True)
+    path = models.CharField(max_length=500, blank=True)
+    version = models.PositiveIntegerField(null=True)
+    previous = models.PositiveIntegerField(null=True)
+    material = models.BooleanField(default=True)
+    summary = models.TextField()
+    edits = models.JSONField(default=list)
+    is_truncated = models.BooleanField(default=False)
+    facts = models.JSONField(default=list)
+    nodes = models.JSONField(default=list)  # whose facts, names or details it touched
+    vendors = models.JSONField(default=list)  # the nodes of those that its source names for the first time
+    author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    reference = models.CharField(max_length=300, blank=True)
+    effective_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["organization", "source", "version"])]
+
+
+class PersonRole(models.Model):
+    """What an admin has said about a person whom the documents name."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="person_roles")
+    entity = models.CharField(max_length=32)
+    member = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    is_approver = models.BooleanField(default=False, help_text="May approve decisions in any scope.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "entity"], name="one_person_role")]

@@ -5,7 +5,7 @@ from agents.builtin.relations import end_of
 from agents.builtin.wording import Draft, listing, proof_of
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.tools.entities import EntityOut
+from agents.shapes import EntityOut
 from agents.tools.facts import DecisionOut
 from knowledge.search.terms import index_terms, query_terms
 from knowledge.vocabulary import Family

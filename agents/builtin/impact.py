@@ -7,7 +7,7 @@ from agents.builtin.questions import NAME, Part
 from agents.builtin.relations import COUNTING, OWNER, follow
 from agents.builtin.wording import MAX_LINES, Draft, counted, listing, proof_of
 from agents.runs import Reply, Run
-from agents.tools.entities import EntityOut
+from agents.shapes import EntityOut
 from agents.tools.facts import ExpertOut
 from agents.tools.walks import Path, Ranked, Reached
 from knowledge.vocabulary import KINDS, Family

@@ -4,18 +4,26 @@ import re
 
 from pydantic import BaseModel
 
-from agents.builtin import decisions, impact, questions, quoting, relations
+from agents.builtin import changes, decisions, impact, plans, questions, quoting, relations
 from agents.builtin.questions import Part
 from agents.builtin.wording import Draft, proof_of, said
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.tools.entities import EntityOut
+from agents.shapes import EntityOut
 from agents.tools.facts import Mentioned, Neighbourhood
 
 Status = Answer.Status
 
 # Each returns None unless the part is its kind of question and the graph has something to say.
 _FROM_THE_GRAPH = (
+    changes.acting,
+    changes.history,
+    changes.reliance,
+    plans.affected_work,
+    changes.affected,
+    changes.obligations,
+    plans.current,
+    plans.reviewers,
     impact.breakage,
     impact.connection,
     impact.expertise,
@@ -42,6 +50,8 @@ def answer(run: Run, question: str, thread: Thread | None = None) -> Reply:
     """Updates `thread` as it goes."""
     if not run.scope.readable.numbers:
         return Reply(Status.NOT_FOUND, "There are no documents to answer from yet. Upload some and ask again.")
+    if reply := plans.my_work(run, question):
+        return reply
     thread = thread or Thread()
     mentions: list[Mentioned] = run.call("link_entities", text=question)
     if unclear := next(

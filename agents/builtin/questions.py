@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agents.tools.entities import EntityOut
+from agents.shapes import EntityOut
 from agents.tools.facts import Mentioned
 from knowledge.vocabulary import KINDS, PREDICATES, Family, Predicate
 

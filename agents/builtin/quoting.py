@@ -7,7 +7,7 @@ from agents.builtin.questions import Part
 from agents.builtin.wording import Draft
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.tools.entities import EntityOut
+from agents.shapes import EntityOut
 from agents.tools.facts import DecisionOut, Entities, Mentioned
 from agents.tools.search import FoundQuotes
 from knowledge.evidence import Citation

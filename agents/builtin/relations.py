@@ -8,7 +8,7 @@ from agents.builtin.questions import NAME, STATES, Hop, Part
 from agents.builtin.wording import MAX_LINES, Draft, counted, proof_of
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.tools.entities import EntityOut, FactOut
+from agents.shapes import EntityOut, FactOut
 from agents.tools.facts import Entities, Relations
 from knowledge import regions
 from knowledge.vocabulary import KINDS, PREDICATES, Family

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from agents.models import Answer
 from agents.runs import Reply
-from agents.tools.entities import EntityOut, FactOut
+from agents.shapes import EntityOut, FactOut
 from knowledge.evidence import Citation
 from knowledge.vocabulary import PREDICATES
 

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from agents.builtin.wording import said
+from agents.shapes import FactOut
 from agents.tools import Call
-from agents.tools.entities import FactOut
 from agents.tools.memory import MemoryOut
 from infra.text import shorten
 from knowledge.evidence import Citation

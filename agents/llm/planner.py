@@ -12,9 +12,9 @@ from agents.llm.checking import check
 from agents.llm.ledger import Ledger
 from agents.models import Answer
 from agents.runs import Reply, Run
+from agents.shapes import EntityOut
 from agents.team import Agent
 from agents.tools import Call, available
-from agents.tools.entities import EntityOut
 from infra.errors import CompanyMindError, Invalid, Unavailable
 from infra.llm import Chat, ModelFailed, ToolRequest, ToolSpec, Turn
 from knowledge.evidence import Citation

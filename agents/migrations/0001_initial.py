@@ -46,6 +46,9 @@ class Migration(migrations.Migration):
                 ("notices", models.JSONField(default=list)),
                 ("focus", models.JSONField(default=dict)),
                 ("trace", models.JSONField(default=list)),
+                ("as_of", models.DateTimeField(null=True)),
+                ("corrections", models.JSONField(default=list)),
+                ("topics", models.JSONField(default=list)),
                 (
                     "key",
                     models.ForeignKey(
@@ -88,6 +91,8 @@ class Migration(migrations.Migration):
                 ("reason", models.TextField(blank=True)),
                 ("grounds", models.JSONField(default=list)),
                 ("sources", models.JSONField(default=list)),
+                ("basis", models.JSONField(default=dict, null=True)),
+                ("via", models.JSONField(default=list)),
                 ("run", models.CharField(blank=True, max_length=32)),
                 ("expires_at", models.DateTimeField()),
                 (
@@ -168,5 +173,71 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="answers", to="agents.conversation"
             ),
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "uid",
+                    models.CharField(
+                        default=infra.ids.new_id, editable=False, max_length=32, unique=True, verbose_name="id"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("change", models.CharField(max_length=32)),
+                ("is_advance", models.BooleanField(default=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("correction", "Correction"),
+                            ("plan", "Plan"),
+                            ("case", "Case"),
+                            ("task", "Task"),
+                            ("change", "Change"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("paragraphs", models.JSONField()),
+                ("read_at", models.DateTimeField(null=True)),
+                ("mailed_at", models.DateTimeField(null=True)),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="notices", to="tenants.member"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Retraction",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("paragraph", models.JSONField()),
+                ("topics", models.JSONField()),
+                ("is_delivered", models.BooleanField(default=False)),
+                (
+                    "answer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="retractions", to="agents.answer"
+                    ),
+                ),
+                (
+                    "notice",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="retractions", to="agents.notice"
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="notice",
+            constraint=models.UniqueConstraint(fields=("member", "change", "is_advance"), name="one_notice"),
+        ),
+        migrations.AddConstraint(
+            model_name="retraction",
+            constraint=models.UniqueConstraint(fields=("notice", "answer"), name="one_retraction"),
         ),
     ]

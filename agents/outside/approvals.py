@@ -14,6 +14,7 @@ from infra import jobs
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
 from infra.ids import derived_id, new_id
 from knowledge.evidence import Citation
+from knowledge.impact.basis import Basis
 from tenants import audit, grants
 from tenants.models import Role
 from tenants.scope import Scope
@@ -25,6 +26,12 @@ MAX_ARGUMENTS = 100_000  # characters
 FOLLOW_UP = jobs.JobKind("approval", lane="act")  # subject: an approval's id
 SEND = jobs.JobKind("send", lane="act")
 
+# Every admin reads an outcome, so it quotes nothing. check_fresh gives each reader the details that they may see.
+BLOCKED = {
+    "stale": "Nothing was sent: something that it relied on has changed. Ask again for what holds now.",
+    "conflict": "Nothing was sent: the sources or decisions that it relies on are in conflict.",
+    "unknown": "Nothing was sent: no one with authority has approved a decision that it relies on.",
+}
 _SECRET = re.compile(
     r"passw|secret|api_?key|private_?key|authorization|credential|^(?:\w*(?:access|auth)_?)?token$", re.I
 )
@@ -71,6 +78,8 @@ def request(
     run: str,
     sources: Collection[int],
     grounds: Iterable[Citation],
+    basis: Basis,
+    via: list[str],
 ) -> Approval:
     scope.require_write(Role.MEMBER, "request outside actions")
     grants.lock(scope)
@@ -89,6 +98,8 @@ def request(
             run=run,
             sources=sorted(sources),
             grounds=[(citation.source, citation.model_dump()) for citation in grounds],
+            basis=basis.model_dump(mode="json"),
+            via=via,
         ),
     )
 
@@ -101,7 +112,7 @@ def edit(scope: Scope, id: str, arguments: dict[str, Any]) -> Approval:
     if old.requester != scope.person:
         raise Forbidden("Only its requester can edit a request. Reject it, and say what to change.")
     _decide(scope, old, State.EXPIRED, "Replaced by an edited request.")
-    kept = ("requester", "tool", "tool_version", "account", "reason", "run", "sources", "grounds")
+    kept = ("requester", "tool", "tool_version", "account", "reason", "run", "sources", "grounds", "basis", "via")
     return _submit(scope, Approval(**{name: getattr(old, name) for name in kept}, arguments=arguments, replaces=old))
 
 
@@ -122,6 +133,14 @@ def reject(scope: Scope, id: str, reason: str = "") -> Approval:
     approval = get_approval(scope, id)
     scope.require_write(Role.MEMBER, "reject outside actions")
     return _decide(scope, approval, State.REJECTED, reason.strip())
+
+
+@transaction.atomic
+def block(scope: Scope, approval: Approval, outcome: str) -> None:
+    unsent = Approval.objects.filter(pk=approval.pk, state__in=[State.PENDING, State.APPROVED])
+    if unsent.update(state=State.STALE, outcome=outcome):
+        jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
+        audit.record(scope, f"approval.{State.STALE}", approval.uid, tool=approval.tool)
 
 
 def _submit(scope: Scope, approval: Approval) -> Approval:

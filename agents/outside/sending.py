@@ -4,13 +4,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents import activity, memory
+from agents.changes import guard
 from agents.models import Approval
-from agents.outside.approvals import FOLLOW_UP, SEND, State
+from agents.outside.approvals import BLOCKED, FOLLOW_UP, SEND, State
 from infra import composio, jobs
+from infra.errors import Unavailable
+from infra.models import Job
+from knowledge.impact import changes, dependents, freshness
 from knowledge.schema import open_graph
 from tenants import audit
 from tenants.models import Role
-from tenants.scope import Scope, system_scope
+from tenants.scope import Scope, member_scope, system_scope
 
 _UNKNOWN = "It may have been carried out. Look in the service before you ask again; it will not be retried."
 
@@ -39,6 +43,10 @@ def follow_up(tenant: str, ids: list[str]) -> None:
             tool=approval.tool,
         )
         activity.link_approval(view, copy)
+        if not dependents.own(view, [approval.uid]):
+            dependents.save(view, guard.of_approval(approval))
+        if approval.state not in (State.PENDING, State.APPROVED):
+            dependents.retire(view, approval.uid)
 
 
 @jobs.handles(SEND)
@@ -60,7 +68,18 @@ def _objection(scope: Scope, approval: Approval) -> tuple[State, str] | None:
     requester = approval.requester
     if not (requester.is_active and requester.user.is_active and Role(requester.role).includes(Role.MEMBER)):
         return State.FAILED, "Nothing was sent: its requester may no longer act for this organisation."
-    return None
+    view, dependent = open_graph(member_scope(requester)), guard.of_approval(approval)
+    for traced in dependents.own(view, [approval.uid]):  # it may since have been found to repeat a statement
+        dependent.basis |= traced.basis
+    reasons = guard.reasons(view, dependent)
+    if guard.BEING_READ in reasons or _is_being_traced(scope):
+        raise Unavailable("A change is still being worked through.")
+    return (State.STALE, BLOCKED[freshness.state_of(reasons)]) if reasons else None
+
+
+def _is_being_traced(scope: Scope) -> bool:
+    unfinished = Job.objects.filter(tenant=scope.tenant, state__in=[Job.State.PENDING, Job.State.RUNNING])
+    return unfinished.filter(kind=changes.TRACE.name).exists()
 
 
 def _execute(approval: Approval) -> tuple[State, str]:

@@ -5,20 +5,21 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from agents.shapes import EntityOut, FactOut, evidence_of
 from agents.tools.entities import (
-    EntityOut,
-    FactOut,
+    AsOf,
     KindName,
     Limit,
     NameText,
     PredicateName,
+    decision_or_thing,
     ends_of,
-    evidence_of,
     one_entity,
     sources_of,
 )
 from agents.tools.registry import Result, tool
 from agents.tools.search import Text
+from ingestion.history import open_as_of
 from knowledge import regions
 from knowledge.claims import Standing
 from knowledge.evidence import Citation
@@ -26,9 +27,10 @@ from knowledge.graph import decisions, facts, linking
 from knowledge.graph import experts as expertise
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
+from knowledge.impact.basis import Slot
 from knowledge.names import name_key
-from knowledge.schema import View, open_graph
-from knowledge.vocabulary import KINDS, PREDICATES, STORED, Family
+from knowledge.schema import open_graph
+from knowledge.vocabulary import KINDS, PREDICATES, STORED, Family, stored_as
 from tenants.scope import Scope
 
 
@@ -91,9 +93,10 @@ def find_entities(
     kind: KindName | None = None,
     described: bool | None = None,
     limit: Limit = 50,
+    as_of: AsOf = None,
 ) -> Result[Entities]:
     """Find entities by a part of their name, by kind, or both. `described: false` lists the gaps."""
-    view = open_graph(scope)
+    view = open_as_of(scope, as_of)
     known = directory(view)
     found = sorted(known.entities, key=lambda entity: (entity.name.casefold(), entity.id))
     if name:
@@ -116,7 +119,14 @@ def find_entities(
     ]
     evidence = [citation for entity in shown for citation in entity.evidence]
     data = Entities(total=len(found), entities=shown)
-    return Result(data=data, evidence=evidence, truncated=len(found) > limit, sources=sources_of(found[:limit]))
+    census = (
+        [Slot(kinds=(kind,), members=tuple(e.id for e in known.entities if e.kind == kind))]
+        if kind and not name
+        else []
+    )
+    return Result(
+        data=data, evidence=evidence, truncated=len(found) > limit, sources=sources_of(found[:limit]), slots=census
+    )
 
 
 class Mentioned(BaseModel):
@@ -127,9 +137,9 @@ class Mentioned(BaseModel):
 
 
 @tool()
-def link_entities(scope: Scope, *, text: Text) -> Result[list[Mentioned]]:
+def link_entities(scope: Scope, *, text: Text, as_of: AsOf = None) -> Result[list[Mentioned]]:
     """Find the entities that a question or a passage names."""
-    found = linking.mentions(directory(open_graph(scope)), text)
+    found = linking.mentions(directory(open_as_of(scope, as_of)), text)
     data = []
     for mention in found:
         people = [one for one in mention.entities if one.kind == "person" and one.standing == Standing.DECLARED]
@@ -149,9 +159,10 @@ def find_facts(
     path: Annotated[NameText | None, Field(description="Only facts that this document supports.")] = None,
     within: Annotated[bool, Field(description="With a region as the object, also the regions that lie in it.")] = False,
     limit: Limit = 100,
+    as_of: AsOf = None,
 ) -> Result[list[FactOut]]:
     """Find facts by any of their subject, predicate and object. Each comes with the quotes behind it."""
-    view = open_graph(scope)
+    view = open_as_of(scope, as_of)
     known = directory(view)
     subjects, objects = (known.named(name) if name else None for name in (subject, object))
     if within and object and (outer := regions.canonical(object)):
@@ -159,12 +170,23 @@ def find_facts(
     if path and subjects is None:
         subjects = [one for one in known.entities if any(known.sources[use.source].path == path for use in one.uses)]
     found = facts.find(view, subjects=subjects, predicates=[predicate] if predicate else STORED, objects=objects)
+    slots = [] if path or not predicate else _slots(stored_as(predicate), found, subjects, objects)
     found = [fact for fact in found if predicate in (None, fact.predicate)]
     if path:
         for fact in found:
             fact.supports.sort(key=lambda support: support.source.path != path)
         found = [fact for fact in found if fact.supports[0].source.path == path]
-    return facts_result(found, limit)
+    return facts_result(found, limit).model_copy(update={"slots": slots})
+
+
+def _slots(
+    predicate: str, found: list[Fact], subjects: list[Entity] | None, objects: list[Entity] | None
+) -> list[Slot]:
+    if subjects is None and objects is None:
+        return [Slot.of(None, predicate, found, outward=False)]
+    if subjects is not None and objects is not None:
+        return []
+    return [Slot.of(one, predicate, found, outward=objects is None) for one in subjects or objects or ()]
 
 
 class Relations(BaseModel):
@@ -173,10 +195,14 @@ class Relations(BaseModel):
 
 
 @tool()
-def find_related(scope: Scope, *, entity: NameText, predicate: PredicateName, limit: Limit = 200) -> Result[Relations]:
+def find_related(
+    scope: Scope, *, entity: NameText, predicate: PredicateName, limit: Limit = 200, as_of: AsOf = None
+) -> Result[Relations]:
     """Find the facts of one predicate that have an entity at either end, and say whether documents disagree on them."""
-    view = open_graph(scope)
-    found = facts.around(view, directory(view).named(entity), [predicate])
+    view = open_as_of(scope, as_of)
+    named = directory(view).named(entity)
+    found = facts.around(view, named, [predicate])
+    slots = [Slot.of(one, stored_as(predicate), found, outward=way) for one in named for way in (True, False)]
     objects = {fact.object for fact in found} if PREDICATES[predicate].has_one_subject else set()
     disputed = {one for one in objects if facts.disagree([fact for fact in found if fact.object is one])}
     # A person's confirmation settles a dispute in favour of the confirmed fact.
@@ -184,6 +210,7 @@ def find_related(scope: Scope, *, entity: NameText, predicate: PredicateName, li
         disputed -= {fact.object for fact in settled}
         found = [fact for fact in found if fact in settled or fact.object in disputed]
     result = facts_result(found, limit)
+    result.slots = slots
     return result.holding(Relations(facts=result.data, disagree=bool(disputed)))
 
 
@@ -194,10 +221,15 @@ class Neighbourhood(BaseModel):
 
 @tool()
 def neighbourhood(
-    scope: Scope, *, entity: NameText, depth: Annotated[int, Field(ge=1, le=3)] = 1, limit: Limit = 200
+    scope: Scope,
+    *,
+    entity: NameText,
+    depth: Annotated[int, Field(ge=1, le=3)] = 1,
+    limit: Limit = 200,
+    as_of: AsOf = None,
 ) -> Result[Neighbourhood]:
     """Show an entity with the facts around it, nearest first."""
-    view = open_graph(scope)
+    view = open_as_of(scope, as_of)
     frontier = [one_entity(view, entity)]
     seen = dict.fromkeys(frontier)
     found: dict[str, Fact] = {}
@@ -231,10 +263,10 @@ class DecisionOut(EntityOut):
 
 
 @tool()
-def decision_provenance(scope: Scope, *, entity: NameText) -> Result[list[DecisionOut]]:
+def decision_provenance(scope: Scope, *, entity: NameText, as_of: AsOf = None) -> Result[list[DecisionOut]]:
     """Explain a decision, or the decisions that govern something: why, when, who approved it, and whether it stands."""
-    view = open_graph(scope)
-    records = decisions.about(view, _decision_or_thing(view, entity))
+    view = open_as_of(scope, as_of)
+    records = decisions.about(view, decision_or_thing(view, entity))
     data, evidence = [], []
     for record in records:
         quoted = {
@@ -263,11 +295,6 @@ def decision_provenance(scope: Scope, *, entity: NameText) -> Result[list[Decisi
         ]
     sources = sources_of(ends_of(fact for record in records for fact in record.facts))
     return Result(data=data, evidence=list(dict.fromkeys(evidence)), sources=sources)
-
-
-def _decision_or_thing(view: View, name: str) -> Entity:
-    decided = [one for one in directory(view).named(name) if one.family == Family.DECISION]
-    return decided[0] if len(decided) == 1 else one_entity(view, name)
 
 
 class ExpertOut(EntityOut):

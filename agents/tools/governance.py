@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel, Field
 
-from agents.tools.entities import EntityOut, FactOut, NameText, ends_of, evidence_of, one_entity, sources_of
+from agents.shapes import EntityOut, FactOut, evidence_of
+from agents.tools.entities import NameText, ends_of, one_entity, sources_of
 from agents.tools.registry import Result, tool
 from agents.tools.search import Text
 from infra.errors import Invalid

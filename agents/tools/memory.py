@@ -6,8 +6,10 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from agents import memory
+from agents.changes import registering
 from agents.memory import Kind, Memory
-from agents.tools.entities import EntityOut, NameText, one_entity, sources_of
+from agents.shapes import EntityOut
+from agents.tools.entities import Ids, NameText, one_entity, sources_of
 from agents.tools.registry import Effect, Grounds, Result, tool
 from agents.tools.search import Text
 from infra.errors import Forbidden
@@ -54,6 +56,7 @@ def remember(
     about: Annotated[list[NameText], Field(max_length=20, description="Beside those that the text names.")] = [],  # noqa: B006
     source_documents: Annotated[list[NameText], Field(max_length=50, description="Ids of what it came from.")] = [],  # noqa: B006
     shared: Annotated[bool, Field(description="For everyone who may read its sources, not only for you.")] = False,
+    relies_on: Ids = [],  # noqa: B006
     grounds: Grounds,
 ) -> Result[MemoryOut]:
     """Keep something for later conversations, linked to the entities that it is about."""
@@ -63,6 +66,7 @@ def remember(
             raise Forbidden("Only a person can share a memory.")
     view = open_graph(scope)
     named = {documents.get_document(scope, id).resource.number for id in source_documents}
+    basis, parents = registering.resolve(view, [*relies_on, *grounds.via])
     saved = memory.remember(
         view,
         text,
@@ -72,6 +76,8 @@ def remember(
         sources=grounds.sources | named,
         evidence=grounds.citations,
         conversation=grounds.conversation,
+        basis=basis | grounds.basis,
+        parents=parents,
     )
     return Result(data=MemoryOut.of(view, saved), sources={*saved.sources, *sources_of(_linked(view, saved))})
 

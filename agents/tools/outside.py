@@ -5,13 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from agents.changes import registering
 from agents.outside import access, approvals, connections
 from agents.tools.curation import Note
+from agents.tools.entities import Ids
 from agents.tools.registry import Effect, Grounds, Result, tool
 from infra import composio
-from infra.errors import Invalid
+from infra.errors import Conflict, Invalid
 from infra.text import storable
 from ingestion import uploads
+from knowledge.impact.dependents import RETIRED
+from knowledge.schema import open_graph
 from tenants import audit
 from tenants.grants import Audience
 from tenants.models import Role, Visibility
@@ -64,6 +68,7 @@ def run_outside_tool(
     arguments: dict[str, Any],
     reason: Annotated[Note, Field(description="Why, for the person who approves.")] = "",
     save_as: Annotated[Note, Field(description="A path at which to keep a read's result as a private document.")] = "",
+    relies_on: Ids = [],  # noqa: B006
     grounds: Grounds,
 ) -> Result[Outcome]:
     """Run a tool of an outside service. A read runs at once. Anything else is only queued, until an admin approves."""
@@ -72,6 +77,11 @@ def run_outside_tool(
     if missing := [name for name in declared.parameters.get("required", ()) if name not in arguments]:
         raise Invalid(f"{slug} also needs: {', '.join(missing)}.")
     if not access.is_read(slug, declared.tags):
+        basis, parents = registering.resolve(open_graph(scope), [*relies_on, *grounds.via])
+        if any(parent.is_withdrawn or parent.state == RETIRED for parent in parents):
+            raise Conflict("Something that this relies on was withdrawn or retired.", code="stale")
+        for more in (grounds.basis, *(parent.basis for parent in parents)):
+            basis |= more
         approval = approvals.request(
             scope,
             tool=slug,
@@ -80,8 +90,10 @@ def run_outside_tool(
             arguments=arguments,
             reason=reason,
             run=grounds.run,
-            sources=grounds.sources,
-            grounds=grounds.citations,
+            sources=grounds.sources | basis.sources,
+            grounds=grounds.citations or [one.shown for one in basis.quotes],
+            basis=basis,
+            via=[parent.id for parent in parents],
         )
         return Result(data=Outcome(tool=slug, approval=approval.uid))
     if save_as and grounds.by_model:

@@ -9,10 +9,12 @@ from typing import Any, Generic, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
+from infra import timings
 from infra.cypher import Query, recording
 from infra.errors import Invalid, NotFound
 from infra.text import require_storable, shorten
 from knowledge.evidence import Citation
+from knowledge.impact.basis import Basis, Slot
 from tenants.models import Role
 from tenants.scope import Scope
 
@@ -36,6 +38,8 @@ class Grounds:
     sources: frozenset[int] = frozenset()
     citations: tuple[Citation, ...] = ()
     by_model: bool = False
+    basis: Basis = Basis()  # noqa: RUF009 - it is frozen
+    via: tuple[str, ...] = ()  # the memories that it repeats
 
 
 class Result(BaseModel, Generic[T]):
@@ -45,12 +49,14 @@ class Result(BaseModel, Generic[T]):
     notices: list[str] = Field(default_factory=list, description="What limited this call, such as a missing model.")
     # Resources that the data draws on beyond its evidence. Whatever repeats the data is as private as they are.
     sources: set[int] = Field(default_factory=set, exclude=True)
+    # The lists that it read. Whatever repeats one is wrong once it grows.
+    slots: list[Slot] = Field(default_factory=list, exclude=True)
+    is_all_relied_on: bool = Field(default=False, exclude=True)  # even the slots that its data does not list
+    is_history: bool = Field(default=False, exclude=True)  # its evidence tells what was, and is not relied on
 
     def holding(self, data: U) -> "Result[U]":
         """Other data on the same evidence."""
-        return Result(
-            data=data, evidence=self.evidence, truncated=self.truncated, notices=self.notices, sources=self.sources
-        )
+        return Result(data=data, **{name: value for name, value in self if name != "data"})
 
 
 @dataclass(frozen=True)
@@ -131,7 +137,7 @@ def invoke(scope: Scope, name: str, arguments: Mapping[str, Any], grounds: Groun
         raise Invalid(f"Bad arguments for {name}. {'; '.join(problems)}.") from None
     given = dict(valid) | ({"grounds": grounds or Grounds()} if declared.takes_grounds else {})
     started = time.perf_counter()
-    with recording() as queries:
+    with recording() as queries, timings.TOOLS.labels(name).time():
         result = declared.function(scope, **given)
     elapsed = round((time.perf_counter() - started) * 1000, 1)
     return Call(name, valid.model_dump(mode="json", exclude_unset=True), result, queries, elapsed)

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
+from agents.tools.entities import AsOf
 from agents.tools.registry import Result, tool
+from ingestion import history
 from knowledge.evidence import Citation
 from knowledge.schema import open_graph
 from knowledge.search import passages, quotes
@@ -55,10 +57,12 @@ class FoundQuotes(BaseModel):
 
 
 @tool()
-def find_quotes(scope: Scope, *, question: Text) -> Result[FoundQuotes]:
+def find_quotes(scope: Scope, *, question: Text, as_of: AsOf = None) -> Result[FoundQuotes]:
     """Find up to three short verbatim quotes that answer a question, and say how closely they match it."""
     view = open_graph(scope)
     prepared = passages.prepare(view, question)
     found = quotes.best_quotes(view, prepared)
+    if as_of:
+        found = history.quotes_as_of(view, question, found, as_of)
     data = FoundQuotes(match=found.closeness, quotes=found.citations, unknown_names=found.unknown_names)
     return Result(data=data, evidence=found.citations, notices=prepared.notices)

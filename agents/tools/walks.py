@@ -6,18 +6,21 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from agents.tools.entities import EntityOut, FactOut, Limit, NameText, ends_of, evidence_of, one_entity, sources_of
+from agents.shapes import EntityOut, FactOut, evidence_of
+from agents.tools.entities import AsOf, Limit, NameText, ends_of, one_entity, sources_of
 from agents.tools.registry import Result, tool
+from ingestion.history import open_as_of
 from knowledge.graph import facts, replica, walks
 from knowledge.graph.directory import Entity
 from knowledge.graph.facts import Fact
 from knowledge.graph.replica import Algorithm
+from knowledge.impact import work
+from knowledge.impact.basis import Slot
 from knowledge.schema import View, open_graph
 from knowledge.vocabulary import Family
 from tenants.scope import Scope
 
 _PROVED = 300  # entities whose routes come with their quotes
-_FINISHED = ("closed", "merged", "done", "resolved", "completed", "cancelled")
 
 ReachLimit = Annotated[int, Field(ge=1, le=20_000)]
 
@@ -34,22 +37,26 @@ class Reached(EntityOut):
 
 
 @tool()
-def blast_radius(scope: Scope, *, entity: NameText, limit: ReachLimit = 10_000) -> Result[list[Reached]]:
+def blast_radius(
+    scope: Scope, *, entity: NameText, limit: ReachLimit = 10_000, as_of: AsOf = None
+) -> Result[list[Reached]]:
     """Find all that breaks if something fails or is shut down, at any depth, nearest first, with routes and owners."""
-    view = open_graph(scope)
+    view = open_as_of(scope, as_of)
     return _reached(view, walks.dependents(view, one_entity(view, entity)), limit, is_downward=False)
 
 
 @tool()
-def dependencies(scope: Scope, *, entity: NameText, limit: ReachLimit = 10_000) -> Result[list[Reached]]:
+def dependencies(
+    scope: Scope, *, entity: NameText, limit: ReachLimit = 10_000, as_of: AsOf = None
+) -> Result[list[Reached]]:
     """Find all that something rests on, at any depth, nearest first, with routes and owners."""
-    view = open_graph(scope)
+    view = open_as_of(scope, as_of)
     return _reached(view, walks.dependencies(view, one_entity(view, entity)), limit, is_downward=True)
 
 
 def _reached(view: View, reach: walks.Reach, limit: int, *, is_downward: bool) -> Result[list[Reached]]:
-    work = facts.profiles(view, [one for one in reach.hops if one.family == Family.WORK])
-    finished = {one for one, profile in work.items() if (profile.value("status") or "").lower() in _FINISHED}
+    items = {one for one in reach.hops if one.family == Family.WORK}
+    finished = items - work.unfinished(view, items)
     ranked = sorted(reach.hops.keys() - finished, key=lambda one: (reach.hops[one], one.name, one.id))
     routes = {one: [route[::-1] if is_downward else route for route in reach.routes(one)] for one in ranked[:limit]}
     proved = ranked[: min(limit, _PROVED)]
@@ -79,6 +86,9 @@ def _reached(view: View, reach: walks.Reach, limit: int, *, is_downward: bool) -
         truncated=is_cut,
         notices=["The walk was cut off, so more may be affected than is shown."] if is_cut else [],
         sources=reach.sources | sources_of({reach.origin, *routes, *ends_of(people)}),
+        slots=[
+            Slot(entity=reach.origin.id, outward=is_downward, is_deep=True, members=tuple(e.id for e in reach.hops))
+        ],
     )
 
 

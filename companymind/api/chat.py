@@ -12,16 +12,24 @@ from agents.models import Answer, Conversation
 from agents.tools.search import MAX_QUESTION
 from companymind.api import streams
 from companymind.api.base import PageQuery, ScopedView, page_of
+from companymind.api.documents import MomentField
 
 
 class QuestionSerializer(serializers.Serializer[Any]):
     question = serializers.CharField(max_length=MAX_QUESTION)
     conversation = serializers.CharField(required=False, allow_null=True, allow_blank=True)
+    as_of = MomentField(required=False, allow_null=True, is_end=True, help_text="Answer for this day or moment.")
 
 
 @extend_schema_field({"type": "array", "items": {"$ref": "#/components/schemas/Citation"}})
 class CitationsField(serializers.JSONField):
     pass
+
+
+class RetractionSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField()
+    answer = serializers.CharField(help_text="The id of the answer that no longer holds.")
+    change = serializers.CharField()
 
 
 class AnswerSerializer(serializers.Serializer[Answer]):
@@ -32,7 +40,7 @@ class AnswerSerializer(serializers.Serializer[Answer]):
     text = serializers.CharField()
     entities = serializers.ListField(child=serializers.CharField(), help_text="The names that answer the question.")
     citations = CitationsField()
-    corrections = serializers.ListField(default=list)
+    corrections = RetractionSerializer(many=True, help_text="Of earlier answers. The text opens with them.")
     approvals = serializers.ListField(child=serializers.CharField(), help_text="The ids of those that it asked for.")
     planner = serializers.CharField(help_text="`built-in`, or the model that wrote it.")
     notices = serializers.ListField(child=serializers.CharField())
@@ -76,7 +84,7 @@ class AskView(_AnswerView):
         """Answer a question from the documents that you may read, with a citation for everything said."""
         data = self.body(QuestionSerializer)
         ask = asking.start if streams.is_wanted(request) else asking.ask
-        return self.answer(ask(self.scope, data["question"], data.get("conversation")))
+        return self.answer(ask(self.scope, data["question"], data.get("conversation"), as_of=data.get("as_of")))
 
 
 class RunView(_AnswerView):

@@ -1,4 +1,5 @@
 import io
+from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
 from rest_framework import serializers
+from rest_framework.fields import empty
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,12 +18,31 @@ from companymind.api.parsers import LargeJSONParser
 from infra.errors import Invalid
 from ingestion import documents, uploads
 from ingestion.models import Document, Version
+from knowledge import dates
 from tenants import groups, organizations
 from tenants.grants import Audience
 from tenants.models import Visibility
 from tenants.scope import Scope
 
 MAX_BATCH = 1000
+
+
+@extend_schema_field({"type": "string", "anyOf": [{"format": "date"}, {"format": "date-time"}]})
+class MomentField(serializers.CharField):
+    """A day stands for its start, or with `is_end` for its end."""
+
+    def __init__(self, *, is_end: bool = False, **options: Any) -> None:
+        super().__init__(**options)
+        self._is_end = is_end
+
+    def run_validation(self, data: Any = empty) -> Any:
+        if not (text := super().run_validation(data)):
+            return None
+        try:
+            moment = dates.read_moment(text)
+        except ValueError:
+            raise serializers.ValidationError("Write it as 2026-03-31 or 2026-03-31T09:00:00Z.") from None
+        return dates.end_of(moment) if self._is_end or isinstance(moment, datetime) else dates.start_of(moment)
 
 
 class FailureSerializer(serializers.Serializer[Any]):
@@ -38,6 +59,9 @@ class VersionSerializer(serializers.Serializer[Any]):
     format = serializers.CharField()
     size = serializers.IntegerField()
     sha256 = serializers.CharField()
+    effective_at = serializers.DateTimeField(source="starts_at")
+    scheduled = serializers.BooleanField(source="is_scheduled", help_text="It is read, and waits for its date.")
+    reference = serializers.CharField()
     created_at = serializers.DateTimeField()
 
     @extend_schema_field(FailureSerializer(allow_null=True))
@@ -69,12 +93,17 @@ class AudienceSerializer(serializers.Serializer[Any]):
     )
 
 
-class UploadSerializer(AudienceSerializer):
+class OriginSerializer(serializers.Serializer[Any]):
+    effective = MomentField(required=False, allow_blank=True, help_text="By default, the date that it states, or now.")
+    reference = serializers.CharField(max_length=300, default="", allow_blank=True, help_text="Such as a commit.")
+
+
+class UploadSerializer(AudienceSerializer, OriginSerializer):
     file = serializers.FileField(allow_empty_file=True)
     path = serializers.CharField(required=False, allow_blank=True, help_text="By default, the file's name.")
 
 
-class TextSerializer(serializers.Serializer[Any]):
+class TextSerializer(OriginSerializer):
     path = serializers.CharField()
     title = serializers.CharField(max_length=500, default="", allow_blank=True, allow_null=True)
     text = serializers.CharField(allow_blank=True, trim_whitespace=False)
@@ -136,7 +165,9 @@ class DocumentsView(ScopedView):
             raise Invalid("This request holds several files, so none was stored. Send one in each request.")
         data = self.body(UploadSerializer)
         uploads.require_size(data["file"].size)
-        file = uploads.Upload(data.get("path") or data["file"].name, data["file"].read())
+        file = uploads.Upload(
+            data.get("path") or data["file"].name, data["file"].read(), "", data.get("effective"), data["reference"]
+        )
         [receipt] = uploads.upload(self.scope, [file], _audience(self.scope, data))
         return Response(DocumentSerializer(receipt.document).data, status=202 if receipt.changed else 200)
 
@@ -151,7 +182,12 @@ class BatchView(ScopedView):
     def post(self, request: Request) -> Response:
         """Upload up to 1,000 texts at once. Either all are accepted or none is."""
         data = self.body(BatchSerializer)
-        texts = [uploads.Upload(one["path"], one["text"].encode(), one["title"] or "") for one in data["documents"]]
+        texts = [
+            uploads.Upload(
+                one["path"], one["text"].encode(), one["title"] or "", one.get("effective"), one["reference"]
+            )
+            for one in data["documents"]
+        ]
         receipts = uploads.upload(self.scope, texts, _audience(self.scope, data))
         results = DocumentSerializer([receipt.document for receipt in receipts], many=True)
         return Response({"results": results.data}, status=202)

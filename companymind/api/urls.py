@@ -1,6 +1,6 @@
 from django.urls import path
 
-from companymind.api import chat, corrections, documents, health, outside, people, team
+from companymind.api import changes, chat, corrections, documents, health, operations, outside, people, team
 
 urlpatterns = [
     path("status", health.StatusView.as_view()),
@@ -11,6 +11,17 @@ urlpatterns = [
     path("documents/<str:id>/text", documents.TextView.as_view()),
     path("documents/<str:id>/file", documents.FileView.as_view()),
     path("documents/<str:id>/sharing", documents.SharingView.as_view()),
+    path("documents/<str:id>/what-if", changes.WhatIfView.as_view()),
+    path("changes", changes.ChangesView.as_view()),
+    path("changes/<str:id>", changes.ChangeView.as_view()),
+    path("changes/<str:id>/impact", changes.ImpactView.as_view()),
+    path("cases", changes.CasesView.as_view()),
+    path("cases/<str:id>", changes.CaseView.as_view()),
+    path("cases/<str:id>/approve", changes.ApproveRemediationView.as_view()),
+    path("plans", changes.PlansView.as_view()),
+    path("plans/<str:id>", changes.PlanView.as_view()),
+    path("inbox", changes.InboxView.as_view()),
+    path("inbox/<str:id>/read", changes.ReadNoticeView.as_view()),
     path("ask", chat.AskView.as_view()),
     path("conversations", chat.ConversationsView.as_view()),
     path("conversations/<str:id>", chat.ConversationView.as_view()),
@@ -34,7 +45,9 @@ urlpatterns = [
     path("corrections/<str:id>", corrections.CorrectionView.as_view()),
     path("me", people.MeView.as_view()),
     path("organization", people.OrganizationView.as_view()),
+    path("organization/export", operations.ExportView.as_view()),
     path("organizations", people.OrganizationsView.as_view()),
+    path("quotas", people.QuotasView.as_view()),
     path("members", people.MembersView.as_view()),
     path("members/<str:id>", people.MemberView.as_view()),
     path("groups", people.GroupsView.as_view()),

@@ -1,12 +1,11 @@
 """Blocks to names and claims, by rules and from what a model proposed. A reading depends on its document alone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from ingestion.blocks import Block
 from ingestion.extraction import catalogs, contracts, decisions, fields, links, meetings, proposals, prose, tables
 from ingestion.extraction.page import Page
 from knowledge.chunks import Chunk
-from knowledge.claims import Reading
 
 # In order: the earlier ones say what the page is, which the later ones need.
 _READERS = (
@@ -27,12 +26,14 @@ def extract(
     blocks: Iterable[Block],
     chunks: Sequence[Chunk],
     proposed: Mapping[str, Iterable[proposals.Proposal]] | None = None,
-) -> tuple[Reading, list[str]]:
-    """What a version says, and warnings about what was passed over."""
+    barren: Set[str] = frozenset(),
+) -> Page:
+    """The page with its reading, and warnings about what was passed over."""
     page = Page(
         path, title, blocks, chunks, keeps_row=lambda row: tables.may_hold_facts(row) or catalogs.recognises(row)
     )
+    page.known_barren = barren
     for read in _READERS:
         read(page)
     proposals.read(page, chunks, proposed or {})
-    return page.reading, page.warnings
+    return page

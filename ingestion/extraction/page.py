@@ -4,11 +4,13 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.metadata import version
 from urllib.parse import unquote, urlsplit
 
+from infra.ids import derived_id
 from ingestion.blocks import CELL_SEPARATOR, Block, Cell, lay_out
 from ingestion.chunking import Outline, statements_of
 from knowledge.chunks import Chunk
@@ -18,6 +20,7 @@ from knowledge.names import path_key
 from knowledge.statements import Kind, Statement
 
 MAX_ENTRIES = 60_000
+RULES_VERSION = version("companymind")  # a later release may find facts where this one found none
 _MAX_QUOTES_FOR_A_FACT = 3
 _SHORT_ROW = 320
 _SCHEDULE = re.compile(r"(?:schedule|annex|appendix|exhibit) [a-z\d]", re.I)
@@ -57,6 +60,9 @@ class Page:
         self.subject: Name | None = None  # what the page is a record of
         self.defined: dict[str, Name] = {}  # a contract's terms for its parties
         self.is_current = True  # false for a proposal, or a record that no longer holds
+        self.known_barren: Set[str] = frozenset()  # from the last version
+        self.barren: set[str] = set()
+        self._offers = 0
         self._chunks = chunks
         self._starts = [chunk.start for chunk in chunks]
         self._quoted: Counter[tuple[str, ...]] = Counter()
@@ -75,6 +81,18 @@ class Page:
 
     def of_kind(self, *kinds: Kind) -> Iterator[Entry]:
         return (entry for entry in self.entries if entry.block.kind in kinds)
+
+    def unless_barren(self, entry: Entry, read: Callable[[], None]) -> None:
+        """Most prose states no fact. What stated none in the last version, in the same setting, is not read again."""
+        if entry.block.text.endswith(":"):  # it depends on the list that follows
+            return read()
+        setting = (self.title, self.subject, self.defined, entry.headings, entry.block.kind, entry.block.links)
+        key, offers = derived_id(RULES_VERSION, *setting, entry.block.text)[:12], self._offers
+        if key not in self.known_barren:
+            read()
+        if offers == self._offers:
+            self.barren.add(key)
+        return None
 
     @cached_property
     def document(self) -> Name:
@@ -145,6 +163,7 @@ class Page:
     def claim(
         self, subject: Name, predicate: str, object: Name, quote: Quote, method: str, qualifier: str = ""
     ) -> None:
+        self._offers += 1
         fact = (subject.family, subject.key, predicate, object.family, object.key, qualifier)
         if not (subject.key and object.key) or fact[:2] == fact[3:5] or not self.holds(quote):
             return

@@ -55,8 +55,12 @@ def parse(reply: str) -> list[Proposal]:
 
 
 def read(page: Page, chunks: Sequence[Chunk], proposed: Mapping[str, Iterable[Proposal]]) -> None:
+    # A sentence keeps its facts when its chunk is edited, so that an edit beside it retires none.
+    earlier = list(dict.fromkeys(one for some in proposed.values() for one in some))
     for chunk in chunks if proposed and page.is_current else ():
-        for proposal in proposed.get(key_of(chunk), ()):
+        for proposal in dict.fromkeys(
+            [*proposed.get(key_of(chunk), ()), *(p for p in earlier if p.quote in chunk.text)]
+        ):
             # The whole sentence is judged and cited: a piece of it could leave out a "not".
             statement = next((one for one in chunk.statements if proposal.quote in one.text), None)
             predicate = next((one for one in _PREDICATES if one.name == proposal.predicate), None)

@@ -7,7 +7,7 @@ and denied, conditional and planned statements are passed over.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 
 from ingestion.extraction import values
@@ -28,6 +28,7 @@ _USUAL_KIND = {Family.THING: "service", Family.PARTY: "team"}
 @dataclass(frozen=True)
 class _Wording:
     predicate: Predicate
+    verb: str
     pattern: re.Pattern[str]
     is_reversed: bool  # the sentence starts with the fact's object
     takes_be: bool
@@ -46,12 +47,12 @@ def _wordings() -> Iterator[_Wording]:
         ):
             if wording:
                 lead = rf"(?P<be>{be} )?{_ADVERBS}(?:\w+ed and )?" if takes_be else _ADVERBS
-                yield _Wording(
-                    predicate, re.compile(rf"(?<![\w-]){lead}(?P<verb>{wording})(?![\w-])"), is_reversed, takes_be
-                )
+                pattern = re.compile(rf"(?<![\w-]){lead}(?P<verb>{wording})(?![\w-])")
+                yield _Wording(predicate, wording, pattern, is_reversed, takes_be)
 
 
 _WORDINGS = list(_wordings())
+_ANY_VERB = re.compile(rf"(?<![\w-])(?=\w)(?:{'|'.join(wording.verb for wording in _WORDINGS)})(?![\w-])")
 # Most sentences have no wording, and one pass over their words finds that out.
 _CUES = re.compile(
     r"\b(?:depend|rel[iy]|us(?:e|ing)|utili|call|invok|quer|consum|requir|need|run|talk|connect|subscrib|listen"
@@ -98,7 +99,8 @@ _UNREAL_SECTION = re.compile(
     re.I,
 )
 _ITSELF = re.compile(r"(?:it|th(?:is|e) (?:service|app|application|system|api|component|product|team|tool))$", re.I)
-_ABBREVIATION = re.compile(r"((?:[\w-]+ ){1,6})\((?:the |or )?[\"“]?([A-Z][A-Z\d]{1,7})[\"”]?\)")
+_INITIALS = re.compile(r"\((?:the |or )?[\"“]?([A-Z][A-Z\d]{1,7})[\"”]?\)")
+_ABBREVIATION = re.compile(rf"((?:[\w-]+ ){{1,6}}){_INITIALS.pattern}")
 _ALSO_KNOWN = re.compile(r",? \(?(?:also known as|also called|a\.?k\.?a\.?|abbreviated(?: as| to)?) ", re.I)
 _LISTING_HEADING = re.compile(
     r"(?:(?:upstream|external|runtime|service) )?dependencies|depends on|(used by|consumers|dependents)", re.I
@@ -114,29 +116,31 @@ def read(page: Page) -> None:
 class _Reader:
     def __init__(self, page: Page) -> None:
         self._page = page
-        self._last_subject: list[Phrase] = []
 
     def read(self) -> None:
-        entries = self._page.entries
-        for at, entry in enumerate(entries):
-            below_title = entry.headings[1:] or entry.headings
-            if entry.block.kind in (Kind.HEADING, Kind.ROW) or any(map(_UNREAL_SECTION.search, below_title)):
-                continue
-            self._listed_under_heading(entry)
-            previous = None
-            for statement in entry.statements:
-                if _CUES.search(statement.text) and not _UNREAL.search(_ROUTINE_CONDITION.sub("", statement.text)):
-                    items = takewhile(lambda one: one.block.kind in (Kind.ITEM, Kind.FIELD), entries[at + 1 : at + 50])
-                    self._sentence(entry, statement, previous, list(items) if statement.text.endswith(":") else [])
-                    self._means(entry, statement)
-                previous = statement
+        for at, entry in enumerate(self._page.entries):
+            if entry.block.kind not in (Kind.HEADING, Kind.ROW):
+                self._page.unless_barren(entry, partial(self._entry, entry, at))
         for entry in self._page.of_kind(Kind.PARAGRAPH, Kind.ITEM, Kind.FIELD):
             for statement in entry.statements:
                 self._other_names(entry, statement)
 
+    def _entry(self, entry: Entry, at: int) -> None:
+        if any(map(_UNREAL_SECTION.search, entry.headings[1:] or entry.headings)):
+            return
+        self._listed_under_heading(entry)
+        previous = None
+        for statement in entry.statements:
+            if _CUES.search(statement.text) and not _UNREAL.search(_ROUTINE_CONDITION.sub("", statement.text)):
+                following = self._page.entries[at + 1 : at + 50] if statement.text.endswith(":") else []
+                items = takewhile(lambda one: one.block.kind in (Kind.ITEM, Kind.FIELD), following)
+                self._sentence(entry, statement, previous, list(items))
+                self._means(entry, statement)
+            previous = statement
+
     def _sentence(self, entry: Entry, statement: Statement, previous: Statement | None, items: list[Entry]) -> None:
         sentence, quote = None, self._page.quote(statement)
-        for wording in _WORDINGS:
+        for wording in _WORDINGS if _ANY_VERB.search(statement.text) else ():
             for found in wording.pattern.finditer(statement.text):
                 condition = _ROUTINE_CONDITION.match(statement.text)
                 clause = re.split(r";|\bbut\b|\bnow\b", statement.text[: found.end("verb")])[-1]
@@ -356,11 +360,11 @@ class _Reader:
 
 
 def _declared_names(text: str, entry: Entry) -> Iterator[tuple[str, str]]:
-    for found in _ABBREVIATION.finditer(text) if "(" in text else ():
+    for found in _ABBREVIATION.finditer(text) if _INITIALS.search(text) else ():
         words, short = found.group(1).split(), found.group(2)
         for start in range(len(words) - 1, -1, -1):
             initials = "".join(
-                part[0] for word in words[start:] for part in word.split("-") if part not in ("of", "for", "and")
+                part[:1] for word in words[start:] for part in word.split("-") if part not in ("of", "for", "and")
             )
             if initials.upper() == short and words[start][0].isupper():
                 # A maker's name in front is part of it: Amazon Simple Email Service (SES).

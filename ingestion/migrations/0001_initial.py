@@ -43,6 +43,9 @@ class Migration(migrations.Migration):
                 ("error_message", models.TextField(blank=True)),
                 ("warnings", models.JSONField(blank=True, default=list)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("effective_at", models.DateTimeField(blank=True, null=True)),
+                ("is_scheduled", models.BooleanField(default=False)),
+                ("reference", models.CharField(blank=True, max_length=300)),
                 (
                     "uploaded_by",
                     models.ForeignKey(
@@ -91,6 +94,8 @@ class Migration(migrations.Migration):
                 ("inline", models.BinaryField(null=True)),
                 ("file", models.FileField(blank=True, max_length=200, upload_to=ingestion.models._stored_name)),
                 ("blocks", models.BinaryField(null=True)),
+                ("reading", models.JSONField(null=True)),
+                ("barren", models.JSONField(null=True)),
             ],
         ),
         migrations.AddField(

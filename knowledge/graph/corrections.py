@@ -14,7 +14,8 @@ from knowledge.claims import Claim, Name, Quote, Reading, Standing
 from knowledge.graph import facts, store
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
-from knowledge.models import Correction, Extraction
+from knowledge.impact import changes
+from knowledge.models import Change, Correction, Extraction
 from knowledge.names import is_placeholder
 from knowledge.schema import View, open_graph
 from knowledge.vocabulary import KINDS, PREDICATES, Family, stored_as
@@ -49,8 +50,14 @@ def add_fact(view: View, subject: str, predicate: str, object: str, *, note: str
         Claim(first, predicate, second, Quote(said, 0, 1, {"area": f"added by {view.scope.actor}"}), "person")
     )
     existing = [_sources(entity) for entity in (first_entity, second_entity) if entity]
+    return add_reading(view, reading, existing, note=note)
+
+
+def add_reading(view: View, reading: Reading, grounds: Iterable[set[int]], *, note: str = "") -> Correction:
+    """Something that a person states. `grounds` are, for each thing that it draws on, the sources that would do."""
+    edges = [(claim.subject.id, stored_as(claim.predicate), claim.object.id) for claim in reading.claims]
     with transaction.atomic():
-        correction = _create(view.scope, Action.ADD, [(first.id, stored_as(predicate), second.id)], note, existing)
+        correction = _create(view.scope, Action.ADD, edges, note, grounds)
         Extraction.objects.create(resource=correction.resource, reading=reading.to_json())
         jobs.enqueue(APPLY, view.scope.tenant, [str(correction.resource.number)])
     with suppress(Unavailable):  # so that the next call sees it; the job is what makes it certain
@@ -101,18 +108,29 @@ def undo(scope: Scope, id: str) -> None:
     if correction is None:
         raise NotFound("There is no such correction.")
     scope.require_write(Role.MEMBER, "undo corrections")
-    grants.delete_resources(scope, scope.resources().filter(pk=correction.resource_id))
     if correction.action == Action.ADD:
         jobs.enqueue(APPLY, scope.tenant, [str(correction.resource.number)])
+    changes.withdraw(scope, [(correction.resource, "")], Change.Kind.EDIT, nodes=nodes_of(correction))
+    grants.delete_resources(scope, scope.resources().filter(pk=correction.resource_id))
     audit.record(scope, "correction.undone", id)
 
 
 @jobs.handles(APPLY)
 def _apply(tenant: str, subjects: list[str]) -> None:
-    scope = system_scope(tenant)
-    saved = Extraction.objects.filter(resource__in=scope.resources().filter(number__in=subjects))
-    readings = {number: Reading.from_json(data) for number, data in saved.values_list("resource__number", "reading")}
-    store.record(open_graph(scope, rebuilding=True), {int(number): Reading() for number in subjects} | readings)
+    view, numbers = open_graph(system_scope(tenant), rebuilding=True), [int(subject) for subject in subjects]
+    store.record(view, {number: Reading() for number in numbers} | store.saved(view, numbers))
+    changes.review(view.scope, numbers)
+
+
+def nodes_of(correction: Correction) -> list[str]:
+    return sorted(
+        {
+            part
+            for target in correction.targets
+            for part in target
+            if part not in PREDICATES and not isinstance(part, int)
+        }
+    )
 
 
 @transaction.atomic
@@ -125,6 +143,8 @@ def _create(scope: Scope, action: Action, targets: Sequence[Any], note: str, gro
     [resource] = grants.create_resources(scope, 1, audience, owner=scope.member)
     correction = Correction.objects.create(resource=resource, action=action, targets=targets, note=note)
     audit.record(scope, f"correction.{action}", correction.uid)
+    if action != Action.ADD:  # an addition is reviewed once it is in the graph
+        changes.review(scope, [resource.number])
     return correction
 
 

@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from django.utils import timezone
+
+from knowledge.dates import first_date
 from knowledge.graph import facts
 from knowledge.graph.directory import Entity
 from knowledge.graph.facts import Fact, Profile
@@ -31,12 +34,17 @@ class Provenance:
     def in_force(self) -> bool | None:
         """None where nothing says that it was accepted."""
         status = self.status or ""
-        if self.replaced_by or RETIRED.match(status) or UNDECIDED.match(status):
+        if self.replaced_by or RETIRED.match(status) or _is_yet_to_come(self.profile):
             return False
         return True if ACCEPTED.match(status) or self.by("APPROVED") else None
 
     def by(self, *predicates: str) -> list[Fact]:
         return [fact for fact in self.facts if fact.predicate in predicates]
+
+
+def _is_yet_to_come(profile: Profile) -> bool:
+    effective = first_date(profile.value("effective") or "")
+    return bool(UNDECIDED.match(profile.value("status") or "") or (effective and effective > timezone.localdate()))
 
 
 def about(view: View, entity: Entity) -> list[Provenance]:
@@ -49,7 +57,7 @@ def about(view: View, entity: Entity) -> list[Provenance]:
     related = facts.around(view, found)
     successors = [fact for fact in related if fact.predicate == "SUPERSEDES" and not fact.qualifier]
     profiles = facts.profiles(view, {*found, *(fact.subject for fact in successors)})
-    taken = [fact for fact in successors if not UNDECIDED.match(profiles[fact.subject].value("status") or "")]
+    taken = [fact for fact in successors if not _is_yet_to_come(profiles[fact.subject])]
     records = [
         Provenance(
             decision,

@@ -7,6 +7,7 @@ here from readable sources only, so an alias or a merge is exactly as private as
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from infra.caches import Recent
@@ -15,6 +16,7 @@ from infra.ids import derived_id
 from knowledge import library, regions
 from knowledge.claims import Standing
 from knowledge.evidence import Source
+from knowledge.graph import overlay
 from knowledge.models import Correction
 from knowledge.names import entity_id, name_key, path_key
 from knowledge.schema import View
@@ -55,6 +57,11 @@ class Entity:
         return {use.node for use in self.uses}
 
     @property
+    def named_by(self) -> int:
+        """The source that gives it the name that is shown."""
+        return min(use.source for use in self.uses if use.name == self.name)
+
+    @property
     def spellings(self) -> list[str]:
         return sorted({use.name for use in self.uses})
 
@@ -89,6 +96,17 @@ class Directory:
         self._by_member: dict[str, Entity] = {}
         self._by_key: dict[str, list[Entity]] = defaultdict(list)
         self.entities = [entity for group in grouped.values() if (entity := self._entity(group, members))]
+
+    @cached_property
+    def records(self) -> dict[int, list[Entity]]:
+        """For each source that is the record of a decision, a contract or a meeting: that."""
+        found = defaultdict(list)
+        for entity in self.entities:
+            for use in entity.uses if entity.kind in ("decision", "contract", "meeting") else ():
+                if use.standing == Standing.DECLARED:
+                    found[use.source].append(entity)
+        # A table with a row for each is the record of none.
+        return {source: entities for source, entities in found.items() if len(entities) == 1}
 
     def at(self, node: str, source: int) -> Entity | None:
         """The entity that a node stands for in one source's claims."""
@@ -194,7 +212,8 @@ def directory(view: View) -> Directory:
 
     def load() -> Directory:
         corrections = Correction.objects.filter(resource__in=view.scope.resources()).select_related("resource")
-        uses = (Use(*row) for row in view.graph.read(QUERIES["namings"]))
-        return Directory(library.sources(view), uses, corrections.order_by("id"))
+        uses = (Use(*row) for row in overlay.namings(view, view.graph.read(QUERIES["namings"])))
+        made = [one for one in corrections.order_by("id") if not overlay.is_absent(view, one.resource.number)]
+        return Directory(overlay.sources(view, library.sources(view)), uses, made)
 
     return _directories.get(view.cache_key, load)

@@ -20,3 +20,14 @@ UNWIND $nodes AS id
 MATCH (:Entity {id: id})<-[n:NAMES]-(s:Source)
 WHERE READABLE(s.doc)
 RETURN id, s.doc, n.standing, n.quote, n.details
+
+// name: any
+MATCH ()-[r:<types>]->()
+RETURN 1
+LIMIT 1
+
+// name: any_detail
+MATCH (:Source)-[n:NAMES]->()
+WHERE n.kind IN $kinds AND n.details CONTAINS $opening
+RETURN 1
+LIMIT 1

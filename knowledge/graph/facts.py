@@ -9,6 +9,7 @@ from typing import NamedTuple
 from infra.cypher import Queries
 from knowledge.claims import Quote
 from knowledge.evidence import Citation, Source
+from knowledge.graph import overlay
 from knowledge.graph.directory import Entity, directory
 from knowledge.schema import View
 from knowledge.vocabulary import PREDICATES, STORED, read_as, stored_as
@@ -68,7 +69,8 @@ def find(
 ) -> list[Fact]:
     """In a stable order. DEPENDS_ON, USES and POWERED_BY each bring all three."""
     known = directory(view)
-    types = "|".join(dict.fromkeys(map(stored_as, predicates)))
+    stored_types = list(dict.fromkeys(map(stored_as, predicates)))
+    types = "|".join(stored_types)
     start, name = (subjects, "from_nodes") if subjects is not None else (objects, "to_nodes")
     if start is None:
         rows = view.graph.read(QUERIES["everywhere"].filled(types=types))
@@ -78,7 +80,7 @@ def find(
 
     wanted_subjects, wanted_objects = (None if some is None else set(some) for some in (subjects, objects))
     facts: dict[tuple[Entity, str, Entity], Fact] = {}
-    for from_node, stored, to_node, number, quote, method, qualifier in rows:
+    for from_node, stored, to_node, number, quote, method, qualifier in overlay.claims(view, rows, stored_types):
         subject, object, edge = known.at(from_node, number), known.at(to_node, number), (from_node, stored, to_node)
         if not (subject and object) or subject is object or number not in known.sources:
             continue
@@ -95,6 +97,15 @@ def find(
     for fact in facts.values():
         fact.supports = sorted(set(fact.supports), key=lambda one: (one.method == "prose", one.source.path, one.quote))
     return sorted(facts.values(), key=lambda fact: (fact.subject.name, fact.predicate, fact.object.name, fact.id))
+
+
+def any_of(view: View, predicates: Collection[str]) -> bool:
+    """In the whole graph, whoever may read it. It lets a job skip work, and is never shown."""
+    return bool(view.graph.read(QUERIES["any"].filled(types="|".join(predicates))))
+
+
+def any_detail(view: View, name: str, kinds: Collection[str]) -> bool:
+    return bool(view.graph.read(QUERIES["any_detail"], kinds=list(kinds), opening=json.dumps([name])[:-1]))
 
 
 def around(view: View, entities: Collection[Entity], predicates: Collection[str] = STORED) -> list[Fact]:
@@ -141,7 +152,8 @@ class Profile:
 
 def profiles(view: View, entities: Collection[Entity]) -> dict[Entity, Profile]:
     known = directory(view)
-    rows = view.graph.read(QUERIES["details"], nodes=list({node for entity in entities for node in entity.nodes}))
+    nodes = {node for entity in entities for node in entity.nodes}
+    rows = overlay.details(view, view.graph.read(QUERIES["details"], nodes=list(nodes)), nodes)
     found: dict[Entity, Profile] = {}
     readable = (row for row in rows if row[1] in known.sources)
     for node, number, _, quote, details in sorted(readable, key=lambda row: (-row[2], known.sources[row[1]].path)):

@@ -15,6 +15,7 @@ from django.db.models import QuerySet
 from infra.batches import batched
 from infra.cypher import Queries, Query
 from infra.ids import derived_id, new_id
+from knowledge import schema
 from knowledge.claims import Reading
 from knowledge.models import Extraction, NameUse
 from knowledge.schema import View
@@ -39,23 +40,33 @@ def record(view: View, readings: Mapping[int, Reading]) -> None:
     others = uses.exclude(source__in=readings)
     changed = (before ^ after) - _matching(others.filter(introduces=True), before ^ after, "entity")
     waiting = _matching(others.filter(introduces=False), changed, "source")
-    saved = Extraction.objects.filter(resource__in=view.scope.resources().filter(number__in=waiting))
-    affected = {number: Reading.from_json(data) for number, data in saved.values_list("resource__number", "reading")}
-    affected |= readings
+    affected = saved(view, waiting) | dict(readings)
     wanted = {id for reading in affected.values() for id in reading.wanted()}
     known = after | _matching(others.filter(introduces=True), wanted, "entity")
     # The graph first: after a crash, SQL still shows the same difference, and the step is repeated.
     write(view, {number: reading.resolved(known) for number, reading in affected.items()})
+    schema.checkpoint(view)
     _save(view, readings, own)
+
+
+def resolved(view: View, number: int, reading: Reading) -> Reading:
+    """As it would be written if this source said it now."""
+    others = NameUse.objects.filter(organization=view.scope.organization, introduces=True).exclude(source=number)
+    return reading.resolved(reading.introduced() | _matching(others, reading.wanted(), "entity"))
+
+
+def saved(view: View, numbers: Iterable[int]) -> dict[int, Reading]:
+    rows = Extraction.objects.filter(resource__in=view.scope.resources().filter(number__in=numbers))
+    return {number: Reading.from_json(data) for number, data in rows.values_list("resource__number", "reading")}
 
 
 def restore(view: View) -> None:
     """Write every saved reading into a graph that was lost."""
     known = NameUse.objects.filter(organization=view.scope.organization, introduces=True)
     ids = set(known.values_list("entity", flat=True))
-    saved = Extraction.objects.filter(resource__organization=view.scope.organization)
-    for batch in batched(list(saved.values_list("pk", flat=True)), 100):
-        rows = saved.filter(pk__in=batch).values_list("resource__number", "reading")
+    everything = Extraction.objects.filter(resource__organization=view.scope.organization)
+    for batch in batched(list(everything.values_list("pk", flat=True)), 100):
+        rows = everything.filter(pk__in=batch).values_list("resource__number", "reading")
         write(view, {number: Reading.from_json(data).resolved(ids) for number, data in rows})
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from infra.cypher import Queries
-from knowledge.graph import facts
+from knowledge.graph import facts, overlay
 from knowledge.graph.directory import Directory, Entity, directory
 from knowledge.graph.facts import Fact
 from knowledge.schema import View
@@ -80,6 +80,7 @@ def _walk(view: View, origin: Entity, directions: Mapping[str, bool]) -> Reach:
     known, reach = directory(view), Reach(origin)
     hops, nearer = reach.hops, reach.nearer
     frontier, depth = {origin}, 0
+    directions = {type: way for type, way in directions.items() if _has_edges(view, type)}
     while frontier and not reach.is_cut_off:
         depth += 1
         met = set()
@@ -94,16 +95,21 @@ def _walk(view: View, origin: Entity, directions: Mapping[str, bool]) -> Reach:
     return reach
 
 
+def _has_edges(view: View, type: str) -> bool:
+    return view.graph.read(QUERIES["count"].filled(type=type)) != [[0]]
+
+
 def _steps(
     view: View, known: Directory, frontier: Collection[Entity], directions: Mapping[str, bool], sources: set[int]
 ) -> Iterator[tuple[Entity, Entity]]:
-    nodes = list({use.node for entity in frontier for use in entity.uses})
+    nodes = " ".join({use.node for entity in frontier for use in entity.uses})
     at, rejected = known.at, known.rejected
     for type, inward in directions.items():
         [columns] = view.graph.read(QUERIES["inward" if inward else "outward"].filled(type=type), nodes=nodes)
         near_nodes, far_nodes, numbers = map(json.loads, columns)
         sources.update(numbers)
-        for near_node, far_node, number in zip(near_nodes, far_nodes, numbers, strict=True):
+        rows = zip(near_nodes, far_nodes, numbers, strict=True)
+        for near_node, far_node, number in overlay.steps(view, rows, type, inward):
             if rejected and ((far_node, type, near_node) if inward else (near_node, type, far_node)) in rejected:
                 continue
             if (near := at(near_node, number)) and (far := at(far_node, number)):

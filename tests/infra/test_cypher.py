@@ -18,7 +18,9 @@ def test_only_primitives_become_parameters(falkordb, value):
 
 def test_text_stays_text(falkordb):
     text = "\"}) CREATE (:Evil) // \\ ' ` $x \n😀"
-    assert FalkorGraph("scratch", Bitmap([])).write(Query("", "RETURN $value"), value=text) == [[text]]
+    graph = FalkorGraph("scratch", Bitmap([]))
+    graph.create()
+    assert graph.write(Query("", "RETURN $value"), value=text) == [[text]]
 
 
 def test_a_slot_takes_only_a_name():

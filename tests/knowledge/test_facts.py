@@ -164,3 +164,8 @@ def test_a_viewer_cannot_correct_the_graph(viewer):
         viewer.request("POST", "tools/add_fact", {"subject": "a", "predicate": "OWNS", "object": "b"}).status_code
         == 403
     )
+
+
+def test_a_stray_hyphen_before_an_abbreviation_does_not_stop_indexing(owner):
+    owner.upload("a.md", "Pre- and post-sales work on the platform is run by Sales - Ops (XY).")
+    assert owner.search("platform") == ["a.md"]

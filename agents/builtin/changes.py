@@ -1,0 +1,209 @@
+"""Questions about changes: what changed, who is affected and why, who should act, and who relies on a rule."""
+
+import re
+
+from agents.builtin.questions import Part
+from agents.builtin.wording import MAX_LINES, Draft, listing, proof_of
+from agents.changes.reports import Impact, VerdictOut
+from agents.models import Answer
+from agents.runs import Reply, Run
+from agents.shapes import EntityOut
+from agents.tools.cases import CaseOut, ObligationOut
+from agents.tools.changes import ChangeBrief
+from agents.tools.reliance import Reliance
+from knowledge.impact.rules import RULES, Outcome
+from knowledge.names import name_key
+from knowledge.search.terms import index_terms, query_terms
+from knowledge.vocabulary import Family
+
+_A_CHANGE = (
+    r"\b(?:chang|updat|amend|revis)\w+|\badd(?:ing|ed|ition)\b"
+    r"|new (?:§ )?(?:version|region|dpa|terms|sub-? ?processor|addendum)"
+)
+_A_BREACH = r"\bin breach|\bbreach(?:e[sd])? (?:of )?(?:its|their|the|our|a)\b|violat|(?:non-?|\b)complian"
+_SUFFERING = r"\b(?:un)?(?:affect|impact)(?:ed|s)?\b|\bat risk\b|\bexposed\b"
+_ASKING_WHO = r"^(?:whom?|which|what customers|how (?:many|is|does)|list|why|is|are|was|were|does|did)\b"
+_A_FAILURE = r"\b(?:if|without|fails?|down|outage|shut|retir|remov|decommission)"
+_ACTING = (
+    r"\bwho (?:should|must|needs? to|has to|will) (?:act|fix|handle|deal|respond|follow)"
+    r"|\bwho (?:is assigned|owns|has|handles)\b.*\bcases?\b|\b(?:open|which|what) cases\b"
+)
+_WHAT_CHANGED = (
+    r"^what(?: has|'s| was| is)? (?:been |recently )?(?:changed|new|different)\b|(?:latest|recent) changes\b"
+    r"|^how (?:did|has)\b.*\bchanged?$"
+)
+_RELYING = re.compile(
+    r"^(?:who|what|(?:which|what) \w+)(?: else| still)? "
+    r"(?:(?:rel(?:y|ies)|depends?) (?:up)?on|(?:was|were|has been) told(?: about| of)?|cached) (.+)",
+    re.I,
+)
+_A_RULE = r"\b(?:rule|policy|clause|statement|answer|limit|allowance|decision|told|cached)\b"
+_GENERIC = set(
+    query_terms(
+        "what which who changed change changes latest recent recently new different version document affected customers"
+    )
+)
+_HEADINGS = {
+    Outcome.IMPACTED: "Affected",
+    Outcome.UNKNOWN: "Unknown",
+    Outcome.ALLOWED: "Not affected",
+    Outcome.NO_DEPENDENCY: "Not affected",
+}
+
+
+def _meant(run: Run, part: Part, *, with_verdicts: bool) -> list[ChangeBrief]:
+    """The changes that fit the question's names and words best, newest first."""
+    found: list[ChangeBrief] = run.call("list_changes", material=True, limit=50)
+    if with_verdicts:
+        found = [one for one in found if one.rules or (one.state == "scheduled" and one.names)]
+    names = {
+        name_key(one.name)
+        for mention in part.names
+        for one in mention.entities
+        if one.kind != "customer" or not with_verdicts
+    }
+    terms = set(query_terms(part.shape)) - _GENERIC
+
+    def fit(one: ChangeBrief) -> int:
+        is_named = any(name in map(name_key, one.names) or name in name_key(one.path) for name in names)
+        return 10 * is_named + 2 * len(terms & set(index_terms(one.path))) + len(terms & set(index_terms(one.summary)))
+
+    best = max(map(fit, found), default=0)
+    if names and best < 10:
+        return []
+    return [one for one in found if fit(one) == best and (best or with_verdicts or not terms)]
+
+
+def affected(run: Run, part: Part) -> Reply | None:
+    is_about_rules = part.has(_A_BREACH)
+    if not (part.has(_ASKING_WHO) and (is_about_rules or part.has(_SUFFERING))) or part.wanted_kind not in (
+        None,
+        "customer",
+    ):
+        return None
+    customers = [one for mention in part.names for one in mention.entities[:1] if one.kind == "customer"]
+    others = [
+        one for mention in part.names for one in mention.entities[:1] if one.kind in ("vendor", "service", "system")
+    ]
+    if not (is_about_rules or part.has(_A_CHANGE)) and (part.has(_A_FAILURE) or (others and not customers)):
+        return None
+    change = next(iter(_meant(run, part, with_verdicts=True)), None)
+    found = _verdicts(run, change, others[0] if others else None, is_about_rules=is_about_rules)
+    if customers:
+        found = [one for one in found if one.subject_id in {customer.id for customer in customers}]
+    if not found:
+        return None
+    draft = Draft()
+    if change and change.path:
+        when = (
+            f"takes effect on {change.effective}" if change.state == "scheduled" else f"changed on {change.effective}"
+        )
+        draft.say(f"{change.path} {when}.")
+    hit = [
+        one
+        for one in found
+        if one.verdict == Outcome.IMPACTED and (one.subject_kind == "customer" or not part.wanted_kind)
+    ]
+    spared = [one for one in found if one.verdict in (Outcome.ALLOWED, Outcome.NO_DEPENDENCY)]
+    spared = [one for one in spared if all(one.subject_id != other.subject_id for other in hit)]
+    wants_spared = part.has(r"\bnot\b|n't\b|unaffected|\bsafe\b") and not customers
+    if not customers:
+        chosen = spared if wants_spared else hit
+        lead = "Not affected" if wants_spared else "Affected"
+        draft.say(
+            f"{lead}: {listing(one.subject for one in chosen)}." if chosen else f"{lead}: none that the documents show."
+        )
+    for one in found[:MAX_LINES]:
+        _explain(draft, one)
+    draft.more(len(found))
+    answers = found if customers else spared if wants_spared else hit
+    return draft.reply(EntityOut(id=one.subject_id, name=one.subject, kind=one.subject_kind) for one in answers)
+
+
+def _verdicts(
+    run: Run, change: ChangeBrief | None, cause: EntityOut | None, *, is_about_rules: bool
+) -> list[VerdictOut]:
+    """As they stand now, unless the change is yet to come."""
+    if change and change.state == "scheduled":
+        impact: Impact = run.call("inspect_change", id=change.id)
+        return impact.verdicts
+    if change:
+        return [one for rule in change.rules for one in run.call("evaluate_rule", rule=rule, change=change.id)]
+    standing = [rule.name for rule in RULES.values() if not rule.is_about_an_event] if is_about_rules else []
+    return [one for rule in standing for one in run.call("evaluate_rule", rule=rule, cause=cause and cause.id)]
+
+
+def _explain(draft: Draft, verdict: VerdictOut) -> None:
+    routes = "; ".join(" → ".join(route) for route in verdict.routes)
+    draft.say(f"- {_HEADINGS[verdict.verdict]}: {verdict.explanation}{routes and f' ({routes})'}", verdict.evidence)
+
+
+def acting(run: Run, part: Part) -> Reply | None:
+    if not part.has(_ACTING):
+        return None
+    entity = part.entity(Family.THING)
+    found: list[CaseOut] = run.call("list_cases", subject=entity and entity.id)
+    found = [one for one in found if one.state != "resolved"]
+    if part.has(_A_CHANGE) and (change := next(iter(_meant(run, part, with_verdicts=True)), None)):
+        found = [one for one in found if one.change == change.id] or found
+    if not found:
+        return None
+    draft = Draft()
+    for case in found[:MAX_LINES]:
+        owners = f" ({listing(case.owners)})" if case.owners else ""
+        who = (
+            f"{case.assignee}{owners} should act"
+            if case.assignee
+            else "Nobody is assigned, as no one owner is recorded,"
+        )
+        due = f" Notice is due by {case.notice_by}." if case.notice_by else ""
+        draft.say(f"{who} on {case.subject}. {case.explanation}{due}", [*proof_of(case.ownership), *case.evidence])
+        for precedent in case.precedents:
+            draft.quote(f"Earlier decision, {precedent.name}: ", precedent.evidence)
+        draft.say("\n".join(f"- {step}" for step in case.next_steps))
+    draft.more(len(found))
+    leads = {fact.subject: fact for case in found for fact in case.ownership if fact.subject == case.assignee}
+    return draft.reply(
+        EntityOut(id=fact.subject_id, name=fact.subject, kind=fact.subject_kind) for fact in leads.values()
+    )
+
+
+def history(run: Run, part: Part) -> Reply | None:
+    if not part.has(_WHAT_CHANGED) or not (found := _meant(run, part, with_verdicts=False)):
+        return None
+    draft = Draft()
+    for one in found[:3]:
+        run.call("inspect_change", id=one.id, with_impact=False)
+        verb = "will change" if one.state == "scheduled" else "changed"
+        draft.say(f"{one.path or 'The graph'} {verb} on {one.effective}: {one.summary}", run.calls[-1].result.evidence)
+    return draft.reply()
+
+
+def reliance(run: Run, part: Part) -> Reply | None:
+    asked = _RELYING.match(part.text.strip(" ?"))
+    if not asked or not (part.has(_A_RULE) or not part.names):
+        return None
+    rule = re.sub(r"\b(?:the|this|that|our|rule|policy|about)\b", " ", asked[1], flags=re.I).strip()
+    found: Reliance = run.call("who_relies_on", rule=rule or run.previous or asked[1])
+    if not found.statements:
+        return None
+    draft = Draft()
+    for citation in found.statements:
+        draft.quote("The rule: ", citation)
+    draft.say("These rely on it:" if found.dependents else "Nothing that is recorded relies on it.")
+    for one in found.dependents[:MAX_LINES]:
+        via = f", by way of {listing(one.via)}" if one.via else ""
+        draft.say(f"- {one.name} ({one.kind}{f' of {one.agent}' if one.agent else ''}{via})")
+    draft.more(len(found.dependents))
+    return draft.reply()
+
+
+def obligations(run: Run, part: Part) -> Reply | None:
+    customer = part.entity(Family.THING)
+    if not (customer and part.has(r"\bobligations?\b|what do we owe")):
+        return None
+    found: list[ObligationOut] = run.call("obligations", customer=customer.id)
+    draft = Draft()
+    for one in found:
+        draft.quote(f"{one.about.capitalize()}, {listing(one.terms)}: ", one.evidence[0])
+    return draft.reply(status=Answer.Status.ANSWERED) if found else None

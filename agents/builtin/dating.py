@@ -1,0 +1,37 @@
+"""Questions about what was true on a date."""
+
+import re
+from datetime import date
+
+from agents import team
+from agents.builtin import planner
+from agents.builtin.planner import Thread
+from agents.runs import Reply, Run
+from knowledge.dates import DATE, first_date
+
+_AS_OF = re.compile(rf",? ?\bas (?:of|at) ({DATE}),? ?", re.I)
+_PRESENT = {
+    "was": "is",
+    "were": "are",
+    "did": "does",
+    "led": "leads",
+    "ran": "runs",
+    "relied": "relies",
+    "used": "uses",
+}
+_PRESENT |= {f"{verb}ed": f"{verb}s" for verb in ("own", "depend", "maintain", "report", "allow", "work")}
+_PAST = re.compile(rf"\b(?:{'|'.join(_PRESENT)})\b(?! by\b)", re.I)
+
+
+def asked_for(question: str) -> date | None:
+    return first_date(found[1]) if (found := _AS_OF.search(question)) else None
+
+
+def answer(run: Run, question: str, thread: Thread) -> Reply:
+    """It is asked of the graph as that stood then, and so in the present tense."""
+    assert run.as_of
+    bare = _PAST.sub(lambda found: _PRESENT[found.group().lower()], _AS_OF.sub(" ", question)).strip()
+    with run.handing_off(team.RESEARCHER.name, question):
+        reply = planner.answer(run, re.sub(r" \?$", "?", bare) or question, thread)
+    reply.text = f"As of {run.as_of:%Y-%m-%d}: {reply.text}"
+    return reply

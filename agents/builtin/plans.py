@@ -1,0 +1,137 @@
+"""Questions about the decision that holds now, one's own plans, and the work and people that a decision concerns."""
+
+import re
+
+from agents.builtin.questions import Part
+from agents.builtin.wording import MAX_LINES, Draft, listing, proof_of
+from agents.models import Answer
+from agents.runs import Reply, Run
+from agents.shapes import EntityOut
+from agents.tools.plans import MyWork, PlanOut, ReviewerOut, StandingOut, WorkOut
+from knowledge.impact import authority, plans
+from knowledge.vocabulary import KINDS, Family
+
+_MY_WORK = re.compile(
+    r"\bchang\w+ (?:for|in|about|to) my (?:work|tasks?|plans?)\b|\baffects? my (?:work|plans?)\b"
+    r"|\bmy (?:saved )?plans?\b.*\b(?:still|current|stale|review|valid|hold|date)"
+    r"|\b(?:inspect|check|show|review|list) my (?:saved )?(?:plans?|work)\b|what am i (?:working on|assigned)",
+    re.I,
+)
+_CURRENT = (
+    r"\b(?:current|approved|latest) (?:\w+ )?(?:decisions?|guidance)\b"
+    r"|(?:which|what) decision (?:applies|holds|stands|is current)"
+)
+_VERDICTS = {
+    plans.Status.CURRENT: "rests on current guidance",
+    plans.Status.REVIEW: "needs review, and has not been changed",
+    plans.Status.BLOCKED: "is blocked",
+}
+_MAX_PLANS = 5
+
+
+def current(run: Run, part: Part) -> Reply | None:
+    entity = part.entity(Family.DECISION, Family.THING, Family.API, Family.WORK)
+    if not (entity and part.has(_CURRENT)) or part.has(r"^(?:who|why|when)\b"):
+        return None
+    found: list[StandingOut] = run.call("current_decision", entity=entity.id)
+    if not found:
+        return None
+    draft = Draft()
+    for one in found:
+        _standing(draft, one)
+    statuses = {one.status for one in found}
+    holding = [one for one in found if one.status == authority.Status.CURRENT]
+    holding = holding or [one for one in found if one.status == authority.Status.UNAUTHORISED]
+    is_conflict = authority.Status.CONFLICT in statuses
+    return draft.reply(holding, Answer.Status.CONFLICT if is_conflict else Answer.Status.ANSWERED)
+
+
+def _standing(draft: Draft, one: StandingOut) -> None:
+    gap = " It cannot ground an action." * (one.status in (authority.Status.UNAUTHORISED, authority.Status.CONFLICT))
+    lead = "Current: " * (one.status == authority.Status.CURRENT)
+    draft.say(f"{lead}{one.why}{gap}", proof_of(one.proof) or [one.says])
+    if one.status in (authority.Status.CURRENT, authority.Status.UNAUTHORISED):
+        draft.quote("", one.says)
+
+
+def affected_work(run: Run, part: Part) -> Reply | None:
+    entity = part.entity(Family.DECISION, Family.THING, Family.API)
+    is_about_work = part.wanted_kind == "work_item" or part.has(r"\baffected work\b")
+    if not (entity and is_about_work and part.has(r"affect|impact|needs? review")):
+        return None
+    found: list[WorkOut] = run.call("affected_work", entity=entity.id)
+    draft = Draft()
+    _work(draft, found, "This work is affected:")
+    return draft.reply(found) if found else None
+
+
+def _work(draft: Draft, found: list[WorkOut], lead: str) -> None:
+    if found:
+        draft.say(lead)
+    for one in found[:MAX_LINES]:
+        who = f" ({listing(one.assignees)})" if one.assignees else ""
+        routes = "; ".join(" → ".join(route) for route in one.routes)
+        draft.say(
+            f"- {one.name}{who}, by {len(one.routes)} route{'s' * (len(one.routes) > 1)}: {routes}.",
+            proof_of(one.proof),
+        )
+    draft.more(len(found))
+
+
+def reviewers(run: Run, part: Part) -> Reply | None:
+    entity = part.entity(Family.WORK, Family.DECISION, Family.THING)
+    if not (entity and part.has(r"\bwho (?:should|can|could|will|must) review\b")):
+        return None
+    draft = Draft()
+    found = _reviewers(draft, run.call("reviewers", entity=entity.id))
+    return draft.reply(found) if found else None
+
+
+def _reviewers(draft: Draft, found: list[ReviewerOut]) -> list[ReviewerOut]:
+    for one in found:
+        why = "reviews" if one.is_recorded else "is no recorded reviewer, but answers for"
+        draft.say(f"Ask {one.name}, who {why} {listing(one.reviews)}.", proof_of(one.proof))
+    return found
+
+
+def my_work(run: Run, question: str) -> Reply | None:
+    """As in "What changed for my work, who else is affected, and whom should I ask?", which is answered as one."""
+    if not (run.scope.member and _MY_WORK.search(question)):
+        return None
+    mine: MyWork = run.call("my_work")
+    assigned = [EntityOut(id=fact.object_id, name=fact.object, kind=fact.object_kind) for fact in mine.assigned]
+    if not (mine.plans or assigned):
+        unlinked = "" if mine.person else " No person in the documents is linked to you; an admin can do that."
+        return Reply(Answer.Status.NOT_FOUND, f"You have no saved plan, and no work is assigned to you.{unlinked}")
+    draft, answers = Draft(), []
+    for plan in sorted(mine.plans, key=lambda one: one.status == plans.Status.CURRENT)[:_MAX_PLANS]:
+        _plan(draft, plan)
+    changed = [plan.work for plan in mine.plans if plan.work and plan.status != plans.Status.CURRENT]
+    planned = {plan.work.id for plan in mine.plans if plan.work}
+    for work in [*changed, *(one for one in assigned if one.id not in planned)][:_MAX_PLANS]:
+        answers += _around(run, draft, work, {one.id for one in assigned}, is_changed=work in changed)
+    return draft.reply(answers)
+
+
+def _plan(draft: Draft, plan: PlanOut) -> None:
+    draft.say(f"Your plan “{plan.title}” {_VERDICTS[plan.status]}.")
+    for reason in plan.reasons:
+        draft.say(reason.text, [one for one in (reason.stale, reason.current) if one])
+
+
+def _around(run: Run, draft: Draft, work: EntityOut, own: set[str], *, is_changed: bool) -> list[EntityOut]:
+    standings: list[StandingOut] = run.call("current_decision", entity=work.id)
+    unsettled = [one for one in standings if one.status in (authority.Status.REPLACED, authority.Status.CONFLICT)]
+    if not (is_changed or unsettled):
+        draft.say(f"No decision on {work.name} has been replaced.")
+        return []
+    for one in standings:
+        if one.status == authority.Status.CURRENT or (one in unsettled and not is_changed):
+            _standing(draft, one)
+    is_item = KINDS[work.kind].family == Family.WORK
+    affected: list[WorkOut] = run.call("affected_work", entity=work.id)
+    others = [one for one in affected if one.id not in own and not (is_item and one.id == work.id)]
+    _work(draft, others, "Also affected:")
+    if not others:
+        draft.say("No other open work is recorded on it.")
+    return [*others, *_reviewers(draft, run.call("reviewers", entity=work.id))]

@@ -1,0 +1,64 @@
+"""The run that a change wakes: it recalls earlier decisions, and gives each breach a case and an owner."""
+
+from contextlib import suppress
+
+from agents import team
+from agents.activity import AgentRun
+from agents.runs import Run
+from agents.tools.cases import CaseOut
+from infra.errors import Conflict, NotFound
+from infra.ids import derived_id
+from knowledge import records
+from knowledge.graph.directory import directory
+from knowledge.impact import cases, verdicts
+from knowledge.impact.cases import Case
+from knowledge.impact.rules import RULES
+from knowledge.impact.rules.world import has_limits
+from knowledge.impact.verdicts import Assessment, Verdict
+from knowledge.models import Change
+from knowledge.schema import View
+
+
+def handle(view: View, change: Change, assessment: Assessment) -> None:
+    found: list[Verdict] = []
+    if verdicts.may_matter(change) and (change.vendors or has_limits(view)):
+        unresolved = records.find(view, Case, states=cases.UNRESOLVED)
+        found = assessment.verdicts([cases.breach_of(view, case) for case in unresolved])
+        records.add(view, found)
+    if change.material:
+        _run(view, change, found)
+    if change.nodes or change.kind != Change.Kind.VERSION:
+        revisit(view)
+
+
+def anticipate(view: View, change: Change, assessment: Assessment) -> None:
+    """Before its date a change breaks no state, but it can already be too late to give notice of it."""
+    found = [one for one in assessment.verdicts() if RULES[one.rule].is_about_an_event]
+    _run(view, change, found)
+
+
+def revisit(view: View) -> None:
+    for case in cases.revisit(view):
+        if case.state != cases.State.RESOLVED and not case.assignee and (lead := cases.lead_for(view, case)):
+            with suppress(Conflict):
+                cases.assign(view, case, lead)
+
+
+def _run(view: View, change: Change, found: list[Verdict]) -> None:
+    run = Run(
+        view.scope, f"Trace a change: {change.summary}", derived_id(change.uid, change.state), agent=team.IMPACT.name
+    )
+    run.inherited = {change.source} if change.resource_id else set()
+    run.call("inspect_change", id=change.uid, with_impact=False)
+    breaches = [one for one in found if one.needs_case]
+    for rule in dict.fromkeys(one.rule for one in breaches):
+        run.call("evaluate_rule", rule=rule, change=change.uid)
+    for rule, subject in dict.fromkeys((one.rule, one.subject_id) for one in breaches):
+        with suppress(Conflict, NotFound):  # a later change has ended the breach already
+            run.call("decision_provenance", entity=subject)
+            opened: list[CaseOut] = run.call("create_case", rule=rule, subject=subject, change=change.uid)
+            for case in (cases.get_case(view, one.id) for one in opened if not one.assignee):
+                if (lead := cases.lead_for(view, case)) and directory(view).get(lead.id):
+                    run.call("assign_case", id=case.id, person=lead.id)
+    if not records.get(view, AgentRun, run.id):
+        run.save("done", key=change.uid)

@@ -1,0 +1,73 @@
+"""Recording what an answer told its reader, and opening their next related answer with the correction."""
+
+from dataclasses import dataclass
+
+from agents.changes import inbox, told
+from agents.models import Answer, Retraction
+from agents.runs import Reply, Run
+from infra import jobs
+from knowledge.impact import changes, dependents
+from knowledge.impact.dependents import Dependent, Kind
+from knowledge.models import Change
+from tenants.scope import Scope
+
+_MAX_CORRECTIONS = 3
+
+
+def record(run: Run, answer: Answer, reply: Reply) -> list[str]:
+    """Returns its topics."""
+    kinds = [entity.kind for entity in reply.entities]
+    basis = told.basis(run.view, reply.text, reply.citations, run.results, question=answer.question, kinds=kinds)
+    parents = dependents.own(run.view, told.recalled(reply.text, run.results))
+    if basis or parents:
+        reader = run.scope.reader
+        own = Dependent(id=answer.uid, key=run.conversation, kind=Kind.ANSWER, owner=reader, keeper=reader, basis=basis)
+        dependents.save(run.view, own, parents)
+    passages = [f"{one.source}:{one.part}" for one in basis.statements]
+    return sorted({*passages, *(f"{slot.entity}:{slot.predicate}" for slot in basis.slots if slot.entity)})
+
+
+def catch_up(run: Run, answer: Answer) -> None:
+    """A model's run takes a while. A change that came meanwhile was traced before this answer could be found."""
+    if run.checkpoint:
+        missed = changes.changes(run.scope).filter(created_at__gte=answer.created_at, state=Change.State.IN_FORCE)
+        jobs.enqueue(
+            changes.TRACE,
+            run.scope.tenant,
+            missed.filter(source__in=run.sources, material=True).values_list("uid", flat=True),
+        )
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Put there by code, so no planner can leave it out or reword it."""
+
+    retractions: list[Retraction]
+    corrections: list[dict[str, str]]
+    sources: set[int]
+
+    @classmethod
+    def due(cls, scope: Scope, question: str, topics: list[str]) -> "Opening":
+        found = inbox.due_before(scope, question, topics)
+        # Someone who asked thrice needs telling once, and of two changes to one answer the later says what holds.
+        latest = {one.answer.pk: one for one in found}.values()
+        by_fault = {
+            one.paragraph["text"].partition(" Earlier I told you: ")[2] or one.notice.change: one for one in latest
+        }
+        shown = list(by_fault.values())[-_MAX_CORRECTIONS:]
+        corrections = [
+            {"text": inbox.words_for(scope, one.paragraph), "answer": one.answer.uid, "change": one.notice.change}
+            for one in shown
+        ]
+        readable = (
+            one.paragraph["sources"] for one in shown if all(n in scope.readable for n in one.paragraph["sources"])
+        )
+        return cls(found, corrections, {number for sources in readable for number in sources})
+
+    @property
+    def text(self) -> str:
+        return "".join(f"Correction: {one['text']}\n\n" for one in self.corrections)
+
+    def mark_delivered(self) -> None:
+        if self.retractions:
+            Retraction.objects.filter(pk__in=[one.pk for one in self.retractions]).update(is_delivered=True)

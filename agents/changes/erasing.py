@@ -1,0 +1,25 @@
+"""Taking a deleted source's words out of the records that outlast it."""
+
+from agents.changes import inbox
+from knowledge import records
+from knowledge.impact import cases, changes, dependents, holdings
+from knowledge.impact.basis import Basis, source_anchor
+from knowledge.impact.dependents import Kind
+from knowledge.schema import View
+
+
+def erase(view: View, number: int) -> None:
+    """What relied on a deleted source goes on saying that it is stale, and keeps none of its words."""
+    cases.blank(view, number)
+    inbox.blank(view.scope, number)
+    requests = view.scope.organization.approvals.exclude(basis=None)
+    requests.filter(pk__in=[pk for pk, own in requests.values_list("pk", "sources") if number in own]).update(
+        basis=None
+    )
+    for one in dependents.anchored(view, [source_anchor(number)], retired=True):
+        if one.kind == Kind.DOCUMENT:
+            holdings.resolve(view, one.id, changes.WITHDRAWN)
+            records.delete(view, dependents.Dependent, [one.id])
+        else:
+            blanked = {"basis": Basis(), "sources": [], "is_withdrawn": True, "owner": one.keeper or one.owner}
+            dependents.rewrite(view, [one.model_copy(update=blanked)])

@@ -1,0 +1,88 @@
+"""The check before acting: does what this rests on still hold?"""
+
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.models import Approval
+from agents.outside import approvals
+from ingestion.models import Version
+from knowledge.graph import facts
+from knowledge.graph.directory import directory
+from knowledge.impact import changes, dependents
+from knowledge.impact.basis import Basis
+from knowledge.impact.dependents import Dependent, Kind
+from knowledge.impact.freshness import Checker, Reason, State
+from knowledge.schema import View
+from knowledge.vocabulary import PREDICATES, stored_as
+
+NOT_KNOWN = Reason(State.UNKNOWN, "Nothing that you may read has this id, or it rests on nothing that can be checked.")
+BEING_READ = Reason(State.UNKNOWN, "A new version of one of its sources is being read. Ask again in a moment.")
+_RECENT_CHANGES = 1000
+
+
+def check(view: View, id: str) -> list[Reason]:
+    """As this reader may see them. No reasons means fresh."""
+    if id.count(".") == 2:
+        return _of_fact(view, *id.split("."))
+    scope, checker = view.scope, Checker(view)
+    dependent = next(iter(dependents.own(view, [id])), None)
+    if dependent is None and scope.member and (approval := approvals.approvals(scope).filter(uid=id).first()):
+        dependent = of_approval(approval).model_copy(update={"sources": []})
+    if dependent is None:
+        return [NOT_KNOWN]
+    is_hidden = not all(number in scope.readable for number in dependent.sources)
+    is_withdrawn = dependent.is_withdrawn or (is_hidden and checker.deleted(dependent.sources))
+    if is_withdrawn:
+        return [Reason(State.STALE, changes.WITHDRAWN, change=next(reversed(dependent.reported.values()), None))]
+    if is_hidden or not (dependent.basis or dependent.needs_authority):
+        return [NOT_KNOWN]
+    return [one.seen_by(scope) for one in reasons(view, dependent)]
+
+
+def reasons(view: View, dependent: Dependent) -> list[Reason]:
+    # Asked first: a version that is finished in between is then found by the check.
+    is_busy = _is_being_read(view, dependent.basis.sources)
+    return Checker(view).reasons(dependent) or ([BEING_READ] if is_busy else [])
+
+
+def of_approval(approval: Approval) -> Dependent:
+    """From SQL, which alone can authorise."""
+    requester = approval.requester.uid
+    return Dependent(
+        id=approval.uid,
+        kind=Kind.ACTION,
+        owner=requester,
+        keeper=requester,
+        basis=Basis.model_validate(approval.basis or {}),
+        is_withdrawn=approval.basis is None,
+        via=approval.via,
+        due=approval.expires_at,
+    )
+
+
+def _is_being_read(view: View, sources: set[int]) -> bool:
+    if not sources:
+        return False
+    is_due = Q(status__in=Version.UNFINISHED) | Q(is_scheduled=True, effective_at__lte=timezone.now())
+    own = Q(document__organization=view.scope.organization, document__resource__number__in=sources)
+    return Version.objects.filter(own, is_due).exists()
+
+
+def _of_fact(view: View, subject_id: str, predicate: str, object_id: str) -> list[Reason]:
+    known = directory(view)
+    subject, object = known.get(subject_id), known.get(object_id)
+    if subject and object and predicate in PREDICATES:
+        if facts.find(view, subjects=[subject], predicates=[predicate], objects=[object]):
+            return []
+        if facts.find(view, subjects=[subject], predicates=[predicate], objects=[object], with_rejected=True):
+            return [Reason(State.STALE, "A person rejected this fact.")]
+    ends = [one.nodes if one else {id} for one, id in ((subject, subject_id), (object, object_id))]
+    applied = changes.changes(view.scope).filter(state="in_force", material=True).defer("edits").order_by("-pk")
+    for change in applied[:_RECENT_CHANGES]:
+        for fact in changes.facts_of(change):
+            is_same = (
+                fact.subject_id in ends[0] and fact.object_id in ends[1] and stored_as(fact.predicate) == predicate
+            )
+            if is_same and not fact.added:
+                return [Reason(State.STALE, f"It was withdrawn. {change.summary}", change=change.uid)]
+    return [NOT_KNOWN]

@@ -1,0 +1,48 @@
+"""Sending notices by e-mail, where that is set up."""
+
+import logging
+import smtplib
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.changes import inbox
+from agents.models import Notice
+from infra import jobs
+from tenants.scope import member_scope, system_scope
+
+logger = logging.getLogger(__name__)
+
+MAIL = jobs.JobKind("mail", lane="impact")  # subject: a notice's id. In this lane it waits until the notice is whole.
+_MAIL_RETRY, _MAIL_PATIENCE = timedelta(minutes=10), timedelta(days=3)
+_SUBJECTS = {
+    Notice.Kind.CORRECTION: "An answer that you were given no longer holds",
+    Notice.Kind.PLAN: "A plan of yours needs review",
+    Notice.Kind.TASK: "Something that you keep rests on an old answer",
+    Notice.Kind.CASE: "A case was assigned to you",
+    Notice.Kind.CHANGE: "A document that concerns your team has changed",
+}
+
+
+@jobs.handles(MAIL)
+def mail(tenant: str, ids: list[str]) -> None:
+    scope = system_scope(tenant)
+    active = Q(member__organization=scope.organization, member__is_active=True, member__user__is_active=True)
+    for notice in Notice.objects.filter(active, uid__in=ids, mailed_at=None).select_related("member__user"):
+        body = inbox.text_of(member_scope(notice.member), notice) + (
+            settings.PUBLIC_URL and f"\n\n{settings.PUBLIC_URL}/"
+        )
+        try:
+            send_mail(
+                f"CompanyMind: {_SUBJECTS[Notice.Kind(notice.kind)]}", body, None, [notice.member.user.email or ""]
+            )
+        except smtplib.SMTPRecipientsRefused:
+            logger.warning("The mail server refused a notice's recipient")
+        except OSError:
+            if timezone.now() - notice.created_at < _MAIL_PATIENCE:
+                raise jobs.Postponed("Waiting for the mail server.", until=timezone.now() + _MAIL_RETRY) from None
+        else:
+            Notice.objects.filter(pk=notice.pk).update(mailed_at=timezone.now())

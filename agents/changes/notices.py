@@ -1,0 +1,149 @@
+"""Telling people. Each gets one notice for a change, whatever it means for them, and only what they may read of it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import transaction
+
+from agents.changes import cards, inbox, mailing
+from agents.models import Answer, Notice, Retraction
+from infra import jobs
+from infra.text import shorten
+from knowledge import records
+from knowledge.graph.directory import directory
+from knowledge.impact import changes, people
+from knowledge.impact.cases import Case
+from knowledge.impact.dependents import Kind
+from knowledge.impact.holdings import Holding
+from knowledge.impact.plans import Plan
+from knowledge.models import Change
+from knowledge.schema import View
+from tenants import grants
+from tenants.models import Member
+from tenants.scope import Scope, member_scope
+
+_MAX_PARAGRAPHS = 12
+_KINDS = {Kind.ANSWER: Notice.Kind.CORRECTION, Kind.MEMORY: Notice.Kind.CORRECTION, Kind.PLAN: Notice.Kind.PLAN}
+
+
+@dataclass(frozen=True)
+class _Paragraph:
+    kind: Notice.Kind
+    text: str
+    fallback: str  # for a reader who may not see its sources
+    sources: Iterable[int]
+    answer: Answer | None = None
+    holding: Holding | None = None
+
+
+def send_all(view: View, change: Change) -> None:
+    keepers = {one.keeper for one in records.find(view, Holding, key=change.uid)}
+    assigned = _assignees(view, change)
+    teams = cards.recipients(view, change)
+    for uid in sorted((keepers | assigned.keys() | teams) - {""}):
+        send(view, change, uid, cases=assigned.get(uid, []), has_card=uid in teams)
+
+
+def send(view: View, change: Change, uid: str, *, cases: Iterable[Case] = (), has_card: bool = False) -> bool:
+    """Sending again rewrites the same notice."""
+    members = view.scope.organization.members.filter(is_active=True, user__is_active=True)
+    if (member := members.filter(uid=uid).select_related("user", "organization").first()) is None:
+        return False
+    held = records.find(view, Holding, key=change.uid)
+    paragraphs = list(_of_holdings(view, change, member, [one for one in reversed(held) if one.keeper == uid]))
+    paragraphs += [_of_case(case) for case in cases]
+    if has_card and change.source in member_scope(member).readable:
+        paragraphs.append(_of_change(change))
+    if paragraphs:
+        _save(view.scope, change, member, paragraphs)
+    return bool(paragraphs)
+
+
+@transaction.atomic
+def _save(scope: Scope, change: Change, member: Member, paragraphs: list[_Paragraph]) -> None:
+    grants.lock(scope)
+    alive = set(
+        scope.resources()
+        .filter(number__in={n for one in paragraphs for n in one.sources})
+        .values_list("number", flat=True)
+    )
+
+    def stored(one: _Paragraph) -> dict[str, object]:
+        text = one.text if alive.issuperset(one.sources) else one.fallback
+        return {
+            "text": text,
+            "fallback": one.fallback,
+            "sources": sorted(one.sources),
+            "answer": one.answer and one.answer.uid,
+        }
+
+    distinct = list({one.text: one for one in paragraphs}.values())
+    kind = min((one.kind for one in paragraphs), key=list(Notice.Kind).index)
+    notice, is_new = Notice.objects.update_or_create(
+        member=member,
+        change=change.uid,
+        is_advance=change.state == Change.State.SCHEDULED,
+        defaults={"kind": kind, "paragraphs": [stored(one) for one in distinct[:_MAX_PARAGRAPHS]]},
+    )
+    for one in paragraphs:
+        if one.answer and one.holding and Answer.objects.filter(pk=one.answer.pk).exists():
+            cited = [c for c in (one.holding.stale, one.holding.current) if c]
+            topics = sorted({f"{c.source}:{c.part}" for c in cited} | set(one.answer.topics))
+            Retraction.objects.get_or_create(
+                notice=notice, answer=one.answer, defaults={"paragraph": stored(one), "topics": topics}
+            )
+    if is_new and settings.EMAIL_HOST and member.user.email:
+        jobs.enqueue(mailing.MAIL, scope.tenant, [notice.uid])
+
+
+def _of_holdings(view: View, change: Change, member: Member, held: list[Holding]) -> Iterator[_Paragraph]:
+    ids, source = [one.dependent for one in held], f"Source: {changes.origin(change)}."
+    answers = {one.uid: one for one in Answer.objects.filter(uid__in=ids, conversation__member=member)}
+    titles = {one.id: one.title for one in records.get_all(view, Plan, ids)}
+    unseen = changes.WITHDRAWN if change.resource_id is None else inbox.UNSEEN
+    for one in held:
+        kind, answer = _KINDS.get(one.kind, Notice.Kind.TASK), answers.get(one.dependent)
+        if one.kind == Kind.ANSWER and not answer:
+            continue
+        if answer:
+            lead = f"You asked “{shorten(answer.question, 200)}” on {answer.created_at:%Y-%m-%d}."
+            text = f"{lead} Earlier I told you: {one.was} That no longer holds. Now: {one.now} {source}"
+            fallback = f"{lead} That answer no longer holds. {unseen}"
+        else:
+            thing = _thing(one, titles.get(one.dependent))
+            text = f"{thing} relies on: {one.was} Now: {one.now} {source} {one.progress}".rstrip()
+            unnamed = _thing(one.model_copy(update={"name": ""}), titles.get(one.dependent))
+            fallback = f"{thing if one.agent else unnamed} relies on something that no longer holds. {unseen}"
+        yield _Paragraph(kind, text if one.was else fallback, fallback, one.sources, answer, one)
+
+
+def _thing(holding: Holding, title: str | None) -> str:
+    if name := title or holding.name:
+        return f"Your {holding.kind} “{name}”"
+    return {Kind.ACTION: "An action that you asked for"}.get(holding.kind, f"A {holding.kind} of yours")
+
+
+def _assignees(view: View, change: Change) -> dict[str, list[Case]]:
+    found: dict[str, list[Case]] = {}
+    opened = [case for case in records.find(view, Case, key=change.uid) if case.assignee_id]
+    linked = people.members(view) if opened else {}
+    for case in sorted(opened, key=lambda case: case.subject):
+        if (person := directory(view).get(case.assignee_id)) in linked and person:
+            found.setdefault(linked[person].uid, []).append(case)
+    return found
+
+
+def _of_case(case: Case) -> _Paragraph:
+    due = f" Notice is due by {case.proof.notice_by}." if case.proof.notice_by else ""
+    text = f"A {case.severity} case is yours. {case.proof.explanation}{due}"
+    fallback = "A case was assigned to you that draws on a document which you may not read. Ask an admin."
+    return _Paragraph(Notice.Kind.CASE, text, fallback, case.sources)
+
+
+def _of_change(change: Change) -> _Paragraph:
+    verb = "will change" if change.state == Change.State.SCHEDULED else "has changed"
+    text = f"Something that concerns your team {verb}. {change.summary} Source: {changes.origin(change)}."
+    return _Paragraph(
+        Notice.Kind.CHANGE, text, "A document that concerned your team is no longer available.", [change.source]
+    )

@@ -1,0 +1,199 @@
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.changes import inbox, previews, reports
+from agents.changes.reports import ChangeOut, Impact
+from agents.models import Notice
+from agents.tools.cases import CaseOut, shown_cases
+from agents.tools.plans import PlanOut, shown_plans
+from companymind.api.base import PageQuery, ScopedView
+from companymind.api.documents import MomentField
+from ingestion import documents, uploads
+from knowledge.impact import cases, changes, plans
+from knowledge.impact.cases import Case
+from knowledge.impact.plans import Plan
+from knowledge.schema import open_graph
+from tenants.models import Role
+from tenants.scope import Scope
+
+
+class NoticeOut(BaseModel):
+    id: str
+    kind: Notice.Kind
+    text: str
+    change: str
+    read: bool
+    created_at: datetime
+
+    @classmethod
+    def of(cls, scope: Scope, notice: Notice) -> "NoticeOut":
+        return cls(
+            id=notice.uid,
+            kind=Notice.Kind(notice.kind),
+            text=inbox.text_of(scope, notice),
+            change=notice.change,
+            read=bool(notice.read_at),
+            created_at=notice.created_at,
+        )
+
+
+class _Page(BaseModel):
+    next: str | None
+
+
+class ChangePage(_Page):
+    results: list[ChangeOut]
+
+
+class CasePage(_Page):
+    results: list[CaseOut]
+
+
+class PlanPage(_Page):
+    results: list[PlanOut]
+
+
+class NoticePage(_Page):
+    results: list[NoticeOut]
+
+
+class ChangeQuery(PageQuery):
+    document = serializers.CharField(required=False)
+
+
+class CaseQuery(PageQuery):
+    state = serializers.ChoiceField(list(cases.State), required=False)
+    change = serializers.RegexField(r"^[0-9a-f]{1,32}\Z", required=False)
+
+
+class RemediationSerializer(serializers.Serializer[Any]):
+    remediation = serializers.CharField(max_length=1000, default="", help_text="By default, the one that was proposed.")
+
+
+class CandidateSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField()
+    effective = MomentField(required=False)
+
+
+def _shown_by(show: Callable[[list[Any]], Sequence[BaseModel]]) -> Any:
+    """A serializer for pages of what the tools already give a shape."""
+
+    class Shown:
+        def __init__(self, rows: Sequence[Any], **_: Any) -> None:
+            self.data = [one.model_dump(mode="json") for one in show(list(rows))]
+
+    return Shown
+
+
+def _reply(shown: BaseModel) -> Response:
+    return Response(shown.model_dump(mode="json"))
+
+
+class ChangesView(ScopedView):
+    @extend_schema(parameters=[ChangeQuery], responses=ChangePage)
+    def get(self, request: Request) -> Response:
+        """One for each new version and deletion, and for other events that touch something relied on."""
+        found = changes.changes(self.scope)
+        if document := self.query(ChangeQuery).get("document"):
+            if not found.filter(document_id=document).exists():
+                documents.get_document(self.scope, document)
+            found = found.filter(document_id=document)
+        return self.page(found, _shown_by(lambda rows: [ChangeOut.of(row) for row in rows]))
+
+
+class ChangeView(ScopedView):
+    @extend_schema(responses=ChangeOut)
+    def get(self, request: Request, id: str) -> Response:
+        return _reply(ChangeOut.of(changes.get_change(self.scope, id)))
+
+
+class ImpactView(ScopedView):
+    @extend_schema(responses=Impact)
+    def get(self, request: Request, id: str) -> Response:
+        """The verdicts as they stood at the change, and who held the old answer."""
+        change = changes.get_change(self.scope, id)
+        return _reply(reports.impact(open_graph(self.scope), change))
+
+
+class WhatIfView(ScopedView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=CandidateSerializer, responses=Impact)
+    def post(self, request: Request, id: str) -> Response:
+        """The impact that this file would have as the document's next version. Nothing is stored or sent."""
+        document = documents.get_document(self.scope, id)
+        self.scope.require(Role.MEMBER, "try out versions")
+        data, view = self.body(CandidateSerializer), open_graph(self.scope)
+        uploads.require_size(data["file"].size)
+        upload = uploads.Upload(document.path, data["file"].read(), effective_at=data.get("effective"))
+        return _reply(reports.of_preview(view, previews.of_version(view, id, upload)))
+
+
+class CasesView(ScopedView):
+    @extend_schema(parameters=[CaseQuery], responses=CasePage)
+    def get(self, request: Request) -> Response:
+        query, view = self.query(CaseQuery), open_graph(self.scope)
+        states = [query["state"]] if "state" in query else None
+        return self.page_of_records(
+            Case, _shown_by(lambda rows: shown_cases(view, rows)), states=states, key=query.get("change")
+        )
+
+
+class CaseView(ScopedView):
+    @extend_schema(responses=CaseOut)
+    def get(self, request: Request, id: str) -> Response:
+        view = open_graph(self.scope)
+        return _reply(shown_cases(view, [cases.get_case(view, id)])[0])
+
+
+class ApproveRemediationView(ScopedView):
+    @extend_schema(request=RemediationSerializer, responses=CaseOut)
+    def post(self, request: Request, id: str) -> Response:
+        """Approve what is to be done. That is written as a decision, which later cases and answers recall."""
+        view = open_graph(self.scope)
+        case = cases.approve(view, cases.get_case(view, id), self.body(RemediationSerializer)["remediation"])
+        return _reply(shown_cases(view, [case])[0])
+
+
+class PlansView(ScopedView):
+    @extend_schema(parameters=[PageQuery], responses=PlanPage)
+    def get(self, request: Request) -> Response:
+        """Your own, with their earlier revisions."""
+        view = open_graph(self.scope)
+        return self.page_of_records(Plan, _shown_by(lambda rows: shown_plans(view, rows).data))
+
+
+class PlanView(ScopedView):
+    @extend_schema(responses=PlanOut)
+    def get(self, request: Request, id: str) -> Response:
+        view = open_graph(self.scope)
+        return _reply(shown_plans(view, [plans.get_plan(view, id)]).data[0])
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: str) -> Response:
+        """With all its revisions."""
+        view = open_graph(self.scope)
+        plans.delete(view, plans.get_plan(view, id))
+        return Response(status=204)
+
+
+class InboxView(ScopedView):
+    @extend_schema(parameters=[PageQuery], responses=NoticePage)
+    def get(self, request: Request) -> Response:
+        return self.page(
+            inbox.notices(self.scope), _shown_by(lambda rows: [NoticeOut.of(self.scope, row) for row in rows])
+        )
+
+
+class ReadNoticeView(ScopedView):
+    @extend_schema(request=None, responses=NoticeOut)
+    def post(self, request: Request, id: str) -> Response:
+        return _reply(NoticeOut.of(self.scope, inbox.mark_read(self.scope, id)))

@@ -1,0 +1,1 @@
+"""What follows when knowledge changes: changes, reliance, freshness, rules, cases and plans."""

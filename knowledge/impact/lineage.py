@@ -1,0 +1,90 @@
+"""Following a statement through later versions of its document, or back through earlier ones."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from knowledge.evidence import Citation, Cited
+from knowledge.impact import changes, materiality
+from knowledge.impact.diff import Edit, Side
+from knowledge.models import Change
+from knowledge.statements import sentence_spans
+
+_CLAUSE_NUMBER = re.compile(r"\(?(?:\d+(?:\.\d+)*|[a-z]|[ivx]+)[.)]? $")
+_SHORTEST_CELL = 8
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What became of a statement that no longer holds."""
+
+    change: Change
+    current: Cited | None  # None if it was removed
+    is_extended: bool = False  # it stands, but `current` was added to it
+
+
+def statements_in(citation: Citation) -> Iterator[Cited]:
+    for line in re.finditer(r"[^\n]+", citation.quote):
+        spans = [(0, len(line.group()))] if " | " in line.group() else sentence_spans(line.group())
+        for start, end in spans:
+            at, text = citation.start + line.start() + start, line.group()[start:end]
+            yield Cited.keep(citation).model_copy(update={"quote": text, "start": at, "end": at + len(text)})
+
+
+def _is_at(held: Cited, side: Side, version: int | None) -> bool:
+    """Offsets tell equal sentences apart, but hold only within one version."""
+    if held.version == version:
+        return side.start < held.end and held.start < side.start + len(side.text)
+    if held.quote.endswith(side.text):
+        return not (rest := held.quote.removesuffix(side.text)) or bool(_CLAUSE_NUMBER.fullmatch(rest))
+    return " | " in side.text and len(held.quote) >= _SHORTEST_CELL and held.quote in side.text
+
+
+def follow(held: Cited, later: Sequence[tuple[Change, Sequence[Edit]]], *, is_listed: bool = False) -> Fate | None:
+    """None while it holds, which it does again if a later version restores it. `later` is in order."""
+    current: Cited | None = held
+    fate: Fate | None = None
+    for change, edits in later:
+        if (change.version or 0) <= held.version:
+            continue
+        source = changes.source_of(change)
+        if change.is_truncated:
+            return Fate(change, None)
+        hit = current and next((e for e in edits if e.old and _is_at(current, e.old, change.previous)), None)
+        if hit and current and hit.old and hit.new and _keeps_cell(current, hit.old, hit.new, hit):
+            current = current.model_copy(update={"version": 0})
+        elif hit:
+            current = hit.new.cite(source) if hit.new else None
+            fate = Fate(change, current) if hit.material else fate
+        if fate and fate.is_extended and fate.current:
+            if any(e.kind == "removed" and e.before == fate.current.quote for e in edits):
+                fate = None
+        elif fate and (back := _restoring(held, edits)):
+            current, fate = back.cite(source), None
+        for edit in edits if current and not fate else ():
+            is_list = is_listed or held.quote.endswith(":")
+            counts = edit.material and (is_list or not edit.is_item)
+            if counts and current and edit.new and edit.extends and _is_at(current, edit.extends, change.previous):
+                fate = Fate(change, edit.new.cite(source), is_extended=True)
+    return fate
+
+
+def _keeps_cell(held: Cited, old: Side, new: Side, edit: Edit) -> bool:
+    """The quote is some cells of a long row, and only others changed."""
+    return edit.kind == "changed" and len(held.quote) < len(old.text) and f" | {held.quote} | " in f" | {new.text} | "
+
+
+def _restoring(held: Cited, edits: Sequence[Edit]) -> Side | None:
+    essence = materiality.essence(held.quote)
+    written = (edit.new for edit in edits if edit.new and edit.material and edit.kind != "moved")
+    return next((side for side in written if materiality.essence(side.text) == essence), None)
+
+
+def back(statement: Cited, later: Sequence[tuple[Change, Sequence[Edit]]]) -> Cited | None:
+    """As it stood before these changes, or None if they added it. Unedited, it keeps its present citation."""
+    for change, edits in reversed(later):
+        if hit := next((e for e in edits if e.new and _is_at(statement, e.new, change.version)), None):
+            if hit.old is None:
+                return None
+            statement = hit.old.cite(changes.source_of(change, before=True))
+    return statement

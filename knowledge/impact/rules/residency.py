@@ -1,0 +1,67 @@
+"""Where a customer's data may go, against where it does."""
+
+from collections.abc import Iterator
+
+from knowledge import regions
+from knowledge.graph.directory import Entity
+from knowledge.impact.dependents import Severity
+from knowledge.impact.rules.registry import Finding, Focus, Outcome, listing, rule, unreached, worst
+from knowledge.impact.rules.world import World
+
+
+@rule("residency", about=["PROCESSES_IN", "ALLOWS"])
+def residency(world: World, focus: Focus) -> Iterator[Finding]:
+    """A vendor's regions, minus those that the customer's contract allows, along a dependency path."""
+    located = {fact.subject for fact in world.facts if fact.predicate == "PROCESSES_IN"}
+    for customer in world.customers:
+        reached = world.reached(customer)
+        if focus.causes:
+            vendors = [one for one in reached if one in focus.causes]
+        else:
+            vendors = [one for one in reached if one in located or one.kind == "vendor"]
+        findings = [_judge(world, focus, customer, vendor) for vendor in vendors]
+        if not findings or world.is_cut_off(customer):
+            findings.append(unreached(world, customer, sorted(focus.causes or located, key=lambda one: one.name)))
+        yield from worst(findings)
+
+
+def _judge(world: World, focus: Focus, customer: Entity, vendor: Entity) -> Finding:
+    routes, places = world.routes(customer, vendor), world.of(vendor, "PROCESSES_IN")
+    limits = world.residencies(customer)
+    reaches = f"{customer.name}'s data reaches {vendor.name}"
+    if not places:
+        return Finding(
+            customer, Outcome.UNKNOWN, f"{reaches}, but no document says where that processes it.", vendor, routes
+        )
+    if not limits:
+        said = f"{reaches}, but no clause was found on where its data may be."
+        return Finding(customer, Outcome.UNKNOWN, said, vendor, routes, quotes=[places[0].supports[0].citation])
+    for limit in limits:  # every contract must be kept
+        allowed = [fact.object for fact in limit.allows]
+        if outside := [f for f in places if not any(regions.contains(one.name, f.object.name) for one in allowed)]:
+            where, period = listing(fact.object for fact in outside), world.notice_period(customer)
+            system = routes[0][-1].other(vendor)
+            return Finding(
+                customer,
+                Outcome.IMPACTED,
+                f"{reaches}, which processes data in {where}. Its contract allows only {listing(allowed)}.",
+                vendor,
+                routes,
+                [*limit.chain, *limit.allows],
+                outside,
+                [period.said.citation] if period else [],
+                Severity.CRITICAL,
+                (focus.effective or focus.today) - period.length if period else None,
+                [
+                    f"Keep {customer.name}'s data in {listing(allowed)}: pin the region at {vendor.name}, or route"
+                    f" {'its work' if system is customer else system.name} elsewhere.",
+                    f"Ask {vendor.name} whether any of that data has been in {where}.",
+                    f"Tell {customer.name}, or get its written consent to {where}.",
+                ],
+                extent=frozenset(fact.object.name for fact in outside),
+            )
+    terms = [fact for limit in limits for fact in (*limit.chain, *limit.allows)]
+    said = f"{reaches}, in {listing(fact.object for fact in places)}, which its contract allows."
+    return Finding(
+        customer, Outcome.ALLOWED, said, vendor, routes, terms, quotes=[f.supports[0].citation for f in places]
+    )

@@ -1,0 +1,42 @@
+"""Dependence on a service that has been retired."""
+
+from collections.abc import Iterator
+
+from knowledge.graph.directory import Entity
+from knowledge.impact.dependents import Severity
+from knowledge.impact.rules.registry import Finding, Focus, Outcome, rule, unreached
+from knowledge.impact.rules.world import World
+
+
+@rule("retired_service", about=["DEPRECATES"])
+def retired_service(world: World, focus: Focus) -> Iterator[Finding]:
+    """Whatever still rests on a retired service. The breach is its direct dependents'; customers suffer from it."""
+    retired = sorted((one for one in world.retired if one in (focus.causes or world.retired)), key=lambda one: one.name)
+    customers = set(world.customers)
+    for fact in world.facts:
+        is_direct = fact.predicate in ("DEPENDS_ON", "POWERED_BY") and fact.object in retired
+        if is_direct and fact.subject not in world.retired and fact.subject not in customers:
+            yield _breach(world, fact.subject, fact.object)
+    for customer in world.customers if retired else ():
+        reached = [one for one in retired if one in world.reached(customer)]
+        yield from [_breach(world, customer, one) for one in reached] or [unreached(world, customer, retired)]
+
+
+def _breach(world: World, subject: Entity, service: Entity) -> Finding:
+    retirement, routes = world.retired[service], world.routes(subject, service)
+    is_used = any(subject is one or subject in world.reached(one) for one in world.customers)
+    return Finding(
+        subject,
+        Outcome.IMPACTED,
+        f"{subject.name} depends on {service.name}, which {retirement.why}.",
+        service,
+        routes,
+        conflict=retirement.facts,
+        quotes=retirement.quotes,
+        severity=Severity.HIGH if is_used else Severity.MEDIUM,
+        next_steps=[
+            f"Move {subject.name} off {service.name} before that is switched off.",
+            "Then upload the document that records the dependency, which closes this case.",
+        ],
+        needs_case=len(routes[0]) == 1,
+    )

@@ -1,0 +1,172 @@
+"""The facts that rules judge, loaded once so that a rule needs no store."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import cached_property
+from math import ceil
+
+from django.utils import timezone
+
+from infra.caches import Recent
+from knowledge.evidence import Citation
+from knowledge.graph import decisions, facts, walks
+from knowledge.graph.directory import Entity, directory
+from knowledge.graph.facts import Attribute, Fact, Profile
+from knowledge.schema import View
+from knowledge.vocabulary import Family, stored_as
+
+PREDICATES = ("DEPENDS_ON", "PROVIDES", "PROCESSES_IN", "BOUND_BY", "HAS_CLAUSE", "IMPOSES", "ALLOWS", "DEPRECATES")
+_RETIRED = re.compile(r"\W*(?:deprecated|retired|decommissioned|sunset|shut down|end.of.life|eol|discontinued)", re.I)
+_PERIOD = re.compile(r"(\d{1,4})\W*(business |working )?(?:calendar )?(day|week|month)?", re.I)
+
+Chain = Sequence[Fact]
+
+
+@dataclass(frozen=True)
+class Residency:
+    """One list of the regions that a contract allows."""
+
+    chain: Chain  # from the customer to the obligation
+    allows: Sequence[Fact]
+
+
+@dataclass(frozen=True)
+class NoticePeriod:
+    chain: Chain
+    said: Attribute
+
+    @property
+    def length(self) -> timedelta:
+        """Rounded up: a month is 31 days, and five working days are a week."""
+        found = _PERIOD.search(self.said.value)
+        assert found
+        days = int(found[1]) * {"week": 7, "month": 31}.get((found[3] or "").lower(), 1)
+        return timedelta(days=ceil(days * 7 / 5) if found[2] else days)
+
+
+@dataclass(frozen=True)
+class Retirement:
+    why: str
+    facts: Sequence[Fact] = ()
+    quotes: Sequence[Citation] = ()
+
+
+@dataclass(frozen=True)
+class World:
+    customers: Sequence[Entity]
+    facts: Sequence[Fact]
+    profiles: Mapping[Entity, Profile]
+    retired: Mapping[Entity, Retirement]
+    limit: int = walks.MAX_REACHED
+    _walks: dict[Entity, tuple[dict[Entity, Chain], bool]] = field(default_factory=dict)
+
+    @cached_property
+    def _from(self) -> dict[tuple[Entity, str], list[Fact]]:
+        found = defaultdict(list)
+        for fact in self.facts:
+            if fact.predicate == "PROVIDES":  # an API rests on its provider
+                found[fact.object, "DEPENDS_ON"].append(fact)
+            else:
+                found[fact.subject, stored_as(fact.predicate)].append(fact)
+        return dict(found)
+
+    def of(self, entity: Entity, predicate: str) -> Sequence[Fact]:
+        return self._from.get((entity, predicate), ())
+
+    def reached(self, origin: Entity) -> dict[Entity, Chain]:
+        """All that it rests on, each by a shortest chain."""
+        if origin not in self._walks:
+            found: dict[Entity, Chain] = {origin: ()}
+            queue = [origin]
+            for near in queue:
+                for fact in self.of(near, "DEPENDS_ON") if len(found) <= self.limit else ():
+                    if (far := fact.other(near)) not in found:
+                        found[far] = (*found[near], fact)
+                        queue.append(far)
+            del found[origin]
+            self._walks[origin] = found, len(found) >= self.limit
+        return self._walks[origin][0]
+
+    def is_cut_off(self, origin: Entity) -> bool:
+        self.reached(origin)
+        return self._walks[origin][1]
+
+    def routes(self, origin: Entity, goal: Entity) -> list[Chain]:
+        """The shortest through each direct dependency."""
+        found: list[Chain] = []
+        for fact in self.of(origin, "DEPENDS_ON"):
+            onward = () if (first := fact.other(origin)) is goal else self.reached(first).get(goal)
+            if onward is not None and not any(origin in (step.subject, step.object) for step in onward):
+                found.append((fact, *onward))
+        return sorted(found, key=len)[: walks.MAX_ROUTES]
+
+    def chains(self, origin: Entity) -> list[Chain]:
+        """To the things at the bottom of what it uses."""
+        reached = self.reached(origin)
+        ends = [chain for one, chain in reached.items() if not self.of(one, "DEPENDS_ON")]
+        return (ends or list(reached.values()))[: walks.MAX_ROUTES]
+
+    def terms(self, customer: Entity) -> dict[Entity, Chain]:
+        """The customer itself, its contracts, their clauses and their obligations."""
+        found: dict[Entity, Chain] = {customer: ()}
+        for predicate in ("BOUND_BY", "HAS_CLAUSE", "IMPOSES"):
+            found = {f.object: (*chain, f) for one, chain in found.items() for f in self.of(one, predicate)} | found
+        return found
+
+    def residencies(self, customer: Entity) -> list[Residency]:
+        return [
+            Residency(chain, allows)
+            for one, chain in self.terms(customer).items()
+            if (allows := self.of(one, "ALLOWS"))
+        ]
+
+    def notice_period(self, customer: Entity) -> NoticePeriod | None:
+        """The longest that is due before a change of sub-processor."""
+        periods = [
+            NoticePeriod(chain, said)
+            for one, chain in self.terms(customer).items()
+            if (profile := self.profiles.get(one))
+            for said in profile.attributes.get("notice", ())
+            if re.search(r"sub.?(?:processor|contract)", said.citation.quote, re.I) and _PERIOD.search(said.value)
+        ]
+        return max(periods, key=lambda one: one.length, default=None)
+
+    def without(self, entity: Entity) -> "World":
+        return replace(self, retired={**self.retired, entity: Retirement("would be removed")})
+
+
+_worlds: Recent[World] = Recent(8)
+
+
+def world(view: View) -> World:
+    return _worlds.get((view.cache_key, timezone.localdate()), lambda: _load(view))
+
+
+def has_limits(view: View) -> bool:
+    """Whether anything could be breached. Most bulk loads have nothing of the kind, and so never load a world."""
+    limits = ["ALLOWS", "DEPRECATES", "PROCESSES_IN"]
+    return facts.any_of(view, limits) or facts.any_detail(
+        view, "status", ["service", "system", "api", "product", "vendor"]
+    )
+
+
+def _load(view: View) -> World:
+    found = facts.find(view, predicates=PREDICATES)
+    customers = sorted((one for one in directory(view).entities if one.kind == "customer"), key=lambda one: one.name)
+    needed = {fact.object for fact in found if fact.predicate != "PROVIDES" and fact.object.family != Family.REGION}
+    profiles = facts.profiles(view, {*customers, *needed})
+    return World(customers, found, profiles, dict(_retired(view, found, profiles)))
+
+
+def _retired(
+    view: View, found: Sequence[Fact], profiles: Mapping[Entity, Profile]
+) -> Iterable[tuple[Entity, Retirement]]:
+    for entity, profile in profiles.items():
+        if entity.family in (Family.THING, Family.API) and _RETIRED.match(status := profile.value("status") or ""):
+            yield entity, Retirement(f"has the status “{status}”", quotes=[profile.attributes["status"][0].citation])
+    for fact in found:
+        if fact.predicate == "DEPRECATES" and decisions.about(view, fact.subject)[0].in_force:
+            yield fact.object, Retirement(f"is retired by {fact.subject.name}", [fact])
