@@ -123,6 +123,9 @@ class Graph(Protocol):
 
     def delete(self) -> None: ...
 
+    def answers(self) -> bool:
+        """Whether the shard that it belongs on is up."""
+
 
 class GraphMissing(Unavailable):
     """The server holds no graph of this name."""

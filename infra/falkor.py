@@ -103,6 +103,14 @@ class FalkorGraph:
         with suppress(GraphMissing), _translated_errors():
             self._handle().delete()
 
+    def answers(self) -> bool:
+        try:
+            with _translated_errors():
+                _client(settings.FALKORDB_URL, _PING_TIMEOUT).exists(self._name)
+        except Unavailable:
+            return False
+        return True
+
     def _handle(self) -> Graph:
         """A new one each time: an old one caches a schema that a rebuild makes wrong."""
         return Graph(_client(settings.FALKORDB_URL), self._name)

@@ -91,6 +91,11 @@ def test_with_falkordb_down_the_api_says_so_and_uploads_wait(owner, settings, tm
     assert owner.search("office") == ["a.md"]
 
 
+def test_the_schema_comes_in_both_formats_whatever_else_is_asked_for(db):
+    as_json, as_yaml = (Client().get(f"/api/schema?format={name}&lang=%00&version=x") for name in ("json", "yaml"))
+    assert "/api/v1/ask" in as_json.json()["paths"] and as_yaml.text.startswith("openapi: 3.1")
+
+
 def test_status_says_when_no_worker_is_running(owner):
     assert "No worker is running" in str(owner.get("status")["notices"])
 
