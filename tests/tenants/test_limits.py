@@ -9,6 +9,7 @@ from django.core.management import call_command
 from django.test import Client
 from django.urls import get_resolver, reverse
 
+from companymind import settings as defaults
 from companymind import throttling
 from infra import rates, servers
 from infra.errors import Forbidden, TooManyRequests
@@ -60,7 +61,9 @@ def test_a_limit_holds_until_the_time_that_it_names(counters):
     rates.spend(limit)
 
 
-def test_by_default_a_key_may_make_6000_requests_a_minute(owner):
+def test_by_default_a_key_may_make_6000_requests_a_minute(owner, settings):
+    settings.REQUESTS_PER_MINUTE = defaults.REQUESTS_PER_MINUTE
+    settings.ORG_REQUESTS_PER_MINUTE = defaults.ORG_REQUESTS_PER_MINUTE
     scope = owner.scope
     for _ in range(5999):
         limits.admit(scope)
@@ -70,15 +73,15 @@ def test_by_default_a_key_may_make_6000_requests_a_minute(owner):
 
 
 def test_a_key_over_its_limit_uses_up_nobody_elses(owner, outsider, settings):
-    spare = another_key(owner)
     settings.REQUESTS_PER_MINUTE, settings.ORG_REQUESTS_PER_MINUTE = 3, 6
+    spare = another_key(owner)
     assert statuses(owner, 10) == [200] * 2 + [429] * 8
     assert statuses(spare, 3) == statuses(outsider, 3) == [200] * 3
 
 
 def test_more_keys_do_not_lift_an_organisations_limit(owner, outsider, settings):
     spares = [another_key(owner) for _ in range(3)]
-    settings.ORG_REQUESTS_PER_MINUTE = 5
+    settings.ORG_REQUESTS_PER_MINUTE = 2
     assert [statuses(one, 1) for one in (*spares, outsider)] == [[200], [200], [429], [200]]
 
 
