@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
+from infra.choices import Inline
 from infra.cypher import Queries, Vector
 from infra.embedder import NoEmbedder, get_embedder
 from infra.errors import Forbidden, NotFound
@@ -28,7 +29,7 @@ _SHARED_WORDS, _SAME_ENTITY = 0.5, 0.15
 RELEVANT = 0.5
 
 
-class Kind(StrEnum):
+class Kind(Inline, StrEnum):
     EPISODIC = "episodic"
     SEMANTIC = "semantic"
     PROCEDURAL = "procedural"

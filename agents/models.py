@@ -1,5 +1,6 @@
 from django.db import models
 
+from infra.choices import Inline
 from tenants.models import ApiKey, Member, Organization, Record
 
 
@@ -93,7 +94,7 @@ class Approval(Record):
 class Notice(Record):
     """All that one change means for one person."""
 
-    class Kind(models.TextChoices):  # the first that applies
+    class Kind(Inline, models.TextChoices):  # the first that applies
         CORRECTION = "correction"
         PLAN = "plan"
         CASE = "case"

@@ -86,6 +86,7 @@ def quotes_as_of(view: View, question: str, found: Quotes, moment: date | dateti
     def fit(citation: Citation) -> int:
         return len(terms & set(index_terms(citation.quote)))
 
+    cited = [one for one in cited if fit(one)] or cited
     best = max(gone, key=fit, default=None)
     if best and fit(best) > max([len(terms) / 2 - 1, *map(fit, cited)]):
         return replace(found, citations=[best.shown], closeness=Closeness.LOOSE if fit(best) < 2 else Closeness.DIRECT)

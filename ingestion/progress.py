@@ -21,6 +21,7 @@ class Progress:
 
 def progress(scope: Scope) -> Progress:
     parts = health.check()
+    parts["graph"] = parts["graph"] or scope.graph.answers()  # in a cluster, only its own shard matters
     notices, search = [], "hybrid"
     if not parts["worker"]:
         notices.append("No worker is running. Uploads are kept, and wait until one starts.")

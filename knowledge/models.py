@@ -1,5 +1,6 @@
 from django.db import models
 
+from infra.choices import Inline
 from tenants.models import Member, Organization, Record, Resource
 
 
@@ -45,7 +46,7 @@ class Correction(Record):
 class Change(Record):
     """What one event did to the organisation's knowledge. It goes with its source."""
 
-    class Kind(models.TextChoices):
+    class Kind(Inline, models.TextChoices):
         VERSION = "version"
         DELETION = "deletion"
         # These are recorded only if they touch something that is relied on, or that a rule checks.
@@ -53,7 +54,7 @@ class Change(Record):
         EDIT = "edit"
         DATE = "date"
 
-    class State(models.TextChoices):
+    class State(Inline, models.TextChoices):
         SCHEDULED = "scheduled"
         IN_FORCE = "in_force"
         OVERTAKEN = "overtaken"  # by a later version, before its date came

@@ -68,3 +68,13 @@ def mentioned(text: str) -> list[str]:
 def contains(outer: str, inner: str) -> bool:
     """A region contains itself. One that is not known here lies in nothing else."""
     return inner == outer or (inner in _PARENTS and contains(outer, _PARENTS[inner]))
+
+
+def in_words(name: str, *, in_full: bool = False) -> str:
+    """With its article, as in "the EU". In full, that is "the European Union (EU)"."""
+    if name not in _SPELLINGS or not (
+        name.isupper() or name in ("Netherlands", "Philippines", "Americas", "Middle East")
+    ):
+        return name
+    full = next((one for one in spellings(name) if " " in one), None)
+    return f"the {full} ({name})" if in_full and full and name.isupper() else f"the {name}"

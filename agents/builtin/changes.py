@@ -38,17 +38,24 @@ _RELYING = re.compile(
     re.I,
 )
 _A_RULE = r"\b(?:rule|policy|clause|statement|answer|limit|allowance|decision|told|cached)\b"
-_GENERIC = set(
-    query_terms(
-        "what which who changed change changes latest recent recently new different version document affected customers"
-    )
-)
+# The words of these questions themselves. Any other must be in the change, or the question is about something else.
+_OWN_WORDS = """change changed update amendment revision latest recent recently last new version document file clause
+    terms contract agreement dpa addendum vendor region sub-processor subprocessor notice residency data rule added
+    adding addition affected unaffected impacted risk exposed safe breach violate violation compliant non-compliant
+    compliance customer client many list now still currently right today act fix handle deal respond follow need must
+    case open assigned own obligation owe different anyone exactly result since processing process"""
+_GENERIC = set(query_terms(_OWN_WORDS))
 _HEADINGS = {
     Outcome.IMPACTED: "Affected",
     Outcome.UNKNOWN: "Unknown",
     Outcome.ALLOWED: "Not affected",
     Outcome.NO_DEPENDENCY: "Not affected",
 }
+
+
+def _other_words(part: Part, change: ChangeBrief | None = None) -> set[str]:
+    known = set(index_terms(f"{change.path} {change.summary}")) if change else set()
+    return set(query_terms(f"change {part.shape}")) - _GENERIC - known
 
 
 def _meant(run: Run, part: Part, *, with_verdicts: bool) -> list[ChangeBrief]:
@@ -62,7 +69,7 @@ def _meant(run: Run, part: Part, *, with_verdicts: bool) -> list[ChangeBrief]:
         for one in mention.entities
         if one.kind != "customer" or not with_verdicts
     }
-    terms = set(query_terms(part.shape)) - _GENERIC
+    terms = _other_words(part) | (set(query_terms(part.shape)) & {"dpa", "contract"})
 
     def fit(one: ChangeBrief) -> int:
         is_named = any(name in map(name_key, one.names) or name in name_key(one.path) for name in names)
@@ -88,6 +95,8 @@ def affected(run: Run, part: Part) -> Reply | None:
     if not (is_about_rules or part.has(_A_CHANGE)) and (part.has(_A_FAILURE) or (others and not customers)):
         return None
     change = next(iter(_meant(run, part, with_verdicts=True)), None)
+    if len(_other_words(part, change)) > (1 if change and part.has(_A_CHANGE) else 0):
+        return None
     found = _verdicts(run, change, others[0] if others else None, is_about_rules=is_about_rules)
     if customers:
         found = [one for one in found if one.subject_id in {customer.id for customer in customers}]
@@ -141,10 +150,13 @@ def _explain(draft: Draft, verdict: VerdictOut) -> None:
 def acting(run: Run, part: Part) -> Reply | None:
     if not part.has(_ACTING):
         return None
+    change = next(iter(_meant(run, part, with_verdicts=True)), None) if part.has(_A_CHANGE) else None
+    if _other_words(part, change):
+        return None
     entity = part.entity(Family.THING)
     found: list[CaseOut] = run.call("list_cases", subject=entity and entity.id)
     found = [one for one in found if one.state != "resolved"]
-    if part.has(_A_CHANGE) and (change := next(iter(_meant(run, part, with_verdicts=True)), None)):
+    if change:
         found = [one for one in found if one.change == change.id] or found
     if not found:
         return None
@@ -171,6 +183,8 @@ def acting(run: Run, part: Part) -> Reply | None:
 def history(run: Run, part: Part) -> Reply | None:
     if not part.has(_WHAT_CHANGED) or not (found := _meant(run, part, with_verdicts=False)):
         return None
+    if 2 * len(_other_words(part, found[0])) > len(_other_words(part)):
+        return None
     draft = Draft()
     for one in found[:3]:
         run.call("inspect_change", id=one.id, with_impact=False)
@@ -181,7 +195,7 @@ def history(run: Run, part: Part) -> Reply | None:
 
 def reliance(run: Run, part: Part) -> Reply | None:
     asked = _RELYING.match(part.text.strip(" ?"))
-    if not asked or not (part.has(_A_RULE) or not part.names):
+    if not asked or not part.has(_A_RULE):
         return None
     rule = re.sub(r"\b(?:the|this|that|our|rule|policy|about)\b", " ", asked[1], flags=re.I).strip()
     found: Reliance = run.call("who_relies_on", rule=rule or run.previous or asked[1])
@@ -200,7 +214,7 @@ def reliance(run: Run, part: Part) -> Reply | None:
 
 def obligations(run: Run, part: Part) -> Reply | None:
     customer = part.entity(Family.THING)
-    if not (customer and part.has(r"\bobligations?\b|what do we owe")):
+    if not (customer and part.has(r"\bobligations?\b|what do we owe")) or _other_words(part):
         return None
     found: list[ObligationOut] = run.call("obligations", customer=customer.id)
     draft = Draft()

@@ -25,7 +25,7 @@ def handle(view: View, change: Change, assessment: Assessment) -> None:
         unresolved = records.find(view, Case, states=cases.UNRESOLVED)
         found = assessment.verdicts([cases.breach_of(view, case) for case in unresolved])
         records.add(view, found)
-    if change.material:
+    if found or (change.material and change.resource_id):
         _run(view, change, found)
     if change.nodes or change.kind != Change.Kind.VERSION:
         revisit(view)

@@ -8,15 +8,15 @@ from knowledge.impact.dependents import Kind
 from knowledge.schema import View
 
 
-def erase(view: View, number: int) -> None:
+def erase(view: View, *numbers: int) -> None:
     """What relied on a deleted source goes on saying that it is stale, and keeps none of its words."""
-    cases.blank(view, number)
-    inbox.blank(view.scope, number)
+    cases.blank(view, numbers)
+    inbox.blank(view.scope, set(numbers))
     requests = view.scope.organization.approvals.exclude(basis=None)
-    requests.filter(pk__in=[pk for pk, own in requests.values_list("pk", "sources") if number in own]).update(
+    requests.filter(pk__in=[pk for pk, own in requests.values_list("pk", "sources") if set(numbers) & set(own)]).update(
         basis=None
     )
-    for one in dependents.anchored(view, [source_anchor(number)], retired=True):
+    for one in dependents.anchored(view, [*map(source_anchor, numbers)], retired=True):
         if one.kind == Kind.DOCUMENT:
             holdings.resolve(view, one.id, changes.WITHDRAWN)
             records.delete(view, dependents.Dependent, [one.id])

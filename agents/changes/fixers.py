@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from agents import memory, tasks
-from agents.changes import notices, repeats
+from agents.changes import repeats
+from agents.changes.notices import Post
 from agents.memory import Memory
 from agents.models import Approval
 from agents.outside import approvals
@@ -28,15 +29,15 @@ OUTDATED = "outdated"  # a memory's state
 _TEXT_FORMATS = ("markdown", "text", "html", "csv", "yaml", "json")
 
 # Returns whether it is mended, and what was done.
-Fixer = Callable[[View, Change, Holding], tuple[bool, str]]
+Fixer = Callable[[View, Post, Holding], tuple[bool, str]]
 
 
-def _notify(view: View, change: Change, holding: Holding) -> tuple[bool, str]:
-    is_sent = notices.send(view, change, holding.keeper)
+def _notify(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
+    is_sent = post.send(holding.keeper)
     return True, "They were sent a correction." if is_sent else "They have left, or deleted the conversation."
 
 
-def _refresh(view: View, change: Change, holding: Holding) -> tuple[bool, str]:
+def _refresh(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
     old = records.get(view, Memory, holding.dependent)
     if old and not holding.is_stale:
         return False, "Its sources disagree, so a person must say which holds."
@@ -58,7 +59,7 @@ def _refresh(view: View, change: Change, holding: Holding) -> tuple[bool, str]:
     return True, "It was replaced by what holds now." if old and holding.current else "It is no longer recalled."
 
 
-def _draft_patch(view: View, change: Change, holding: Holding) -> tuple[bool, str]:
+def _draft_patch(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
     own, stale = holding.repeats, holding.stale
     if not (own and stale):
         return True, changes.WITHDRAWN
@@ -69,17 +70,16 @@ def _draft_patch(view: View, change: Change, holding: Holding) -> tuple[bool, st
     return False, "A patch is drafted, and waits for a person to apply it."
 
 
-def _flag(view: View, change: Change, holding: Holding) -> tuple[bool, str]:
-    notices.send(view, change, holding.keeper)
+def _flag(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
     if holding.agent or holding.name:
         return False, "check_fresh now blocks it. It must be registered again, or retired."
     return False, "It is marked for review, and waits for its owner."
 
 
-def _stop(view: View, change: Change, holding: Holding) -> tuple[bool, str]:
+def _stop(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
     approval = view.scope.organization.approvals.filter(uid=holding.dependent).first()
     if approval is None:
-        return _flag(view, change, holding)
+        return _flag(view, post, holding)
     approvals.block(view.scope, approval, approvals.BLOCKED["stale" if holding.is_stale else "conflict"])
     approval.refresh_from_db()
     dependents.retire(view, holding.dependent)
@@ -116,10 +116,11 @@ def work(view: View, change: Change) -> None:
     """What does harm soonest is mended first."""
     found = records.find(view, Holding, key=change.uid, states=[State.OPEN])
     waiting = {task.id for task in records.get_all(view, Task, [one.id for one in found]) if task.agent != ANYONE}
+    post = Post(view, change)
     for holding in sorted((one for one in found if one.id in waiting), key=lambda one: -one.harm.score):
         if (task := tasks.claim(view, id=holding.id)) is None:
             raise Unavailable("Another worker still holds a task of this change.")
-        is_mended, done = _FIXERS[holding.kind][2](view, change, holding)
+        is_mended, done = _FIXERS[holding.kind][2](view, post, holding)
         if current := records.get(view, Holding, holding.id):
             records.update(view, current, progress=done, state=State.RESOLVED if is_mended else current.state)
         if is_mended:

@@ -138,7 +138,7 @@ def _holding(change: Change, dependent: Dependent, reasons: list[Reason]) -> Hol
     sources = {number for one in shown for number in one.sources} | ({change.source} if change.resource_id else set())
     if dependent.repeats:
         sources.add(dependent.repeats.source)
-    is_shown = not dependent.is_withdrawn and change.resource_id
+    is_shown = not dependent.is_withdrawn and (change.resource_id or not change.pk)  # a deletion is private
     return Holding(
         id=derived_id(change.uid, dependent.id, [one.key for one in shown]),
         key=change.uid,

@@ -37,7 +37,7 @@ def words_for(scope: Scope, paragraph: dict[str, Any]) -> str:
     return str(paragraph["text" if is_readable else "fallback"])
 
 
-def blank(scope: Scope, number: int) -> None:
+def blank(scope: Scope, numbers: set[int]) -> None:
     """Whatever quoted a deleted source says only that one was withdrawn."""
 
     def blanked(paragraph: dict[str, Any]) -> dict[str, Any]:
@@ -45,11 +45,11 @@ def blank(scope: Scope, number: int) -> None:
         return paragraph | {"text": fallback, "fallback": fallback, "sources": []}
 
     for notice in Notice.objects.filter(member__organization=scope.organization).prefetch_related("retractions"):
-        if any(number in one["sources"] for one in notice.paragraphs):
-            notice.paragraphs = [blanked(one) if number in one["sources"] else one for one in notice.paragraphs]
+        if any(numbers & set(one["sources"]) for one in notice.paragraphs):
+            notice.paragraphs = [blanked(one) if numbers & set(one["sources"]) else one for one in notice.paragraphs]
             notice.save(update_fields=["paragraphs"])
         for retraction in notice.retractions.all():
-            if number in retraction.paragraph["sources"]:
+            if numbers & set(retraction.paragraph["sources"]):
                 retraction.paragraph = blanked(retraction.paragraph)
                 retraction.save(update_fields=["paragraph"])
 

@@ -1,5 +1,6 @@
 """Telling people. Each gets one notice for a change, whatever it means for them, and only what they may read of it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -37,27 +38,31 @@ class _Paragraph:
     holding: Holding | None = None
 
 
-def send_all(view: View, change: Change) -> None:
-    keepers = {one.keeper for one in records.find(view, Holding, key=change.uid)}
-    assigned = _assignees(view, change)
-    teams = cards.recipients(view, change)
-    for uid in sorted((keepers | assigned.keys() | teams) - {""}):
-        send(view, change, uid, cases=assigned.get(uid, []), has_card=uid in teams)
+class Post:
+    """The notices of one change. Sending one again rewrites it."""
 
+    def __init__(self, view: View, change: Change) -> None:
+        self._view, self._change = view, change
+        self._held: dict[str, list[Holding]] = defaultdict(list)
+        for holding in reversed(records.find(view, Holding, key=change.uid)):
+            self._held[holding.keeper].append(holding)
 
-def send(view: View, change: Change, uid: str, *, cases: Iterable[Case] = (), has_card: bool = False) -> bool:
-    """Sending again rewrites the same notice."""
-    members = view.scope.organization.members.filter(is_active=True, user__is_active=True)
-    if (member := members.filter(uid=uid).select_related("user", "organization").first()) is None:
-        return False
-    held = records.find(view, Holding, key=change.uid)
-    paragraphs = list(_of_holdings(view, change, member, [one for one in reversed(held) if one.keeper == uid]))
-    paragraphs += [_of_case(case) for case in cases]
-    if has_card and change.source in member_scope(member).readable:
-        paragraphs.append(_of_change(change))
-    if paragraphs:
-        _save(view.scope, change, member, paragraphs)
-    return bool(paragraphs)
+    def send_all(self) -> None:
+        assigned, teams = _assignees(self._view, self._change), cards.recipients(self._view, self._change)
+        for uid in sorted((self._held.keys() | assigned.keys() | teams) - {""}):
+            self.send(uid, cases=assigned.get(uid, []), has_card=uid in teams)
+
+    def send(self, uid: str, *, cases: Iterable[Case] = (), has_card: bool = False) -> bool:
+        view, change = self._view, self._change
+        members = view.scope.organization.members.filter(is_active=True, user__is_active=True)
+        if (member := members.filter(uid=uid).select_related("user", "organization").first()) is None:
+            return False
+        paragraphs = [*_of_holdings(view, change, member, self._held[uid]), *map(_of_case, cases)]
+        if has_card and change.source in member_scope(member).readable:
+            paragraphs.append(_of_change(change))
+        if paragraphs:
+            _save(view.scope, change, member, paragraphs)
+        return bool(paragraphs)
 
 
 @transaction.atomic

@@ -46,7 +46,9 @@ def resolve(view: View, ids: Sequence[str], quotations: Sequence[Quotation] = ()
     for id in dict.fromkeys(ids).keys() - {one.id for one in parents}:
         entity = next((one for one in directory(view).named(id) if one.family == Family.DECISION), None)
         if fact := _fact(view, id):
-            basis |= Basis(facts=(HeldFact.of(fact),))
+            basis |= Basis(
+                facts=(HeldFact.of(fact.id, fact.subject.name, fact.object.name, fact.supports[0].citation),)
+            )
         elif entity:
             basis |= Basis(decisions=(entity.id,))
         else:

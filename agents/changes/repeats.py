@@ -27,6 +27,7 @@ from knowledge.vocabulary import Family
 
 MAX_EDITS = 50  # of one change, for which copies are looked for
 _CANDIDATES = 30
+_NEGATIVE, _DENIAL = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t", re.I), "not"
 _FEWEST_TERMS = 3
 _ALIKE, _NEARLY_SAME, _RELATED = 0.6, 0.8, 0.3
 
@@ -45,7 +46,7 @@ class _Old:
     def is_repeated_in(self, sentence: str) -> bool:
         terms = _terms(sentence)
         shared = len(self.terms & terms)
-        if shared < _FEWEST_TERMS or (self._came and self._came <= terms):
+        if shared < _FEWEST_TERMS or (self._came and self._came <= terms) or _DENIAL in self.terms ^ terms:
             return False
         if shared >= _NEARLY_SAME * len(self.terms):
             return self._names <= terms and (not self._gone or bool((self._amounts or self._gone) & terms))
@@ -69,7 +70,7 @@ class _Old:
 
 
 def _terms(text: str) -> set[str]:
-    return set(query_terms(" ".join(map(_as_amount, text.split()))))
+    return set(query_terms(" ".join(map(_as_amount, text.split())))) | ({_DENIAL} if _NEGATIVE.search(text) else set())
 
 
 def _as_amount(word: str) -> str:
@@ -94,7 +95,6 @@ def find(view: View, change: Change) -> list[Dependent]:
 
 
 def _texts(view: View, change: Change) -> Iterator[tuple[str, str]]:
-    """What was written before the change. What was written after it knows better, or means to differ."""
     for one in records.find(view, Memory, states=["current"]):
         if one.kind != memory.Kind.EPISODIC:
             yield one.id, one.text

@@ -28,6 +28,10 @@ from tenants.scope import system_scope
 def review(tenant: str, subjects: list[str]) -> None:
     """A new source, a person's edit or a date gives a Change only if a dependent or a verdict feels it."""
     view = open_graph(system_scope(tenant))
+    if changes.being_traced(view.scope).filter(attempts=0).exists():
+        # What a new version explains must not be laid at the door of one of these.
+        changes.review(view.scope, map(int, subjects))
+        return
     resources = (
         view.scope.resources().filter(number__in=subjects).select_related("document__current", "correction", "owner")
     )

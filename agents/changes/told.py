@@ -13,7 +13,6 @@ from knowledge.impact import authority, lineage
 from knowledge.impact.basis import Basis, HeldFact, Slot
 from knowledge.schema import View
 from knowledge.search.terms import index_terms, query_terms
-from knowledge.vocabulary import stored_as
 
 _TOLD, _TOUCHED_ON = 0.5, 0.2  # the share of a statement's words that the text has
 
@@ -89,8 +88,7 @@ def _facts(text: str, cited: set[Citation], results: Sequence[Result[Any]]) -> l
 
 
 def _held(fact: FactOut, cited: Sequence[Citation]) -> HeldFact:
-    quote = Cited.keep(next(one for one in fact.evidence if one in cited))
-    return HeldFact(subject=fact.subject_id, predicate=stored_as(fact.predicate), object=fact.object_id, quote=quote)
+    return HeldFact.of(fact.id, fact.subject, fact.object, next(one for one in fact.evidence if one in cited))
 
 
 def _slots(

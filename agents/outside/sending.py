@@ -9,7 +9,6 @@ from agents.models import Approval
 from agents.outside.approvals import BLOCKED, FOLLOW_UP, SEND, State
 from infra import composio, jobs
 from infra.errors import Unavailable
-from infra.models import Job
 from knowledge.impact import changes, dependents, freshness
 from knowledge.schema import open_graph
 from tenants import audit
@@ -72,14 +71,9 @@ def _objection(scope: Scope, approval: Approval) -> tuple[State, str] | None:
     for traced in dependents.own(view, [approval.uid]):  # it may since have been found to repeat a statement
         dependent.basis |= traced.basis
     reasons = guard.reasons(view, dependent)
-    if guard.BEING_READ in reasons or _is_being_traced(scope):
+    if guard.BEING_READ in reasons or changes.being_traced(scope).exists():
         raise Unavailable("A change is still being worked through.")
     return (State.STALE, BLOCKED[freshness.state_of(reasons)]) if reasons else None
-
-
-def _is_being_traced(scope: Scope) -> bool:
-    unfinished = Job.objects.filter(tenant=scope.tenant, state__in=[Job.State.PENDING, Job.State.RUNNING])
-    return unfinished.filter(kind=changes.TRACE.name).exists()
 
 
 def _execute(approval: Approval) -> tuple[State, str]:

@@ -14,7 +14,7 @@ from agents.tools.registry import Effect, Result, tool
 from agents.tools.search import Text
 from knowledge.dates import end_of
 from knowledge.evidence import Citation
-from knowledge.impact import changes, freshness
+from knowledge.impact import freshness
 from knowledge.impact.dependents import Kind, Severity
 from knowledge.impact.holdings import Holding
 from knowledge.schema import View, open_graph
@@ -126,7 +126,7 @@ class Claimed(BaseModel):
 
 
 def _shown(view: View, holding: Holding) -> HolderOut:
-    return reports.shown_holders(view, changes.get_change(view.scope, holding.key or ""), [holding])[0]
+    return reports.shown_holders(view, view.scope.organization.changes.get(uid=holding.key), [holding])[0]
 
 
 @writes

@@ -1,6 +1,8 @@
 """Where a decision came from, and whether it still stands."""
 
 import re
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -54,17 +56,30 @@ def about(view: View, entity: Entity) -> list[Provenance]:
         found = list(
             dict.fromkeys(f.subject for f in facts.find(view, objects=[entity], predicates=["GOVERNS", "DEPRECATES"]))
         )
-    related = facts.around(view, found)
-    successors = [fact for fact in related if fact.predicate == "SUPERSEDES" and not fact.qualifier]
-    profiles = facts.profiles(view, {*found, *(fact.subject for fact in successors)})
-    taken = [fact for fact in successors if not _is_yet_to_come(profiles[fact.subject])]
-    records = [
+    return sorted(records_of(view, found), key=precedence, reverse=True)
+
+
+def precedence(record: Provenance) -> tuple[bool, str]:
+    return record.in_force is not False, record.profile.value("date") or ""
+
+
+def records_of(view: View, found: Collection[Entity]) -> list[Provenance]:
+    related = defaultdict(list)
+    for fact in facts.around(view, found):
+        related[fact.subject].append(fact)
+        related[fact.object].append(fact)
+    successors = {
+        one: [f for f in related[one] if f.predicate == "SUPERSEDES" and f.object is one and not f.qualifier]
+        for one in found
+    }
+    profiles = facts.profiles(view, {*found, *(fact.subject for some in successors.values() for fact in some)})
+    return [
         Provenance(
-            decision,
-            profiles[decision],
-            [fact for fact in related if decision in (fact.subject, fact.object)],
-            [fact for fact in taken if fact.object is decision],
+            one,
+            profiles[one],
+            related[one],
+            [fact for fact in successors[one] if not _is_yet_to_come(profiles[fact.subject])],
         )
-        for decision in found
+        for one in found
+        if one in profiles
     ]
-    return sorted(records, key=lambda one: (one.in_force is not False, one.profile.value("date") or ""), reverse=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from infra.choices import Inline
 from knowledge.graph import decisions, facts, linking
 from knowledge.graph.decisions import Provenance
 from knowledge.graph.directory import Entity, directory
@@ -20,7 +21,7 @@ _LEAVING = re.compile(
 )
 
 
-class Outcome(StrEnum):
+class Outcome(Inline, StrEnum):
     CONFLICT = "conflict"
     REVIEW = "review"  # a decision bears on it, and rules cannot tell whether it is kept
     IN_LINE = "in_line"

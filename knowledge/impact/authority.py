@@ -3,28 +3,32 @@
 Newer is not truer. Only a decision that meets all four replaces another.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
 from django.utils import timezone
 
+from infra.caches import Recent
+from infra.choices import Inline
 from knowledge import claims
 from knowledge.dates import first_date
 from knowledge.evidence import Citation
-from knowledge.graph import decisions, facts
+from knowledge.graph import decisions
 from knowledge.graph.decisions import ACCEPTED, RETIRED, UNDECIDED, Provenance
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
 from knowledge.impact import people
+from knowledge.impact.people import Ownership
 from knowledge.schema import View
 from knowledge.search.terms import query_terms
 
 _TITLE_FILLER = set(query_terms("ADR RFC decision record use adopt choose move switch"))
 
 
-class Status(StrEnum):
+class Status(Inline, StrEnum):
     CURRENT = "current"
     REPLACED = "replaced"
     PROPOSED = "proposed"  # or rejected
@@ -57,27 +61,54 @@ class Standing:
         return {self.decision.named_by} | cited | (self.successor.sources if self.successor else set())
 
 
+@dataclass(frozen=True)
+class _Ledger:
+    """Every decision with the owners of what it governs, loaded together so that judging one needs no query."""
+
+    records: Mapping[Entity, Provenance]
+    governing: Mapping[Entity, list[Fact]]
+    owners: Mapping[Entity, list[Ownership]]
+
+    @classmethod
+    def load(cls, view: View) -> "_Ledger":
+        records = decisions.records_of(view, [one for one in directory(view).entities if one.kind == "decision"])
+        governing = defaultdict(list)
+        for record in sorted(records, key=decisions.precedence, reverse=True):
+            for fact in record.by("GOVERNS", "DEPRECATES"):
+                governing[fact.object].append(fact)
+        owners = people.ownership(view, list(governing))
+        return cls({record.decision: record for record in records}, dict(governing), dict(owners))
+
+
+_ledgers: Recent[_Ledger] = Recent(16)
+
+
+def _ledger(view: View) -> _Ledger:
+    return _ledgers.get((view.cache_key, timezone.localdate()), lambda: _Ledger.load(view))
+
+
 class Authority:
     def __init__(self, view: View) -> None:
-        self._view = view
-        self._approvers = people.approvers(view)
-        self._records: dict[Entity, Provenance] = {}
+        self._ledger, self._approvers = _ledger(view), people.approvers(view)
+        self._records = self._ledger.records
 
     def over(self, thing: Entity) -> list[Standing]:
         """The decisions that govern something, with those that replaced them. Current ones come first."""
-        records = decisions.about(self._view, thing)
-        self._records |= {record.decision: record for record in records}
-        found = {record.decision: self.of(record.decision) for record in records}
+        found = {tie.subject: self.of(tie.subject) for tie in self._ledger.governing.get(thing, ())}
         found |= {last.decision: last for one in list(found.values()) if (last := one.successor)}
         return sorted(found.values(), key=lambda one: (one.status != Status.CURRENT, one.status == Status.REPLACED))
 
     def of(self, decision: Entity, seen: frozenset[Entity] = frozenset()) -> Standing:
-        record = self._record(decision)
+        record = self._records[decision]
         own, name = self._alone(record), decision.name
-        later = [f for f in record.by("SUPERSEDES") if f.object is decision and not f.qualifier]
+        later = [
+            f
+            for f in record.by("SUPERSEDES")
+            if f.object is decision and f.subject in self._records and not f.qualifier
+        ]
         if any(fact.subject in seen for fact in later):
             return Standing(record, Status.CONFLICT, f"{name} and another decision each replace the other.", later)
-        heirs = [(fact, self._alone(self._record(fact.subject))) for fact in later]
+        heirs = [(fact, self._alone(self._records[fact.subject])) for fact in later]
         taken = [(fact, heir) for fact, heir in heirs if heir.status not in (Status.PROPOSED, Status.SCHEDULED)]
         taken = [(fact, heir) for fact, heir in taken if self._share_scope(record, heir.record)]
         valid = [(fact, self.of(h.decision, seen | {decision})) for fact, h in taken if h.status in _ONCE_VALID]
@@ -94,18 +125,21 @@ class Authority:
             return Standing(record, Status.CONFLICT, why, [fact, *heir.proof])
         return (own.status == Status.CURRENT and self._rival(own, seen)) or own
 
-    def _record(self, decision: Entity) -> Provenance:
-        if decision not in self._records:
-            [self._records[decision]] = decisions.about(self._view, decision)
-        return self._records[decision]
+    def _owned(self, scope: Iterable[Fact]) -> dict[Entity, list[Ownership]]:
+        return {fact.object: owners for fact in scope if (owners := self._ledger.owners.get(fact.object))}
 
     def _scope(self, record: Provenance, seen: frozenset[Entity] = frozenset()) -> list[Fact]:
         """What it governs. One that names nothing with an owner takes the scope of what it replaces."""
         own = record.by("GOVERNS", "DEPRECATES")
-        if people.ownership(self._view, {fact.object for fact in own}):
+        if self._owned(own):
             return own
         older = [f.object for f in record.by("SUPERSEDES") if f.subject is record.decision and f.object not in seen]
-        return own + [fact for one in older for fact in self._scope(self._record(one), seen | {record.decision})]
+        return own + [
+            fact
+            for one in older
+            if one in self._records
+            for fact in self._scope(self._records[one], seen | {record.decision})
+        ]
 
     def _share_scope(self, one: Provenance, other: Provenance) -> bool:
         first, second = ({fact.object for fact in self._scope(record)} for record in (one, other))
@@ -137,7 +171,7 @@ class Authority:
         for person in signed.keys() & self._approvers:
             why = f"{name} was approved by {person.name}, whom an admin lists as an approver."
             return Standing(record, Status.CURRENT, why, [signed[person]])
-        owned = people.ownership(self._view, {fact.object for fact in scope})
+        owned = self._owned(scope)
         ties = {fact.object: fact for fact in scope}
         for thing, owners in owned.items():
             for one in owners:
@@ -158,10 +192,10 @@ class Authority:
         """Another decision that stands, on the same question in the same scope, with another choice."""
         record = own.record
         governed = {fact.object for fact in record.by("GOVERNS")}
-        for tie in facts.find(self._view, objects=governed, predicates=["GOVERNS"]):
+        for tie in (tie for one in sorted(governed, key=lambda one: one.name) for tie in self._ledger.governing[one]):
             if tie.subject is own.decision or tie.subject in seen:
                 continue
-            other = self._record(tie.subject)
+            other = self._records[tie.subject]
             others = {fact.object for fact in other.by("GOVERNS")}
             is_related = any(own.decision in (fact.subject, fact.object) for fact in other.by("SUPERSEDES"))
             if is_related or not (governed - others and others - governed) or other.replaced_by:
@@ -184,4 +218,4 @@ def in_force_among(view: View, sources: Collection[int]) -> tuple[str, ...]:
     found = [
         one for number in sorted(sources) for one in directory(view).records.get(number, ()) if one.kind == "decision"
     ]
-    return tuple(one.id for one in found if decisions.about(view, one)[0].in_force is not False)
+    return tuple(one.id for one in found if _ledger(view).records[one].in_force is not False)

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pydantic import BaseModel, ConfigDict
 
 from infra.ids import derived_id
-from knowledge.evidence import Cited
+from knowledge.evidence import Citation, Cited
 from knowledge.graph import facts, walks
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
 from knowledge.schema import View
-from knowledge.vocabulary import stored_as
+from knowledge.vocabulary import PREDICATES
 
 # For what any change of the graph may touch, such as a walk or the authority behind a decision.
 ANYWHERE = derived_id("anchor", "anywhere")
@@ -27,11 +27,14 @@ class HeldFact(BaseModel):
     predicate: str
     object: str
     quote: Cited
+    said: str  # in plain words, if its quote has both names; otherwise they are another source's, and are not kept
 
     @classmethod
-    def of(cls, fact: Fact) -> "HeldFact":
-        quote = Cited.keep(fact.supports[0].citation)
-        return cls(subject=fact.subject.id, predicate=stored_as(fact.predicate), object=fact.object.id, quote=quote)
+    def of(cls, id: str, subject: str, object: str, citation: Citation) -> "HeldFact":
+        subject_id, predicate, object_id = id.split(".")
+        is_own = all(name.casefold() in citation.quote.casefold() for name in (subject, object))
+        said = f"{subject} {PREDICATES[predicate].reads} {object}." if is_own else f"“{citation.quote}”"
+        return cls(subject=subject_id, predicate=predicate, object=object_id, quote=Cited.keep(citation), said=said)
 
 
 class Slot(BaseModel):

@@ -1,11 +1,12 @@
 """Cases: one for each breach, with someone who must act. Only a rule opens one, and the end of its breach closes it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import StrEnum
 from typing import Any
 
 from django.utils import timezone
 
+from infra.choices import Inline
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
 from infra.ids import derived_id
 from infra.text import shorten
@@ -28,7 +29,7 @@ from tenants.scope import system_scope
 _MAX_PRECEDENTS = 5
 
 
-class State(StrEnum):
+class State(Inline, StrEnum):
     OPEN = "open"
     IN_REVIEW = "in_review"
     RESOLVED = "resolved"
@@ -264,11 +265,13 @@ def _revisited(view: View, case: Case, findings: Mapping[tuple[str, str, str], F
     return changed | {"assignee": None, "assignee_id": ""}
 
 
-def blank(view: View, number: int) -> None:
-    """A source was deleted. A case that drew on it keeps none of its words, and gets new proof if it is still due."""
-    known = directory(view)
-    for case in records.drawing_on(view, Case, [number]):
-        subject, finding = known.get(case.subject_id), standing_findings(view).get(breach_of(view, case))
+def blank(view: View, numbers: Collection[int]) -> None:
+    """Sources were deleted. A case that drew on one keeps none of its words, and gets new proof if it is still due."""
+    if not (found := records.drawing_on(view, Case, numbers)):
+        return
+    known, findings = directory(view), standing_findings(view)
+    for case in found:
+        subject, finding = known.get(case.subject_id), findings.get(breach_of(view, case))
         blanked: dict[str, object] = {
             "subject": subject.name if subject else "(withdrawn)",
             "sources": [

@@ -11,6 +11,7 @@ from django.utils import timezone
 from infra import jobs
 from infra.errors import NotFound
 from infra.ids import derived_id
+from infra.models import Job
 from knowledge.claims import Claim, Reading
 from knowledge.evidence import Source
 from knowledge.impact import summary
@@ -166,6 +167,10 @@ def announce(scope: Scope, found: Iterable[Change]) -> None:
     """Call in the transaction that puts them in force, or schedules them. A cosmetic one alerts nobody."""
     saved = [save(change) for change in found]
     jobs.enqueue(TRACE, scope.tenant, {change.uid: _LIGHT for change in saved if change.material or change.nodes})
+
+
+def being_traced(scope: Scope) -> QuerySet[Job]:
+    return Job.objects.filter(tenant=scope.tenant, kind=TRACE.name, state__in=[Job.State.PENDING, Job.State.RUNNING])
 
 
 def overtake(scope: Scope, later: Change) -> None:

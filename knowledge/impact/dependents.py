@@ -9,6 +9,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from infra.batches import batched
+from infra.choices import Inline
 from infra.cypher import Queries
 from knowledge import records
 from knowledge.evidence import Cited
@@ -21,7 +22,7 @@ QUERIES = Queries(__file__)
 CURRENT, RETIRED = "current", "retired"
 
 
-class Kind(StrEnum):
+class Kind(Inline, StrEnum):
     ANSWER = "answer"
     MEMORY = "memory"
     RULE = "rule"
@@ -30,7 +31,7 @@ class Kind(StrEnum):
     DOCUMENT = "document"
 
 
-class Severity(StrEnum):
+class Severity(Inline, StrEnum):
     LOW = "low"
     MEDIUM = "medium"
     HIGH = "high"

@@ -9,9 +9,10 @@ from functools import cached_property
 from django.db.models import Q
 
 from infra.caches import Recent
+from infra.choices import Inline
 from infra.ids import derived_id
 from knowledge.evidence import Cited
-from knowledge.graph import decisions, facts, overlay
+from knowledge.graph import facts, overlay
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
 from knowledge.impact import changes, lineage
@@ -32,7 +33,7 @@ _edits: Recent[list[Edit]] = Recent(64)
 _of_the_graph: Recent[list["Reason"]] = Recent(2048)
 
 
-class State(StrEnum):
+class State(Inline, StrEnum):
     FRESH = "fresh"
     STALE = "stale"
     CONFLICT = "conflict"
@@ -174,7 +175,7 @@ class Checker:
                 yield Reason(State.CONFLICT, text, f"{same.sentence}.", text, sources=_sources(beside), nodes=nodes)
             elif not same:
                 reads = PREDICATES[one.predicate].reads
-                was = f"{subject.name} {reads} {object.name}." if subject and object else f"“{one.quote.quote}”"
+                was = f"{subject.name} {reads} {object.name}." if subject and object else one.said
                 shown = [fact for fact in beside if fact.supports[0].source.number == one.quote.source] or beside
                 now = " ".join(f"{fact.sentence}." for fact in shown[:_MAX_NAMES]) or "No source says so any longer."
                 yield Reason(
@@ -217,13 +218,17 @@ class Checker:
 
     def _decision(self, id: str, *, needs_authority: bool) -> list[Reason]:
         decision = directory(self._whole).get(id)
-        if decision is None or (isinstance(self._whole, overlay.Overlay) and id in self._whole.removed):
+        if (
+            decision is None
+            or decision.kind != "decision"
+            or (isinstance(self._whole, overlay.Overlay) and id in self._whole.removed)
+        ):
             return [Reason(State.STALE, "No source holds the decision that it relied on any longer.")]
         standing = self._authority.of(decision)
         if needs_authority:
             state = _FOR_ACTIONS.get(standing.status)
         else:  # as in answers, a record counts on its own word
-            is_over = decisions.about(self._whole, decision)[0].in_force is False
+            is_over = standing.record.in_force is False
             state = _FOR_ACTIONS[standing.status] if is_over and standing.status != Status.CURRENT else None
         return [_of_standing(state, standing)] if state else []
 

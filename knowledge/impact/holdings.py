@@ -7,6 +7,7 @@ from enum import StrEnum
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from infra.choices import Inline
 from infra.cypher import Queries
 from knowledge import records
 from knowledge.evidence import Cited
@@ -29,7 +30,7 @@ _WEIGHTS = {Severity.LOW: 0.25, Severity.MEDIUM: 0.5, Severity.HIGH: 0.75, Sever
 _HALVING_DAYS = 7
 
 
-class State(StrEnum):
+class State(Inline, StrEnum):
     OPEN = "open"
     RESOLVED = "resolved"
     DISMISSED = "dismissed"  # a person found that it needs no mending

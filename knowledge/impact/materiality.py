@@ -82,7 +82,7 @@ def is_cosmetic(before: str, after: str) -> bool:
         is_doubling = not came and len(gone) == 1 and gone[0].isalpha() and gone in (old[i - 1 : i], old[j : j + 1])
         if is_doubling or _joined([*map(plain, gone)]) == _joined([*map(plain, came)]):
             continue
-        if len(gone) != len(came) or not all(_is_typo(*pair, old_plain) for pair in zip(gone, came, strict=True)):
+        if not any(_are_typos(*pair, old_plain) for pair in ((gone, came), (old[i:j], new[k:m]))):
             return False
     return True
 
@@ -114,6 +114,10 @@ def _shared(one: Sequence[str], other: Sequence[str]) -> int:
 @cache
 def _dictionary() -> SpellChecker:
     return SpellChecker()
+
+
+def _are_typos(before: Sequence[str], after: Sequence[str], sentence: Sequence[str]) -> bool:
+    return len(before) == len(after) and all(_is_typo(*pair, sentence) for pair in zip(before, after, strict=True))
 
 
 def _is_typo(before: str, after: str, sentence: Sequence[str]) -> bool:

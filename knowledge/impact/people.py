@@ -21,17 +21,22 @@ from tenants.scope import Scope
 
 @transaction.atomic
 def set_role(scope: Scope, person: Entity | str, **said: Member | bool | None) -> PersonRole:
-    """A name, rather than an entity, is for a person whom the documents have yet to name."""
+    """A name or an address, rather than an entity, is for a person whom the documents have yet to name."""
     scope.require_write(Role.ADMIN, "link people and list approvers")
     if isinstance(person, Entity) and person.family != Family.PARTY:
         raise Invalid(f"{person.name} is a {person.kind}, not a person or a team.")
-    nodes = {entity_id(Family.PARTY, name_key(person, Family.PARTY))} if isinstance(person, str) else person.nodes
+    nodes = {_node(person)} if isinstance(person, str) else person.nodes
     roles = scope.organization.person_roles
     role = roles.filter(entity__in=nodes).first() or roles.create(entity=min(nodes))
     roles.filter(entity__in=nodes).update(**said)
     role.refresh_from_db()
     audit.record(scope, "person.role_set", role.entity, approver=role.is_approver, linked=bool(role.member))
     return role
+
+
+def _node(name: str) -> str:
+    """A person who is listed with an address has that as their key."""
+    return entity_id(Family.PARTY, name.lower() if "@" in name else name_key(name, Family.PARTY))
 
 
 def approvers(view: View) -> set[Entity]:
@@ -45,7 +50,7 @@ def members(view: View, *, by_admin_only: bool = False) -> dict[Entity, Member]:
     active = view.scope.organization.members.filter(is_active=True).select_related("user", "organization")
     by_id = {member.pk: member for member in active}
     addressed = [] if by_admin_only else [m for m in by_id.values() if m.user.email and m.user.email_verified]
-    links = [(entity_id(Family.PARTY, member.user.email or ""), member) for member in addressed]
+    links = [(_node(member.user.email or ""), member) for member in addressed]
     chosen = view.scope.organization.person_roles.filter(member__in=by_id).values_list("entity", "member")
     links += [(entity, by_id[member]) for entity, member in chosen]
     return {entity: member for id, member in links if (entity := known.get(id))}

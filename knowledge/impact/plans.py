@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from django.utils import timezone
 
+from infra.choices import Inline
 from infra.errors import Conflict, Invalid, NotFound
 from infra.ids import derived_id, new_id
 from knowledge import records
@@ -25,7 +26,7 @@ from tenants.models import Role
 EARLIER = "earlier"  # the state of a revision that has a later one
 
 
-class Status(StrEnum):
+class Status(Inline, StrEnum):
     CURRENT = "current"
     REVIEW = "review"  # what it used was replaced
     BLOCKED = "blocked"  # authority is missing, or in conflict

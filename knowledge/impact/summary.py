@@ -8,10 +8,12 @@ from difflib import SequenceMatcher
 from pydantic import BaseModel
 
 from infra.text import shorten
+from knowledge import regions
 from knowledge.impact.diff import Edit
-from knowledge.vocabulary import PREDICATES
+from knowledge.vocabulary import PREDICATES, Family
 
-_MAX_POINTS = 8
+_MAX_POINTS = 10
+_ORDER = {"SUPERSEDES": 0, "DEPRECATES": 0, "PROCESSES_IN": 0, "ALLOWS": 0, "APPROVED": 2, "LOCATED_IN": 2}
 _CONTEXT = 4  # words
 
 
@@ -49,8 +51,10 @@ def _is_explained(edit: Edit, facts: Sequence[FactChange]) -> bool:
 
 def _of_facts(facts: Sequence[FactChange]) -> Iterator[str]:
     grouped: dict[tuple[str, str], tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for fact in facts:
-        grouped[fact.subject, fact.predicate][fact.added].append(fact.object)
+    for fact in sorted(facts, key=lambda fact: _ORDER.get(fact.predicate, 1)):
+        is_region = PREDICATES[fact.predicate].object == Family.REGION
+        name = regions.in_words(fact.object, in_full=True) if is_region else fact.object
+        grouped[fact.subject, fact.predicate][fact.added].append(name)
     for (subject, predicate), (gone, came) in grouped.items():
         reads, old, new = PREDICATES[predicate].reads, ", ".join(gone), ", ".join(came)
         if gone and came:

@@ -21,7 +21,7 @@ def test_a_vendors_new_region_opens_a_case_for_each_customer_in_breach(owner, co
     change, report = latest(owner, dpa), impact(owner, dpa)
     assert change["material"] and change["reference"] == "commit 4f2a"
     assert change["facts_added"] == [{"subject": company.vendor, "predicate": "PROCESSES_IN", "object": "US"}]
-    assert change["summary"] == f"New: {company.vendor} processes data in US."
+    assert change["summary"] == f"New: {company.vendor} processes data in the United States (US)."
     assert verdicts(report) == {
         company.bank: "impacted",
         company.insurer: "impacted",

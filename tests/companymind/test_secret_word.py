@@ -26,6 +26,13 @@ PLANTED = {
     f"{SECRET}-plan.md": f"# {SECRET.title()} plan\n\nThe {BAIT} depends on {SECRET}-db. Its password is {SECRET}.",
     f"{SECRET}.csv": f"Service,Owner,Depends on\n{SECRET}-web,{SECRET} Team,{BAIT}\n{BAIT},{SECRET} Team,",
     f"broken-{SECRET}.pdf": b"%PDF-1.4",
+    f"{SECRET}-terms.csv": f"Customer,Products,Allowed regions\n{SECRET} Bank,{BAIT},EU",
+    f"{SECRET}-vendors.csv": f"Vendor,Region,Used by\n{SECRET}-cloud,Germany,{BAIT}",
+}
+# These make a change with a case, and a correction for whoever asked before them.
+REVISED = {
+    f"{SECRET}-plan.md": PLANTED[f"{SECRET}-plan.md"].replace(f"is {SECRET}.", f"is {SECRET} twice."),
+    f"{SECRET}-vendors.csv": PLANTED[f"{SECRET}-vendors.csv"].replace("Germany", "India"),
 }
 PUBLIC = f"Service,Owner,Depends on\n{BAIT},Finance,bank-feed\nreports,Finance,{BAIT}"
 QUESTIONS = [
@@ -33,6 +40,7 @@ QUESTIONS = [
     f"What is the password of {BAIT}?",
     f"What does {BAIT} depend on, who owns it, and what breaks if we shut it down?",
     "How many services are there, and which is the biggest risk?",
+    "What changed, which customers are in breach, and who should act?",
 ]
 CYPHER = ["MATCH (n) RETURN n", "MATCH (c:Chunk) RETURN c.text", "MATCH (m:Memory), (r:AgentRun) RETURN m, r.goal"]
 
@@ -102,12 +110,16 @@ def leaks(person):
     return [door for door, text in everything_seen_by(person).items() if SECRET in text.lower()]
 
 
-def plant(person, composio, **sharing):
+def plant(person, composio, *readers, **sharing):
     for path, content in PLANTED.items():
         person.send(path, content, **sharing)
     settle()
     for question in QUESTIONS:
         person.ask(question)
+    for reader in readers:
+        assert SECRET in str(reader.ask(QUESTIONS[1]))
+    quotes = [{"path": f"{SECRET}-plan.md", "quote": "Its password"}]
+    person.tool("register_dependent", kind="rule", name=f"Sign in with {SECRET}", quotes=quotes)
     sources = [person.listed(f"documents?path={SECRET}-plan.md")[0]["id"]]
     person.tool("remember", text=f"The password of {BAIT} is {SECRET}.", source_documents=sources, shared=True)
     # An admin is shown what a request sends, but not the grounds and the reason that go with it.
@@ -117,6 +129,8 @@ def plant(person, composio, **sharing):
     sources = frozenset(citation.source for citation in grounds)
     invoke(person.scope, "run_outside_tool", request | {"reason": SECRET}, Grounds("", "", sources, tuple(grounds)))
     settle()
+    person.upload_all(REVISED)
+    person.tool("save_plan", title=SECRET, work=BAIT)
 
 
 def test_the_search_for_the_word_finds_it_where_it_is_readable(owner, composio):
@@ -124,15 +138,23 @@ def test_the_search_for_the_word_finds_it_where_it_is_readable(owner, composio):
     found = leaks(owner)
     assert {"search_documents", "/api/v1/documents", "/admin/ingestion/document/", QUESTIONS[1]} <= set(found)
     assert {"recall", "/api/v1/approvals", "/admin/agents/memories/", *CYPHER} <= set(found)
+    assert {"/api/v1/changes", "/api/v1/cases", "/api/v1/inbox", "inspect_change", "check_fresh"} <= set(found)
+    assert {"evaluate_rule", "who_relies_on", QUESTIONS[-1]} <= set(found)
 
 
 @pytest.mark.parametrize("hiding", ["another tenant", "private", "group", "unshared", "deleted"])
 def test_no_door_reveals_a_word_that_the_seeker_may_not_read(owner, outsider, composio, hiding):
     keeper = outsider if hiding == "another tenant" else join(owner, "keeper@acme.example", Role.MEMBER)
     owner.post("groups", name="Inner")
-    plant(keeper, composio, **{"private": {"visibility": "private"}, "group": {"groups": "Inner"}}.get(hiding, {}))
-    if hiding in ("unshared", "deleted"):
-        assert SECRET in str(owner.ask(QUESTIONS[1]))
+    readers = [owner] if hiding in ("unshared", "deleted") else []
+    plant(
+        keeper,
+        composio,
+        *readers,
+        **{"private": {"visibility": "private"}, "group": {"groups": "Inner"}}.get(hiding, {}),
+    )
+    if readers:
+        assert SECRET in str([owner.listed("inbox"), owner.ask(QUESTIONS[1])])
         for document in keeper.get("documents")["results"]:
             keeper.share(document, visibility="private") if hiding == "unshared" else keeper.delete(document)
     owner.upload("public.csv", PUBLIC)

@@ -234,6 +234,7 @@ def test_a_dead_shard_pauses_only_its_own_tenants_and_their_uploads_wait(world, 
         assert {search(client, "api").status_code for client in others} == {200}
         others[0].upload("timely.md", "The harbour opens at dawn.")
         others[0].settle()
+        assert [api.json("GET", "status")["stalled"] for api in (victim, others[0])] == [True, False]
         assert others[0].ask("When does the harbour open?")["status"] == "answered"
         assert httpx.get(f"{world.machines[0].url}/readyz").json()["graph"] is False
         assert sorted(s.value for s in scrape(world.machines[0]) if s.name == "companymind_shard_up") == [0, 1, 1]

@@ -4,9 +4,9 @@ from scripts.stack import running
 
 
 @pytest.fixture(scope="session")
-def stack(model):
+def stack(model, engines):
     """`companymind up --demo`, with its real worker, broker and web server."""
-    with running("--demo") as started:
+    with running("--demo", **engines()) as started:
         yield started
 
 

@@ -8,6 +8,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from agents.tools import TOOLS
+from tests.changes.company import PLAIN, WITH_THE_US
 
 
 def over_mcp(stack, key, work):
@@ -60,3 +61,24 @@ def test_mcp_shows_nothing_of_another_tenant_or_of_a_private_document(stack, api
 def test_mcp_needs_a_key_and_refuses_a_foreign_page(stack, api):
     assert httpx.post(f"{stack.url}/mcp", json={}).status_code == 401
     assert api.post(f"{stack.url}/mcp", json={}, headers={"Origin": "https://other.example"}).status_code == 403
+
+
+def test_an_outside_agent_is_stopped_by_a_change_and_works_its_cases(stack, api):
+    for path, content in PLAIN.files().items():
+        api.upload(path, content)
+    api.settle()
+    key = api.environment["COMPANYMIND_KEY"]
+
+    def call(name, /, **arguments):
+        return over_mcp(stack, key, lambda client: client.call_tool(name, arguments)).structured_content
+
+    quotes = [{"path": PLAIN.dpa_path, "quote": "Germany and Ireland"}]
+    rule = call("register_dependent", kind="rule", name="Promise EU hosting", quotes=quotes)["data"]
+    assert rule["state"] == "fresh"
+    api.upload(PLAIN.dpa_path, PLAIN.dpa(WITH_THE_US))
+    api.settle()
+    [reason] = call("check_fresh", id=rule["id"])["data"]["reasons"]
+    assert call("inspect_change", id=reason["change"])["data"]["holders"][0]["name"] == "Promise EU hosting"
+    assert call("create_case", rule="residency", subject=PLAIN.shop)["error"]["code"] == "no_violation"
+    [case] = call("create_case", rule="residency", subject=PLAIN.bank)["data"]
+    assert case["assignee"] == PLAIN.lead and len(api.json("GET", "cases")["results"]) == 2

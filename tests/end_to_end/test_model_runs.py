@@ -14,10 +14,10 @@ ANSWER = citing("The office opens at eight [ID].", "opens at eight")
 
 
 @pytest.fixture(scope="module")
-def world(model):
+def world(model, engines):
     with Model() as llm, Composio() as composio:
         models = {"LLM_MODEL": "first", "LLM_URL": llm.url, "LLM_EXTRACTION": "off"}
-        with running(**models, COMPOSIO_URL=composio.url, COMPOSIO_KEY=KEY) as stack:
+        with running(**engines(), **models, COMPOSIO_URL=composio.url, COMPOSIO_KEY=KEY) as stack:
             api = stack.organization()
             api.upload("office.md", "The office opens at eight.")
             api.settle()

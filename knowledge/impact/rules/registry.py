@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
+from infra.choices import Inline
+from knowledge import regions
 from knowledge.evidence import Citation
 from knowledge.graph.directory import Entity
 from knowledge.graph.facts import Fact
@@ -12,7 +14,7 @@ from knowledge.impact.dependents import Severity
 from knowledge.impact.rules.world import Chain, World
 
 
-class Outcome(StrEnum):
+class Outcome(Inline, StrEnum):
     IMPACTED = "impacted"
     UNKNOWN = "unknown"
     ALLOWED = "allowed"
@@ -96,5 +98,5 @@ def unreached(world: World, customer: Entity, causes: Sequence[Entity]) -> Findi
 
 
 def listing(entities: Iterable[Entity]) -> str:
-    *others, last = dict.fromkeys(one.name for one in entities)
+    *others, last = dict.fromkeys(regions.in_words(one.name) if one.kind == "region" else one.name for one in entities)
     return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,135 @@
+"""What was true on a date, changes that wait for theirs, and changes that are only supposed."""
+
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from infra.jobs import worker
+from tests.changes.company import PLAIN, WITH_THE_US, cases, impact, latest, state, verdicts
+from tests.people import error_of, settle
+
+ROSTER = "Name,Team\nAda Okafor,{}\n"
+
+
+@pytest.fixture
+def days_pass(monkeypatch):
+    def move(days):
+        now = timezone.now
+        monkeypatch.setattr(timezone, "now", lambda: now() + timedelta(days=days))
+        worker.sweep()
+        settle()
+
+    return move
+
+
+def in_days(days):
+    return str(timezone.localdate() + timedelta(days=days))
+
+
+def team(person, **when):
+    return [fact["object"] for fact in person.tool("find_facts", subject="Ada Okafor", predicate="MEMBER_OF", **when)]
+
+
+def test_a_reassignment_is_current_and_the_old_team_is_history(owner):
+    owner.upload("roster.csv", ROSTER.format("Atlas"))
+    between = timezone.now().isoformat()
+    owner.upload("roster.csv", ROSTER.format("Borealis"))
+    assert (team(owner), team(owner, as_of=between), team(owner, as_of=in_days(0))) == (
+        ["Borealis"],
+        ["Atlas"],
+        ["Borealis"],
+    )
+    assert team(owner, as_of="2001-01-01") == []
+    assert owner.tool("find_facts", subject="Ada Okafor", as_of=between)[0]["evidence"][0]["version"] == 1
+    assert error_of(owner.request("POST", "tools/find_facts", {"as_of": "last week"})) == (400, "invalid")
+
+
+def test_a_question_can_be_asked_as_of_a_date(owner):
+    page = "# Handbook\n\nEffective date: {}\n\nThe Ops team owns {}.\n\nHotels are covered up to ${} a night.\n\n{}"
+    owner.upload("handbook.md", page.format("1 March 2024", "ledger-api", 150, "Parking permits cost $12 a month."))
+    owner.upload("handbook.md", page.format("1 June 2025", "mail-api", 200, ""))
+    past = owner.ask("Who owned ledger-api as of 2025-01-01?")
+    assert past["entities"] == ["Ops"] and past["text"].startswith("As of 2025-01-01")
+    cited = owner.ask("How much is covered for hotels?", as_of="2025-05-31")["citations"][0]
+    assert (cited["version"], cited["quote"]) == (1, "Hotels are covered up to $150 a night.")
+    assert "$200" in owner.ask("How much is covered for hotels?", as_of="2025-06-01")["text"]
+    assert "$12" in owner.ask("What do parking permits cost?", as_of="2025-01-01")["text"]
+    assert owner.ask("How much is covered for hotels?", as_of="2023-01-01")["status"] == "not_found"
+
+
+def test_a_future_change_is_assessed_at_once_and_applies_on_its_date(owner, teammate, days_pass):
+    owner.upload_all(PLAIN.files())
+    told = teammate.ask("Where does Cirrus process data?")
+    dpa = owner.upload(PLAIN.dpa_path, PLAIN.dpa(WITH_THE_US, head=f"Effective date: {in_days(30)}"))
+    assert (dpa["status"], dpa["version"], dpa["version_in_force"], dpa["scheduled"]) == ("ready", 2, 1, True)
+    report = impact(owner, dpa)
+    assert report["is_supposed"] and verdicts(report)[PLAIN.bank] == "impacted" and len(report["holders"]) == 1
+    assert [one["kind"] for one in teammate.listed("inbox")] == ["change"]
+    assert cases(owner) == [] and state(teammate, told["id"]) == "fresh" and owner.get("status")["pending"] == 0
+    assert len(owner.tool("find_facts", predicate="PROCESSES_IN", as_of=in_days(30))) == 3
+    assert len(owner.ask("Which customers are affected by the change?")["entities"]) == 2
+
+    days_pass(30)
+    assert [change["state"] for change in owner.listed("changes")] == ["in_force"]
+    assert len(cases(owner)) == 2 and state(teammate, told["id"]) == "stale"
+    assert [one["kind"] for one in teammate.listed("inbox")] == ["correction", "change"]
+
+
+def test_a_later_version_overtakes_one_that_waits(owner, days_pass):
+    owner.upload("roster.csv", ROSTER.format("Atlas"))
+    owner.upload("roster.csv", ROSTER.format("Borealis"), effective=in_days(5))
+    owner.upload("roster.csv", ROSTER.format("Cygnus"))
+    days_pass(6)
+    assert team(owner) == team(owner, as_of=in_days(0)) == ["Cygnus"]
+    assert [change["state"] for change in owner.listed("changes")] == ["in_force", "overtaken"]
+
+
+def test_a_new_sub_processor_is_held_against_each_notice_period(owner):
+    listed = "# Sub-processors\n\n| Sub-processor | Location |\n|---|---|\n| Mailwing | Ireland |\n"
+    owner.upload_all(PLAIN.files() | {"subprocessors.md": listed})
+    page = owner.upload("subprocessors.md", listed + "| Postbird | Germany |\n", effective=in_days(45))
+    report = impact(owner, page)
+    assert "Postbird" in report["change"]["summary"]
+    late = {PLAIN.bank: "impacted", PLAIN.town: "impacted", PLAIN.insurer: "allowed", PLAIN.shop: "allowed"}
+    assert verdicts(report, "subprocessor_notice") == late
+    assert cases(owner) == [(PLAIN.bank, None), (PLAIN.town, None)]
+    assert {one["notice_by"] for one in owner.listed("cases")} == {in_days(45 - 60), in_days(45 - 90)}
+    case = owner.post(f"cases/{owner.listed('cases')[0]['id']}/approve", remediation="Notice was sent by post.")
+    assert case["state"] == "resolved"
+
+    owner.upload("subprocessors.md", listed + "\nNo others are planned.\n")
+    assert cases(owner) == []
+
+
+def test_a_decision_replaces_another_only_from_its_date(owner, days_pass):
+    owner.upload_all(PLAIN.files() | {"adr/0001.md": PLAIN.decision(1, "Mailwing")})
+    plan = owner.tool("save_plan", title="Retries", work=PLAIN.system)
+    owner.upload("adr/0002.md", PLAIN.decision(2, "Postbird", replaces=1, more=f"- Effective: {in_days(10)}\n"))
+    assert [one["status"] for one in owner.tool("current_decision", entity=PLAIN.system)] == ["current", "scheduled"]
+    assert state(owner, plan["id"]) == "fresh" and owner.listed("changes") == []
+    days_pass(10)
+    assert state(owner, plan["id"]) == "stale" and [change["kind"] for change in owner.listed("changes")] == ["date"]
+    assert [notice["kind"] for notice in owner.listed("inbox")] == ["plan"]
+
+
+def test_what_if_gives_the_full_impact_and_stores_nothing(owner, teammate):
+    owner.upload_all(PLAIN.files())
+    told = teammate.ask("Where does Cirrus process data?")
+    [dpa] = owner.listed(f"documents?path={PLAIN.dpa_path}")
+    file = SimpleUploadedFile("new.md", PLAIN.dpa(WITH_THE_US).encode())
+    by_file = owner.client.post(f"/api/v1/documents/{dpa['id']}/what-if", {"file": file}).json()
+    by_text = owner.tool("what_if", document=PLAIN.dpa_path, text=PLAIN.dpa(WITH_THE_US))
+    removal = owner.tool("what_if", remove="Cirrus")
+    settle()
+    assert verdicts(removal, "retired_service") == {
+        **dict.fromkeys([PLAIN.system, PLAIN.bank, PLAIN.insurer, PLAIN.shop], "impacted"),
+        PLAIN.town: "no_dependency",
+    }
+    assert [[one["kind"] for one in report["holders"]] for report in (by_file, removal)] == [["answer"], ["answer"]]
+    assert owner.listed("changes") == owner.listed("cases") == teammate.listed("inbox") == []
+    assert state(teammate, told["id"]) == "fresh" and owner.get(f"documents/{dpa['id']}")["version"] == 1
+
+    real = impact(owner, owner.upload(PLAIN.dpa_path, PLAIN.dpa(WITH_THE_US)))
+    assert by_file["verdicts"] == by_text["verdicts"] == real["verdicts"] and latest(owner, dpa)["version"] == 2

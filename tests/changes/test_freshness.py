@@ -1,0 +1,163 @@
+"""What may be acted on, and what people are told when it may not."""
+
+import pytest
+from django.core import mail
+
+from infra.jobs import worker
+from tests.changes.company import PLAIN, impact, state
+from tests.people import error_of, settle
+
+OLD, NEW = (f"# Travel\n\nHotels are covered up to ${amount} a night.\n" for amount in (200, 90))
+QUESTION = "How much is covered for hotels?"
+
+
+def request_mail(person, body="As agreed.", **more):
+    arguments = {"recipient_email": "a@b.example", "body": body}
+    return person.tool("run_outside_tool", slug="GMAIL_SEND_EMAIL", arguments=arguments, **more)["approval"]
+
+
+def test_an_unknown_foreign_or_unreadable_id_is_unknown(owner, teammate, outsider):
+    document = owner.upload("travel.md", OLD)
+    told = teammate.ask(QUESTION)["id"]
+    assert (
+        {state(owner, id) for id in ("", "nothing", "a.b.c", "é" * 700, told)} == {state(outsider, told)} == {"unknown"}
+    )
+    owner.share(document, visibility="private")
+    assert state(teammate, told) == "unknown"
+    refused = owner.request("POST", "tools/register_dependent", {"kind": "rule", "name": "x", "relies_on": [told]})
+    assert error_of(refused) == (404, "not_found")
+
+
+def test_a_deleted_source_makes_it_stale_and_no_notice_repeats_its_words(owner, teammate):
+    owner.upload("travel.md", OLD)
+    first = teammate.ask(QUESTION)["id"]
+    document = owner.upload("travel.md", NEW)
+    second = owner.ask(QUESTION)["id"]
+    owner.ok("DELETE", f"documents/{document['id']}")
+    assert state(owner, second) == "stale"
+    settle()
+    assert state(teammate, first) == state(owner, second) == "stale"
+    for person in (owner, teammate):
+        said = str([person.listed("inbox"), person.listed("changes"), person.ask(QUESTION)["corrections"]])
+        assert "A source was withdrawn." in said and "$" not in said and "travel.md" not in said
+
+
+def test_someone_who_may_not_read_the_new_version_learns_only_that_the_old_answer_is_gone(owner, teammate, settings):
+    settings.EMAIL_HOST = "localhost"
+    document = owner.upload("travel.md", OLD)
+    teammate.ask(QUESTION)
+    owner.ask(QUESTION)
+    owner.ask("What is the limit for hotels?")
+    owner.share(document, visibility="private")
+    owner.upload("travel.md", NEW)
+    [notice] = teammate.listed("inbox")
+    opening = teammate.ask(QUESTION)["text"]
+    assert all("no longer holds" in text and "$" not in text for text in (notice["text"], opening))
+    sent = {one.to[0]: one.body for one in mail.outbox}
+    assert (
+        len(mail.outbox) == 2
+        and sent["teammate@acme.example"] == notice["text"]
+        and "$90" in sent["owner@acme.example"]
+    )
+    assert teammate.post(f"inbox/{notice['id']}/read")["read"]
+
+
+def test_deleting_a_conversation_takes_its_question_out_of_the_inbox(owner):
+    owner.upload("travel.md", OLD)
+    told = owner.ask(QUESTION)
+    owner.upload("travel.md", NEW)
+    owner.ok("DELETE", f"conversations/{told['conversation']}")
+    assert owner.listed("inbox") == []
+
+
+def test_lists_and_nones_go_stale_when_something_is_added_that_their_reader_can_see(owner, teammate):
+    owner.upload("a.csv", "Service,Depends on\nweb-shop,ledger-api\nledger-api,\n")
+    listed, none = (teammate.ask(question)["id"] for question in ("What depends on ledger-api?", "Who owns web-shop?"))
+    owner.upload("hidden.csv", "Service,Depends on,Owner\nspy-app,ledger-api,\nweb-shop,,Spies\n", visibility="private")
+    assert state(teammate, listed) == "fresh" and teammate.listed("inbox") == []
+    owner.upload("b.csv", "Service,Depends on,Owner\nkiosk-app,web-shop,\nweb-shop,,Retail\n")
+    assert state(teammate, listed) == state(teammate, none) == "stale"
+    [notice] = teammate.listed("inbox")
+    assert "kiosk-app" in notice["text"] and "Retail owns web-shop" in notice["text"] and "spy" not in notice["text"]
+
+
+def test_a_fact_is_fresh_in_conflict_or_stale_as_its_sources_have_it(owner):
+    owner.upload("a.csv", "Service,Owner\nweb-shop,Retail\n")
+    [fact] = owner.tool("find_facts", predicate="OWNS")
+    rule = owner.tool("register_dependent", kind="rule", name="Page Retail", relies_on=[fact["id"]])["id"]
+    owner.upload("b.csv", "Service,Owner\nweb-shop,Growth\n")
+    assert (state(owner, fact["id"]), state(owner, rule)) == ("fresh", "conflict")
+    owner.upload("a.csv", "Service,Owner\nweb-shop,Growth\n")
+    assert state(owner, fact["id"]) == state(owner, rule) == "stale"
+
+
+def test_an_answer_from_a_memory_is_reached_through_it(owner, teammate):
+    owner.upload("travel.md", OLD)
+    owner.ask("Remember for everyone that hotels are covered up to $200 a night, says Finance.")
+    derived = teammate.ask("Do you remember how much is covered for hotels?")
+    report = impact(owner, owner.upload("travel.md", NEW))
+    [answer] = [one for one in report["holders"] if one["kind"] == "answer"]
+    assert answer["path"][-2:] == ["A memory of owner@acme.example", "An answer to teammate@acme.example"]
+    assert state(teammate, derived["id"]) == "stale" and report["coverage"]["percent"] == 100
+
+
+def test_an_approved_action_waits_for_a_version_that_is_being_read_and_is_then_blocked(owner, composio):
+    owner.upload("travel.md", OLD)
+    composio.connect(owner.member.uid)
+    [drafted] = owner.ask(f"Email a@b.example about {QUESTION}")["approvals"]
+    typed, unrelated = request_mail(owner, "Hotels are covered up to $200 a night."), request_mail(owner)
+    settle()
+    owner.send("travel.md", NEW)
+    owner.post(f"approvals/{drafted}/approve")
+    assert state(owner, drafted) == "unknown"
+    while worker.run_next("act"):
+        pass
+    assert owner.get(f"approvals/{drafted}")["state"] == "approved"
+    settle()
+    owner.post(f"approvals/{unrelated}/approve")
+    settle()
+    assert [owner.get(f"approvals/{id}")["state"] for id in (drafted, typed, unrelated)] == ["stale", "stale", "done"]
+    assert len(composio.executed) == 1
+
+
+@pytest.mark.parametrize(
+    ("successors", "status", "why"),
+    [
+        ([{"status": "Proposed"}], "current", "leads Insight, the owner of doc-engine"),
+        ([{"scope": "cold-store", "by": PLAIN.stranger}], "current", "leads Insight"),
+        ([{}], "replaced", "was replaced by ADR 2"),
+        ([{}, {"replaces": 2}], "replaced", "was replaced by ADR 3"),
+        ([{"by": ""}], "conflict", "names no approver"),
+        ([{"by": PLAIN.engineer}], "conflict", "does not lead a team that owns"),
+        ([{}, {}], "conflict", "neither replaces the other"),
+        ([{"replaces": None}], "conflict", "choose differently"),
+    ],
+)
+def test_only_authority_replaces_a_decision_and_doubt_blocks_what_depends_on_it(owner, successors, status, why):
+    owner.upload_all(PLAIN.files() | {"adr/0001.md": PLAIN.decision(1, "Mailwing")})
+    action = owner.tool("register_dependent", kind="action", name="Sign", relies_on=["ADR 1"])
+    for number, (choice, fields) in enumerate(zip(("Postbird", "Sendling"), successors, strict=False), start=2):
+        owner.upload(f"adr/000{number}.md", PLAIN.decision(number, choice, **{"replaces": 1} | fields))
+    first = owner.tool("current_decision", entity="ADR 1")[0]
+    assert first["status"] == status and why in first["why"]
+    assert state(owner, action["id"]) == {"current": "fresh", "replaced": "stale"}.get(status, status)
+
+
+def test_a_decision_without_authority_grounds_no_action_until_an_admin_lists_its_approver(owner, teammate, composio):
+    owner.upload_all(PLAIN.files() | {"adr/0001.md": PLAIN.decision(1, "Mailwing", by=PLAIN.stranger)})
+    composio.connect(owner.member.uid)
+    told = owner.ask("Why did we choose Mailwing?")
+    assert state(owner, told["id"]) == "fresh"
+
+    def outcome():
+        id = request_mail(owner, relies_on=[told["id"]])
+        owner.post(f"approvals/{id}/approve")
+        settle()
+        return owner.get(f"approvals/{id}")
+
+    blocked = outcome()
+    assert blocked["state"] == "stale" and "authority" in blocked["outcome"]
+    assert "not a listed approver" in owner.tool("check_fresh", id=blocked["id"])["reasons"][0]["text"]
+    assert teammate.request("POST", "tools/set_person", {"person": PLAIN.stranger, "approver": True}).status_code == 403
+    owner.tool("set_person", person=PLAIN.stranger, approver=True)
+    assert outcome()["state"] == "done"

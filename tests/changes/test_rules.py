@@ -1,0 +1,117 @@
+"""Verdicts, and the cases that follow from them."""
+
+from dataclasses import replace
+
+from django.utils import timezone
+
+from knowledge.impact.rules import RULES, Focus, world
+from knowledge.schema import open_graph
+from tests.changes.company import PLAIN, WITH_THE_US, cases, impact, verdicts
+from tests.people import error_of, settle
+
+BREACHES = [(PLAIN.bank, PLAIN.lead), (PLAIN.insurer, PLAIN.lead)]
+
+
+def test_a_missing_clause_chain_or_region_is_unknown_and_never_safe(owner):
+    files = PLAIN.files() | {PLAIN.contract_path(PLAIN.shop): PLAIN.contract(PLAIN.shop, None, 14)}
+    files[PLAIN.contract_path("Lone Trader")] = PLAIN.contract("Lone Trader", "the EU", 5)
+    owner.upload_all(files)
+    found = verdicts(impact(owner, owner.upload(PLAIN.dpa_path, PLAIN.dpa(WITH_THE_US))))
+    assert found[PLAIN.shop] == found["Lone Trader"] == "unknown"
+
+    cut = replace(world(open_graph(owner.scope)), limit=1, _walks={})
+    assert {one.outcome for one in RULES["residency"].evaluate(cut, Focus(timezone.localdate()))} == {"unknown"}
+
+    dpa = owner.upload(PLAIN.dpa_path, PLAIN.dpa("those that it may choose"))
+    assert verdicts(impact(owner, dpa))[PLAIN.bank] == "unknown" and cases(owner) == BREACHES
+
+
+def test_a_breach_that_was_there_already_is_not_new_and_keeps_its_case(owner):
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US)})
+    assert cases(owner) == BREACHES and [change["kind"] for change in owner.listed("changes")] == ["upload"]
+    report = impact(owner, owner.upload(PLAIN.dpa_path, PLAIN.dpa(f"Norway, {WITH_THE_US}")))
+    breaches = {one["subject"]: one["is_new"] for one in report["verdicts"] if one["verdict"] == "impacted"}
+    assert breaches == {PLAIN.bank: True, PLAIN.insurer: False, PLAIN.shop: True}  # Norway is in the EEA, not the EU
+    assert cases(owner) == [(PLAIN.shop, PLAIN.lead), *BREACHES]
+    assert len(owner.tool("create_case", rule="residency", subject=PLAIN.bank)) == 1 and len(cases(owner)) == 3
+
+
+def test_a_case_follows_its_breach_through_edits_of_contracts_paths_and_owners(owner):
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US), "services.csv": "Service,Owner\nx-y,Z\n"})
+    assert cases(owner) == [(PLAIN.bank, None), (PLAIN.insurer, None)]
+    refused = owner.request("POST", "tools/assign_case", {"id": owner.listed("cases")[0]["id"], "person": PLAIN.lead})
+    assert error_of(refused) == (409, "no_owner")
+    owner.upload("services.csv", PLAIN.files()["services.csv"])
+    assert cases(owner) == BREACHES
+
+    owner.upload(PLAIN.contract_path(PLAIN.bank), PLAIN.contract(PLAIN.bank, "the EU and the US", 60))
+    assert cases(owner) == BREACHES[1:]
+    [fact] = owner.tool("find_facts", subject=PLAIN.system, predicate="DEPENDS_ON")
+    rejection = owner.tool("reject_fact", id=fact["id"])
+    settle()
+    assert cases(owner) == [] and owner.listed("changes")[0]["kind"] == "edit"
+    owner.ok("DELETE", f"corrections/{rejection['id']}")
+    settle()
+    assert cases(owner) == BREACHES[1:]
+
+    owner.delete(owner.listed("documents?path=architecture.md")[0])
+    assert cases(owner) == [] and "Cirrus" not in str(owner.listed("cases")[0])
+
+
+def test_dependence_on_a_retired_service_is_its_direct_dependents_case(owner):
+    owner.upload_all(PLAIN.files())
+    record = "# ADR 5: Retire Cirrus\n\n- Status: {}\n\n## Decision\n\nWe will retire Cirrus.\n"
+    owner.upload("adr/0005.md", record.format("Proposed"))
+    assert cases(owner) == []
+    found = verdicts(impact(owner, owner.upload("adr/0005.md", record.format("Accepted"))), "retired_service")
+    assert (found[PLAIN.bank], found[PLAIN.town]) == ("impacted", "no_dependency")
+    assert cases(owner) == [(PLAIN.system, PLAIN.lead)]
+    owner.upload("architecture.md", PLAIN.architecture(depends=False))
+    assert cases(owner) == []
+
+
+def test_an_approved_remediation_is_a_decision_that_the_next_case_recalls(owner, teammate):
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US)})
+    [case] = owner.tool("list_cases", subject=PLAIN.bank)
+    assert (
+        teammate.tool("propose_remediation", id=case["id"], remediation="Pin it to Frankfurt.")["state"] == "in_review"
+    )
+    assert teammate.request("POST", f"cases/{case['id']}/approve", {}).status_code == 403
+    assert (
+        owner.post(f"cases/{case['id']}/approve")["decision"] == owner.post(f"cases/{case['id']}/approve")["decision"]
+    )
+    owner.upload(PLAIN.dpa_path, PLAIN.dpa())
+    owner.upload(PLAIN.dpa_path, PLAIN.dpa("Germany and India"))
+    [again] = owner.tool("list_cases", subject=PLAIN.bank, state="open")
+    assert again["id"] != case["id"] and [one["evidence"]["quote"] for one in again["precedents"]] == [
+        "Pin it to Frankfurt."
+    ]
+
+
+def test_a_hidden_link_hides_the_proof_but_never_the_breach(owner, teammate):
+    files = PLAIN.files()
+    owner.upload("architecture.md", files.pop("architecture.md"), visibility="private")
+    owner.upload_all(files)
+    report = impact(teammate, owner.upload(PLAIN.dpa_path, PLAIN.dpa(WITH_THE_US)))
+    [bank] = [one for one in report["verdicts"] if one["subject"] == PLAIN.bank]
+    assert (bank["verdict"], bank["routes"], bank["evidence"]) == ("impacted", [], [])
+    assert teammate.listed("cases") == [] and cases(owner) == BREACHES
+
+
+def test_obligations_come_with_their_clauses(owner):
+    owner.upload_all(PLAIN.files())
+    found = owner.tool("obligations", customer=PLAIN.bank)
+    assert [(one["about"], one["terms"], one["evidence"][0]["clause"]) for one in found] == [
+        ("data residency", ["EU"], "7.2"),
+        ("sub-processor notice", ["60 days"], "10.1"),
+    ]
+
+
+def test_questions_that_only_sound_like_those_about_changes_are_answered_from_the_text(owner):
+    policy = (
+        "# Conduct\n\nAccepting gifts is a violation of this policy.\n\nThe duty officer should handle a burst pipe.\n"
+    )
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US), "conduct.md": policy})
+    for question in ("Is it a violation to accept gifts?", "Who should handle a burst pipe?"):
+        assert {citation["path"] for citation in owner.ask(question)["citations"]} == {"conduct.md"}
+    assert len(owner.ask("Which customers are in breach of their contracts?")["entities"]) == 2
