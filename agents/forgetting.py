@@ -5,12 +5,16 @@ from collections.abc import Collection
 from django.utils import timezone
 
 from agents.activity import AgentRun, ToolCall
+from agents.changes import erasing
 from agents.memory import Memory
 from agents.models import Answer, Approval
 from agents.tasks import Task
 from infra import jobs
+from infra.models import Job
 from ingestion.stages import FORGET
 from knowledge import records, schema
+from knowledge.impact import changes
+from knowledge.impact.dependents import Dependent
 from knowledge.schema import open_graph
 from tenants import purging
 from tenants.scope import Scope, system_scope
@@ -27,6 +31,8 @@ WITHDRAWN = {
     "focus": {},
     "citations": [],
     "trace": [],
+    "corrections": [],
+    "topics": [],
 }
 
 
@@ -40,7 +46,12 @@ def forget(tenant: str, subjects: list[str]) -> None:
 
 @jobs.handles(FORGET_AGAIN)
 def forget_again(tenant: str, subjects: list[str]) -> None:
-    erase_uses(system_scope(tenant), {int(subject) for subject in subjects})
+    tracing = Job.objects.filter(tenant=tenant, kind=changes.TRACE.name).exclude(state=Job.State.PARKED)
+    if tracing.exists():  # the deletion's own may be among them, and it needs the dependents to see whom to tell
+        raise jobs.Postponed("Waiting for changes to be traced.", until=timezone.now() + purging.GRACE)
+    scope, numbers = system_scope(tenant), {int(subject) for subject in subjects}
+    erasing.erase(open_graph(scope), *numbers)
+    erase_uses(scope, numbers)
     purging.compact_soon()
 
 
@@ -68,6 +79,6 @@ def forget_conversation(tenant: str, ids: list[str]) -> None:
     view = open_graph(system_scope(tenant), rebuilding=True)
     for id in ids:
         runs = [run.id for run in records.find(view, AgentRun, key=id)]
-        for kind, keys in ((Task, runs), (ToolCall, runs), (Memory, [id]), (AgentRun, [id])):
+        for kind, keys in ((Task, runs), (ToolCall, runs), (Memory, [id]), (Dependent, [id]), (AgentRun, [id])):
             records.delete(view, kind, [record.id for key in keys for record in records.find(view, kind, key=key)])
     purging.compact_soon()

@@ -1,8 +1,11 @@
 """Whether each part that the product needs is answering, and what the stores say of themselves."""
 
 import logging
+import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
+from typing import Any
 
 import redis
 from django.db import DatabaseError, connection
@@ -57,15 +60,25 @@ def graph_server_risks() -> Iterator[str]:
 def compact() -> None:
     """Have the stores write their logs afresh. Until then, deleted text can still be read from those files."""
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        _empty_write_ahead_log()
     with falkor.shards() as shards:
         for shard in shards:
-            persistence = shard.info("persistence")
-            if persistence["aof_rewrite_in_progress"]:
-                raise Unavailable("FalkorDB is still rewriting its append-only file from an earlier state.")
-            try:
-                if persistence["aof_enabled"]:
+            if _await_rewrite(shard)["aof_enabled"]:  # one that is under way began from an earlier state
+                try:
                     shard.bgrewriteaof()
-            except redis.ResponseError as error:  # a hosted server does this in its own time
-                logger.warning("FalkorDB would not rewrite its append-only file: %s", error)
+                except redis.ResponseError as error:  # a hosted server does this in its own time
+                    logger.warning("FalkorDB would not rewrite its append-only file: %s", error)
+                _await_rewrite(shard)
+
+
+def _empty_write_ahead_log() -> None:
+    """On a connection that does not wait: SQLite would hold up every writer while it waited for a backup to end."""
+    with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=1)) as database:
+        if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise Unavailable("The database was too busy for its log to be emptied.")
+
+
+def _await_rewrite(shard: redis.Redis) -> dict[str, Any]:
+    while (state := shard.info("persistence"))["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"]:
+        time.sleep(0.05)
+    return state

@@ -10,21 +10,28 @@ CREATE INDEX FOR (n:<label>) ON (n.<key>)
 // Terms are normalised and stemmed before they arrive.
 CREATE FULLTEXT INDEX FOR (n:<label>) ON (n.terms) OPTIONS {nostem: true}
 
+// name: indexes
+CALL db.indexes() YIELD label, properties
+RETURN label, properties
+
 // name: index_states
 CALL db.indexes() YIELD status
 RETURN status
 
 // name: register_label
 CREATE (n:<label>)
+REMOVE n:<label>
 DELETE n
 
 // name: register_edge
 CREATE (n:Scratch)-[:<type>]->(n)
+REMOVE n:Scratch
 DELETE n
 
 // name: register_keys
 CREATE (n:Scratch)
 SET n = $keys
+REMOVE n:Scratch
 DELETE n
 
 // name: stamp

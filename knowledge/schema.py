@@ -189,21 +189,26 @@ def being_rebuilt(view: View) -> Iterator[None]:
         raise GraphMissing
 
 
-def mark_complete(view: View) -> None:
-    """`being_rebuilt` does this."""
-
-
 def register_names(graph: Graph) -> None:
-    graph.write(QUERIES["register_keys"], keys=dict.fromkeys(KEYS, 1))
-    for edge in EDGES:
-        graph.write(QUERIES["register_edge"].filled(type=edge))
-    for label, keys in LABELS.items():
-        graph.write(QUERIES["register_label"].filled(label=label))
-        for key in keys:
-            create_index(graph, QUERIES["range_index"].filled(label=label, key=key))
-    for label in FULLTEXT_LABELS:
-        create_index(graph, QUERIES["fulltext_index"].filled(label=label))
+    """In few writes, since each waits for the disk."""
+    steps = [QUERIES["register_keys"]]
+    steps += [QUERIES["register_label"].filled(label=label) for label in LABELS]
+    steps += [QUERIES["register_edge"].filled(type=edge) for edge in EDGES]
+    together = Query("schema.register", "\nWITH count(*) AS done\n".join(step.text for step in steps))
+    graph.write(together, keys=dict.fromkeys(KEYS, 1))
+    for label, key in missing_indexes(graph):
+        kind = "fulltext_index" if key == "terms" else "range_index"
+        create_index(graph, QUERIES[kind].filled(label=label, key=key))
     await_indexes(graph)
+
+
+def indexes(graph: Graph) -> set[tuple[str, str]]:
+    return {(label, key) for label, keys in graph.read(QUERIES["indexes"]) for key in keys}
+
+
+def missing_indexes(graph: Graph) -> list[tuple[str, str]]:
+    wanted = {(label, key) for label, keys in LABELS.items() for key in keys}
+    return sorted((wanted | {(label, "terms") for label in FULLTEXT_LABELS}) - indexes(graph))
 
 
 def create_index(graph: Graph, query: Query) -> None:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +33,21 @@ def wait_for(condition: Callable[[], Any], what: str, seconds: float = 60, every
     return result
 
 
+def is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 class Api(httpx.Client):
     """One member's view of the API."""
 
     def __init__(self, url: str, key: str, organization: str = "") -> None:
-        super().__init__(base_url=f"{url}/api/v1", headers={"Authorization": f"Bearer {key}"}, timeout=300)
+        # Plain HTTP on loopback, so no time is spent on loading certificates.
+        super().__init__(
+            base_url=f"{url}/api/v1", headers={"Authorization": f"Bearer {key}"}, timeout=300, verify=False
+        )
+        self.key = key
         self.environment = {"COMPANYMIND_URL": url, "COMPANYMIND_KEY": key}
         self.organization = organization
 
@@ -60,6 +70,9 @@ class Api(httpx.Client):
     def ask(self, question: str, **fields: str) -> dict[str, Any]:
         return self.json("POST", "ask", json={"question": question, **fields})
 
+    def listed(self, path: str) -> list[dict[str, Any]]:
+        return self.json("GET", path, params={"limit": 1000})["results"]
+
     def settle(self, seconds: float = 900) -> None:
         wait_for(lambda: self.json("GET", "status")["pending"] == 0, "background work", seconds, every=0.2)
 
@@ -71,6 +84,7 @@ class Stack:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("COMPANYMIND_", "DJANGO_"))}
         own = {f"COMPANYMIND_{name}": value for name, value in {"DATA_DIR": str(folder), **settings}.items()}
         self.environment = inherited | own
+        self.data = Path(self.environment["COMPANYMIND_DATA_DIR"])
 
     def start(self, *options: str) -> str:
         """Returns what `up` printed."""
@@ -95,13 +109,48 @@ class Stack:
         created = json.loads(self.run("org", "create", name, "--owner", "owner@test.example", "--json").stdout)
         return Api(self.url, created["key"], created["org"])
 
+    def organizations(self, count: int) -> list[Api]:
+        """Many at once, since each command takes a second to start."""
+        created = self.shell(
+            "from tenants import keys, organizations as o\n"
+            f"for _ in range({count}):\n"
+            "    owner = o.create_organization('Test', owner=o.vouched_user('owner@test.example'))\n"
+            "    print(keys.issue_first_key(owner), owner.organization.uid)"
+        )
+        return [Api(self.url, *line.split()) for line in created.splitlines()]
+
+    def shell(self, code: str) -> str:
+        return self.succeed("manage", "shell", "--no-imports", "--command", code)
+
+    def succeed(self, *arguments: str) -> str:
+        """What a command printed."""
+        done = self.run(*arguments)
+        if done.returncode:
+            raise RuntimeError(f"{arguments[0]}: {done.stdout}{done.stderr}")
+        return done.stdout
+
+    def is_ready(self) -> bool:
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/readyz", verify=False).is_success
+        return False
+
+    def kill(self, name: str) -> None:
+        """kill -9 one child, which `up` then restarts, or with "everything", all processes at once."""
+        victims = self.processes() if name == "everything" else [self.child(name)]
+        for victim in victims:
+            with suppress(psutil.NoSuchProcess):
+                victim.kill()
+        if name == "everything":
+            self.process.wait()
+        wait_for(lambda: not any(map(is_alive, victims)), "the end of the processes")
+
     def attach(self) -> None:
         """Set Django up in this process, on the same stores."""
         os.environ.update(self.environment, DJANGO_SETTINGS_MODULE="companymind.settings")
         django.setup()
 
     def child(self, name: str) -> psutil.Process:
-        return psutil.Process(json.loads((self.folder / "processes.json").read_text())[name]["pid"])
+        return psutil.Process(json.loads((self.data / "processes.json").read_text())[name]["pid"])
 
     def processes(self) -> list[psutil.Process]:
         supervisor = psutil.Process(self.process.pid)

@@ -28,7 +28,7 @@ def readyz(request: HttpRequest) -> JsonResponse:
     return JsonResponse(parts)
 
 
-class StatusSerializer(serializers.Serializer[Any]):
+class ProgressSerializer(serializers.Serializer[Any]):
     pending = serializers.IntegerField(help_text="Unfinished background work of every kind. 0 means settled.")
     parked = serializers.IntegerField(help_text="Jobs that kept failing. An admin can retry them.")
     worker_running = serializers.BooleanField()
@@ -38,7 +38,7 @@ class StatusSerializer(serializers.Serializer[Any]):
 
 
 class StatusView(ScopedView):
-    @extend_schema(responses=StatusSerializer)
+    @extend_schema(responses=ProgressSerializer)
     def get(self, request: Request) -> Response:
         """How much background work this organisation has, and whatever is holding it up."""
-        return Response(StatusSerializer(progress(self.scope)).data)
+        return Response(ProgressSerializer(progress(self.scope)).data)

@@ -13,7 +13,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from agents.tools.entities import FactOut
+from agents.shapes import FactOut
 from companymind.api.base import ScopedView
 from companymind.operations import archive, originals
 from infra import disk
@@ -31,6 +31,10 @@ LISTS = {
     "memories": None,
     "tasks": None,
     "approvals": None,
+    "changes": None,
+    "cases": None,
+    "plans": None,
+    "inbox": None,
     "members": None,
     "groups": None,
     "invitations": None,

@@ -11,7 +11,7 @@ import click
 from companymind.cli.up import stores_running
 from companymind.operations import backups, rebuilding, restoring
 from companymind.operations.doctor import Finding, Level, examine
-from infra import broker, health, jobs
+from infra import broker, disk, health, jobs
 from infra.errors import Unavailable
 from infra.jobs import worker
 from infra.models import Job
@@ -132,6 +132,7 @@ def finish_jobs(tenants: Collection[str]) -> None:
         tenant__in=tenants, lane__in=_LANES, state__in=[Job.State.PENDING, Job.State.RUNNING]
     )
     while unfinished.exists():
+        disk.require_room(0)
         if not health.check()["graph"]:
             raise Unavailable("FalkorDB is not answering. The work is queued, and will be done when it is back.")
         if not broker.worker_is_running():

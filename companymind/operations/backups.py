@@ -38,7 +38,10 @@ def back_up(path: Path, tenants: Sequence[str] = ()) -> Outcome:
                 if tenants:
                     raise
                 continue  # deleted since the list was made
-            _add(writer, scope, outcome, with_secrets=True)
+            if scope.organization.is_restoring and not tenants:
+                outcome.warnings.append(f"{tenant} is left out: its restore has not finished.")
+            else:
+                _add(writer, scope, outcome, with_secrets=True)
         if not tenants:
             writer.add_lines(archive.ACCOUNTS, tables.read(User.objects.all()))
         writer.add_manifest(_manifest(outcome, is_whole=not tenants))
@@ -61,13 +64,8 @@ def _add(writer: Writer, scope: Scope, outcome: Outcome, *, with_secrets: bool) 
     tenant = scope.tenant
     with paused(tenant):
         # The graph first, or a record in it could name a source that the rows lack, and whose number is used again.
-        graph = scope.graph
-        before = schema.checked_state(scope, graph)
-        writer.add_lines(archive.graph_name(tenant), graphs.read(graph))
-        if schema.checked_state(system_scope(tenant), graph).lost != before.lost:
-            raise Unavailable(f"The graph of {tenant} was lost during the backup. Run it again.")
-        if loss := schema.recent_loss(before):
-            outcome.warnings.append(f"{tenant}: {loss}")
+        if scope.organization.has_graph:
+            _add_graph(writer, scope, outcome)
         with tables.snapshot():
             for model in tables.owned():
                 rows = tables.read(tables.rows_of(model, tenant))
@@ -81,6 +79,16 @@ def _add(writer: Writer, scope: Scope, outcome: Outcome, *, with_secrets: bool) 
             except FileNotFoundError:
                 outcome.warnings.append(f"{tenant}: the stored file {name} is missing, and so is not in the backup.")
     outcome.organizations[tenant] = scope.organization.name
+
+
+def _add_graph(writer: Writer, scope: Scope, outcome: Outcome) -> None:
+    tenant, graph = scope.tenant, scope.graph
+    before = schema.checked_state(scope, graph)
+    writer.add_lines(archive.graph_name(tenant), graphs.read(graph))
+    if schema.checked_state(system_scope(tenant), graph).lost != before.lost:
+        raise Unavailable(f"The graph of {tenant} was lost during the backup. Run it again.")
+    if loss := schema.recent_loss(before):
+        outcome.warnings.append(f"{tenant}: {loss}")
 
 
 def _without_secrets(rows: Iterator[tables.Row]) -> Iterator[tables.Row]:

@@ -1,7 +1,3 @@
-// name: indexes
-CALL db.indexes() YIELD label, properties
-RETURN label, properties
-
 // name: documents
 MATCH (d:Doc)
 RETURN d.doc, d.id, d.version, d.chunks

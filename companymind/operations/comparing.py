@@ -32,11 +32,8 @@ def differences(view: View) -> list[Difference]:
 
 
 def _indexes(view: View) -> Iterator[Difference]:
-    wanted = {(label, key) for label, keys in schema.LABELS.items() for key in keys}
-    wanted |= {(label, "terms") for label in schema.FULLTEXT_LABELS}
-    present = {(label, key) for label, keys in view.graph.read(QUERIES["indexes"]) for key in keys}
-    yield Difference("indexes", "Missing indexes", [".".join(index) for index in wanted - present])
-    if view.model and ("Embedding", "vector") not in present:
+    yield Difference("indexes", "Missing indexes", [".".join(index) for index in schema.missing_indexes(view.graph)])
+    if view.model and ("Embedding", "vector") not in schema.indexes(view.graph):
         yield Difference("vectors", "Missing indexes", ["Embedding.vector"])
 
 

@@ -135,8 +135,8 @@ def _is_old(name: str) -> bool:
 
 
 def _subjects(scope: Scope, kind: jobs.JobKind) -> set[str]:
-    lists = Job.objects.filter(tenant=scope.tenant, kind=kind.name).values_list("subjects", flat=True)
-    return {subject for subjects in lists for subject in subjects}
+    queued = Job.objects.filter(tenant=scope.tenant, kind=kind.name).exclude(state=Job.State.WAITING)
+    return {subject for subjects in queued.values_list("subjects", flat=True) for subject in subjects}
 
 
 def _stuck(scope: Scope) -> Iterator[Finding]:

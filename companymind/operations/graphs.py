@@ -40,9 +40,8 @@ def _pages(graph: Graph, query: Query) -> Iterator[list[Any]]:
         yield from graph.read(query, start=start, end=start + _READ_SIZE)
 
 
-def replace(graph: Graph, items: Iterable[Item], *, clock: int) -> None:
-    """Indexes come first, so that none is ever under construction. `Meta` comes last, and opens the graph."""
-    graph.delete()
+def load(graph: Graph, items: Iterable[Item], *, clock: int) -> None:
+    """Where there is no graph. Indexes come first, so that none is ever under construction. `Meta` comes last."""
     graph.create()
     schema.register_names(graph)
     numbers: dict[int, int] = {}  # old: new

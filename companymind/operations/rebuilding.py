@@ -1,7 +1,9 @@
 """Making again all that a graph derives from SQL. Records, which only the graph holds, are kept."""
 
-from contextlib import suppress
+from datetime import timedelta
 from typing import Any
+
+from django.utils import timezone
 
 from agents import activity, forgetting
 from agents.memory import Memory
@@ -9,6 +11,7 @@ from infra import embedder, jobs
 from infra.cypher import Queries, Query, Vector
 from ingestion import pipeline, stages
 from knowledge import records, schema
+from knowledge.impact import changes
 from knowledge.schema import View
 from tenants import audit
 from tenants.models import Organization
@@ -16,7 +19,7 @@ from tenants.scope import Scope, system_scope
 
 QUERIES = Queries(__file__)
 
-EMBED_MEMORIES = jobs.JobKind("embed_memories", lane="embed")
+CHECK_VECTORS = jobs.JobKind("check_vectors", lane="embed")
 
 # Entities stay until the end, so that those which come back keep their edges from records.
 _CLEARED = ("Doc", "Chunk", "Source")
@@ -39,34 +42,42 @@ def rebuild(tenant: str, subjects: list[str]) -> None:
         for label in _CLEARED:
             _drain(view, QUERIES["clear"].filled(label=label))
         _drain(view, QUERIES["clear_claims"])
-        pipeline.rebuild(tenant, subjects)
+        pipeline.republish(view)
         _drain(view, QUERIES["drop_unnamed_entities"])
         _drain(view, QUERIES["drop_unused_vectors"])
         _copy_approvals(view)
         if deleted := records.deleted_sources(view, schema.RECORDS):
             forgetting.erase_uses(view.scope, deleted)
+            jobs.enqueue(forgetting.FORGET_AGAIN, tenant, dict.fromkeys(map(str, deleted), 1))
         _link_records(view)
         check_vectors(tenant)
+        _review_after_loss(view)
 
 
 def check_vectors(*tenants: str) -> None:
     """Embed passages and memories again if their vectors are another model's. With no tenant named, for all."""
     if embedder.enabled():
         for tenant in tenants or Organization.objects.filter(has_graph=True).values_list("uid", flat=True):
-            jobs.enqueue(stages.EMBED, tenant)
-            jobs.enqueue(EMBED_MEMORIES, tenant)
+            jobs.enqueue(CHECK_VECTORS, tenant)
 
 
-@jobs.handles(EMBED_MEMORIES)
-def embed_memories(tenant: str, subjects: list[str]) -> None:
-    view = schema.open_graph(system_scope(tenant), rebuilding=True)
-    with suppress(embedder.NoEmbedder):  # they are recalled by their words meanwhile
+@jobs.handles(CHECK_VECTORS)
+def _check_vectors(tenant: str, subjects: list[str]) -> None:
+    if not embedder.enabled():
+        return
+    try:
         model = embedder.get_embedder(wait=True)
-        while rows := view.graph.read(QUERIES["unembedded_memories"], model=model.name, limit=_WRITE_SIZE):
-            memories = [Memory.of(row) for [row] in rows]
-            vectors = model.embed_in_background([memory.text for memory in memories])
-            embedded = [[one.id, Vector(vector.tolist())] for one, vector in zip(memories, vectors, strict=True)]
-            view.graph.write(QUERIES["embed_memories"], rows=embedded, model=model.name)
+    except embedder.NoEmbedder as problem:
+        later = timezone.now() + timedelta(seconds=embedder.RETRY_SECONDS)
+        raise jobs.Postponed(f"Waiting, because {problem}.", until=later) from None
+    view = schema.open_graph(system_scope(tenant), rebuilding=True)
+    if view.model != model.name:
+        jobs.enqueue(stages.EMBED, tenant)
+    while rows := view.graph.read(QUERIES["unembedded_memories"], model=model.name, limit=_WRITE_SIZE):
+        memories = [Memory.of(row) for [row] in rows]
+        vectors = model.embed_in_background([memory.text for memory in memories])
+        embedded = [[one.id, Vector(vector.tolist())] for one, vector in zip(memories, vectors, strict=True)]
+        view.graph.write(QUERIES["embed_memories"], rows=embedded, model=model.name)
 
 
 def _drain(view: View, query: Query) -> None:
@@ -83,6 +94,14 @@ def _copy_approvals(view: View) -> None:
         known: dict[str, Any] = {"id": approval.uid, "key": approval.run or None, "owner": approval.requester.uid}
         copy = activity.ApprovalCopy(**known, sources=approval.sources, state=approval.state, tool=approval.tool)
         activity.link_approval(view, copy)
+
+
+def _review_after_loss(view: View) -> None:
+    """Cases live only in the graph. A breach whose case was lost gets a new one, or it would pass for none."""
+    state = schema.state_of(view.graph)
+    if state and schema.recent_loss(state):
+        with_facts = view.scope.resources().filter(extraction__isnull=False)
+        changes.review(view.scope, with_facts.values_list("number", flat=True))
 
 
 def _link_records(view: View) -> None:

@@ -15,7 +15,7 @@ from companymind.operations.archive import Reader
 from companymind.operations.tables import Loader, Row
 from companymind.operations.upgrading import Rows
 from infra import jobs
-from infra.errors import Conflict, NotFound
+from infra.errors import Conflict, Invalid, NotFound
 from infra.ids import new_id
 from infra.jobs.pausing import paused
 from infra.models import Job
@@ -69,12 +69,15 @@ def _restore(reader: Reader, tenant: str) -> None:
         loader = _replace_rows(tenant, rows)
         scope = system_scope(tenant)
         _replace_files(reader, tenant, old_files)
-        graphs.replace(scope.graph, reader.lines(archive.graph_name(tenant)), clock=scope.organization.graph_clock)
+        scope.graph.delete()
+        if archive.graph_name(tenant) in reader:
+            graphs.load(scope.graph, reader.lines(archive.graph_name(tenant)), clock=scope.organization.graph_clock)
         with transaction.atomic():
             loader.load(Job, _resumed(rows(Job._meta.label_lower), loader))
-            rebuilding.check_vectors(tenant)
+            if scope.organization.has_graph:
+                rebuilding.check_vectors(tenant)
             audit.record(scope, "organization.restored", tenant, made_at=reader.manifest.made_at.isoformat())
-            Organization.objects.filter(uid=tenant).update(is_restoring=False, has_graph=True, access_stamp=new_id())
+            Organization.objects.filter(uid=tenant).update(is_restoring=False, access_stamp=new_id())
 
 
 @transaction.atomic
@@ -92,6 +95,8 @@ def _replace_rows(tenant: str, rows: Rows) -> Loader:
         if model not in (User, Job):
             loader.load(model, rows(model._meta.label_lower))
     loader.finish()
+    if any(name.rpartition("/")[0] != tenant for name in tables.files_of(tenant)):
+        raise Invalid(f"This backup of {tenant} names files that are not its own. Nothing was changed.")
     Organization.objects.filter(uid=tenant).update(is_restoring=True)
     _hold_unsent(system_scope(tenant))
     return loader

@@ -1,32 +1,17 @@
-"""Real processes are killed here, so these run with `make drills`."""
+"""Real processes are killed here, so these run with `make drills`. tests/drills kills the rest, at every stage."""
 
-import contextlib
-
-import httpx
-import psutil
 import pytest
 
-from scripts.stack import running, wait_for
+from scripts.stack import is_alive, running, wait_for
 
 pytestmark = pytest.mark.drill
 
 
-def is_ready(stack):
-    with contextlib.suppress(httpx.TransportError):
-        return httpx.get(f"{stack.url}/readyz").is_success
-
-
-def survivors(processes):
-    _, alive = psutil.wait_procs(processes, timeout=5)
-    return [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
-
-
-@pytest.mark.parametrize("name", ["falkordb", "broker", "worker", "scheduler", "web"])
+@pytest.mark.parametrize("name", ["scheduler", "web"])
 def test_a_child_killed_during_ingestion_is_restarted_and_every_upload_ends_ready_once(stack, api, name):
     api.upload_texts([{"path": f"{n}.md", "text": f"Note {n} about the heron."} for n in range(150)])
-    victim = stack.child(name)
-    victim.kill()
-    wait_for(lambda: not victim.is_running() and is_ready(stack), "the restart")
+    stack.kill(name)
+    wait_for(stack.is_ready, "the restart")
     api.upload("after.md", "One more heron.")
     api.settle(60)
     assert {one["status"] for one in api.json("GET", "documents", params={"limit": 1000})["results"]} == {"ready"}
@@ -42,7 +27,8 @@ def test_no_process_is_left_behind_and_a_restart_keeps_the_data(model, ending):
         processes = stack.processes()
         getattr(stack.process, ending)()
         stack.process.wait()
-        assert len(processes) >= 6 and survivors(processes) == []
+        assert len(processes) >= 6
+        wait_for(lambda: not any(map(is_alive, processes)), "the end of every process", 5)
         stack.start()
         assert "eight" in api.ask("When does the office open?")["text"]
 
