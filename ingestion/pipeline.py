@@ -53,10 +53,6 @@ def index(tenant: str, subjects: list[str]) -> None:
         _advance(view, versions)
 
 
-def rebuild(tenant: str, subjects: list[str]) -> None:
-    republish(schema.open_graph(system_scope(tenant), rebuilding=True))
-
-
 def republish(view: View) -> None:
     """Write the versions in force into a graph that lacks them. That is no change, so nobody hears of it."""
     scope = view.scope

@@ -3,7 +3,7 @@
 import re
 
 from agents.builtin.questions import Part
-from agents.builtin.wording import MAX_LINES, Draft, listing, proof_of
+from agents.builtin.wording import MAX_LINES, Draft, counted, listing, proof_of
 from agents.changes.reports import Impact, VerdictOut
 from agents.models import Answer
 from agents.runs import Reply, Run
@@ -12,6 +12,7 @@ from agents.tools.cases import CaseOut, ObligationOut
 from agents.tools.changes import ChangeBrief
 from agents.tools.reliance import Reliance
 from knowledge.impact.rules import RULES, Outcome
+from knowledge.impact.verdicts import notice_due
 from knowledge.names import name_key
 from knowledge.search.terms import index_terms, query_terms
 from knowledge.vocabulary import Family
@@ -55,7 +56,7 @@ _HEADINGS = {
 
 def _other_words(part: Part, change: ChangeBrief | None = None) -> set[str]:
     known = set(index_terms(f"{change.path} {change.summary}")) if change else set()
-    return set(query_terms(f"change {part.shape}")) - _GENERIC - known
+    return set(query_terms("change " + part.shape.replace("§'s", "§"))) - _GENERIC - known
 
 
 def _meant(run: Run, part: Part, *, with_verdicts: bool) -> list[ChangeBrief]:
@@ -150,13 +151,14 @@ def _explain(draft: Draft, verdict: VerdictOut) -> None:
 def acting(run: Run, part: Part) -> Reply | None:
     if not part.has(_ACTING):
         return None
-    change = next(iter(_meant(run, part, with_verdicts=True)), None) if part.has(_A_CHANGE) else None
+    change = next(iter(_meant(run, part, with_verdicts=True)), None)
     if _other_words(part, change):
         return None
     entity = part.entity(Family.THING)
     found: list[CaseOut] = run.call("list_cases", subject=entity and entity.id)
     found = [one for one in found if one.state != "resolved"]
-    if change:
+    unresolved = len(found)
+    if change and (part.has(_A_CHANGE) or not (entity or part.has(r"\bcases\b"))):
         found = [one for one in found if one.change == change.id] or found
     if not found:
         return None
@@ -168,12 +170,14 @@ def acting(run: Run, part: Part) -> Reply | None:
             if case.assignee
             else "Nobody is assigned, as no one owner is recorded,"
         )
-        due = f" Notice is due by {case.notice_by}." if case.notice_by else ""
+        due = notice_due(case.notice_by)
         draft.say(f"{who} on {case.subject}. {case.explanation}{due}", [*proof_of(case.ownership), *case.evidence])
         for precedent in case.precedents:
             draft.quote(f"Earlier decision, {precedent.name}: ", precedent.evidence)
         draft.say("\n".join(f"- {step}" for step in case.next_steps))
     draft.more(len(found))
+    if others := unresolved - len(found):
+        draft.say(f"{counted(others, 'other case')} {'is' if others == 1 else 'are'} open from earlier.")
     leads = {fact.subject: fact for case in found for fact in case.ownership if fact.subject == case.assignee}
     return draft.reply(
         EntityOut(id=fact.subject_id, name=fact.subject, kind=fact.subject_kind) for fact in leads.values()

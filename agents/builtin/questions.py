@@ -15,6 +15,8 @@ _ASKING = r"(?:who|whom|whose|what|which|why|when|where|how|is it|does it|list)\
 _BREAK = re.compile(
     rf"\?\s+(?=\w)|;\s*|,\s*(?:and\s+)?(?={_ASKING})(?!which (?:is|has)|who (?:is )?now)|\s+and\s+(?={_ASKING})", re.I
 )
+_BARE_WHY = re.compile(r"why(?: not)?\s*(?:[,?]|and\b|$)", re.I)
+_AFFECTED = re.compile(r"affected|impacted|breach", re.I)
 _PRONOUN = re.compile(
     r"\b(?:it|its|that(?: one| service| decision| system)?(?=\W*$)|this"
     r"|(they|them|their|he|she|his|her|that team|that person|those))\b",
@@ -51,6 +53,8 @@ def split(question: str, mentions: Sequence[Mentioned]) -> list[Part]:
     breaks = [
         found for found in _BREAK.finditer(question) if not any(m.start < found.start() < m.end for m in mentions)
     ]
+    # In "Who is affected, and why?", the first answer gives its reasons.
+    breaks = [found for found in breaks if not (_BARE_WHY.match(question, found.end()) and _AFFECTED.search(question))]
     # "If X fails, what breaks?" is one question.
     breaks = [
         found

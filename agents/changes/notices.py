@@ -18,6 +18,7 @@ from knowledge.impact.cases import Case
 from knowledge.impact.dependents import Kind
 from knowledge.impact.holdings import Holding
 from knowledge.impact.plans import Plan
+from knowledge.impact.verdicts import notice_due
 from knowledge.models import Change
 from knowledge.schema import View
 from tenants import grants
@@ -140,7 +141,7 @@ def _assignees(view: View, change: Change) -> dict[str, list[Case]]:
 
 
 def _of_case(case: Case) -> _Paragraph:
-    due = f" Notice is due by {case.proof.notice_by}." if case.proof.notice_by else ""
+    due = notice_due(case.proof.notice_by)
     text = f"A {case.severity} case is yours. {case.proof.explanation}{due}"
     fallback = "A case was assigned to you that draws on a document which you may not read. Ask an admin."
     return _Paragraph(Notice.Kind.CASE, text, fallback, case.sources)

@@ -25,6 +25,7 @@ from knowledge.impact.freshness import Checker
 from knowledge.models import Change
 from knowledge.schema import View
 from knowledge.search import passages, quotes
+from knowledge.search.terms import index_terms, query_terms
 from knowledge.vocabulary import PREDICATES, Family
 from tenants.models import Role
 
@@ -145,13 +146,20 @@ def relying_on(view: View, rule: str, path: str | None) -> tuple[list[Citation],
 
 def _statements(view: View, rule: str, path: str | None) -> list[Citation]:
     question = passages.prepare(view, rule)
-    best = quotes.best_quotes(view, question).citations
+    terms = set(query_terms(rule))
+    best = [_closest(citation, terms) for citation in quotes.best_quotes(view, question).citations]
     if not path:
         return best
     if own := [citation for citation in best if citation.path == path]:
         return own
     hits = passages.search(view, question, 200)
-    return [hit.passage.cite() for hit in hits if hit.passage.source.path == path][:1]
+    return [_closest(hit.passage.cite(), terms) for hit in hits if hit.passage.source.path == path][:1]
+
+
+def _closest(citation: Citation, terms: set[str]) -> Citation:
+    """A quote comes with the sentences around it, which are other rules."""
+    fits = {one.shown: len(terms & set(index_terms(one.quote))) for one in lineage.statements_in(citation)}
+    return max(fits, key=fits.__getitem__) if any(fits.values()) else citation
 
 
 def _removal(view: View, statements: Sequence[Cited]) -> Change:

@@ -12,7 +12,7 @@ from knowledge import records
 from knowledge.claims import Reading
 from knowledge.dates import first_date, start_of
 from knowledge.graph import corrections, store
-from knowledge.impact import cases, changes, dependents, verdicts
+from knowledge.impact import cases, changes, dependents, summary, verdicts
 from knowledge.impact.cases import Case
 from knowledge.impact.changes import Difference
 from knowledge.impact.rules import Outcome
@@ -22,6 +22,8 @@ from knowledge.schema import View, open_graph
 from tenants import grants
 from tenants.models import Resource
 from tenants.scope import system_scope
+
+_CAUSES = ("PROCESSES_IN", "DEPRECATES", "SUPERSEDES")
 
 
 @jobs.handles(changes.REVIEW)
@@ -79,8 +81,10 @@ def _draft(view: View, resource: Resource, reading: Reading | None) -> Change | 
         "version": version.number,
         "reference": version.reference,
     }
-    if is_today:
-        fields |= {"summary": f"{version.title} takes effect today."}
+    opening = summary.summarise([], difference.facts, limit=3) if difference.facts else ""
+    fields["summary"] = (
+        f"{version.title} takes effect today." if is_today else f"{version.title} was added. {opening}".strip()
+    )
     kind = Change.Kind.DATE if is_today else Change.Kind.UPLOAD
     return changes.draft(view.scope, resource, kind, at=now, author=version.uploaded_by, **fields)
 
@@ -102,10 +106,11 @@ def _unrecorded_breaches(view: View) -> list[tuple[frozenset[int], frozenset[str
 
 
 def _blame(drafts: Sequence[Change], sources: frozenset[int], nodes: frozenset[str]) -> Change | None:
-    """The last of these sources that has a part in it."""
-    by_source = (draft for draft in reversed(drafts) if draft.source in sources)
-    by_node = (draft for draft in reversed(drafts) if not nodes.isdisjoint(draft.nodes))
-    return next(by_source, None) or next(by_node, None)
+    """Of these sources, the last that has a part in it; and one that states a cause, if any does."""
+    involved = [draft for draft in reversed(drafts) if draft.source in sources]
+    causing = [draft for draft in involved if any(fact["predicate"] in _CAUSES for fact in draft.facts)]
+    touching = [draft for draft in reversed(drafts) if not nodes.isdisjoint(draft.nodes)]
+    return next(iter(causing or involved or touching), None)
 
 
 def _dates(reading: Reading) -> set[date]:

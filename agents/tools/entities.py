@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
 
-from agents.shapes import FactOut  # noqa: F401
 from infra.errors import Invalid, NotFound
 from knowledge.dates import read_moment
 from knowledge.graph.directory import Entity, directory

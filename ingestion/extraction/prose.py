@@ -18,7 +18,7 @@ from knowledge import regions
 from knowledge.claims import Name, Quote, Standing
 from knowledge.names import name_key
 from knowledge.statements import Kind, Statement
-from knowledge.vocabulary import PREDICATES, Family, Predicate
+from knowledge.vocabulary import PREDICATES, Family, Predicate, kind_called
 
 _NOT_NOW = r"former|previous|original|initial|rare|ideal|potential|possib|probab|eventual|historical"
 _ADVERBS = rf"(?:(?:also|now|still|then|in turn|only|all|both|itself|(?!{_NOT_NOW})[a-z]+ly|\([^()]*\)) )*"
@@ -355,7 +355,7 @@ class _Reader:
     def _other_names(self, entry: Entry, statement: Statement) -> None:
         for long, short in _declared_names(statement.text, entry):
             name = Name.of("service", long)
-            if not regions.canonical(long):
+            if not (regions.canonical(long) or kind_called(short)):
                 self._page.name(name, self._page.quote(statement), [name_key(short)])
 
 

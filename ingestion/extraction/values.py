@@ -23,7 +23,7 @@ _TEAM_WORD = re.compile(
     re.I,
 )
 _NOT_A_NAME = re.compile(
-    r"^(?:https?:|www\.|see |all\b|any\b|no\b|not\b|none\b|various|multiple|every\w*|other)|[?!=]", re.I
+    r"^(?:https?:|www\.|\.*/|see |all\b|any\b|no\b|not\b|none\b|various|multiple|every\w*|other)|[?!=]", re.I
 )
 _ENDED = re.compile(r"\((?:planned|proposed|formerly|former|previously|removed|retired|until|was|from 20)[^)]*\)", re.I)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from infra.cypher import Queries
+from knowledge import regions
 from knowledge.claims import Quote
 from knowledge.evidence import Citation, Source
 from knowledge.graph import overlay
@@ -53,7 +54,8 @@ class Fact:
     @property
     def sentence(self) -> str:
         hedge = {"partial": "partly ", "pending": "would, once accepted, be one that "}.get(self.qualifier, "")
-        return f"{self.subject.name} {hedge}{PREDICATES[self.predicate].reads} {self.object.name}"
+        object = regions.in_words(self.object.name) if self.object.kind == "region" else self.object.name
+        return f"{self.subject.name} {hedge}{PREDICATES[self.predicate].reads} {object}"
 
     def other(self, end: Entity) -> Entity:
         return self.object if end is self.subject else self.subject

@@ -135,7 +135,7 @@ class Checker:
         neighbours = Counter((one.source, one.part) for one in statements)
         for held in statements:
             if fate := self.fate(held, is_listed=neighbours[held.source, held.part] > 1):
-                now = f"“{fate.current.quote}”" if fate.current else "It was removed."
+                now = f"“{fate.current.quote}{fate.sequel}”" if fate.current else "It was removed."
                 if fate.is_extended:
                     now = f"This was added to it: {now}"
                 elif fate.current and fate.current.quote == held.quote:
@@ -202,7 +202,9 @@ class Checker:
             return
         entity, gone = known.get(slot.entity), [one for id in lost if (one := listed[id])]
         proof = [fact for one in gained[:_MAX_NAMES] for fact in present[one][:1]]
-        said = [f"{fact.sentence}." for fact in proof] or ([f"It also has {_names(gained)}."] if gained else [])
+        said = [f"{'In addition, ' * bool(listed)}{fact.sentence}." for fact in proof] or (
+            [f"It also has {_names(gained)}."] if gained else []
+        )
         if lost:
             said.append(f"It no longer has {_names(gone) if len(gone) == len(lost) else 'all that it had'}.")
         was = f"{_title(slot, entity)}: {_names([one for one in listed.values() if one]) or 'none'}."

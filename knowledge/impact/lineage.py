@@ -21,6 +21,7 @@ class Fate:
     change: Change
     current: Cited | None  # None if it was removed
     is_extended: bool = False  # it stands, but `current` was added to it
+    sequel: str = ""  # what was written directly after `current` when that replaced it
 
 
 def statements_in(citation: Citation) -> Iterator[Cited]:
@@ -55,7 +56,7 @@ def follow(held: Cited, later: Sequence[tuple[Change, Sequence[Edit]]], *, is_li
             current = current.model_copy(update={"version": 0})
         elif hit:
             current = hit.new.cite(source) if hit.new else None
-            fate = Fate(change, current) if hit.material else fate
+            fate = Fate(change, current, sequel=_sequel(current, edits)) if hit.material else fate
         if fate and fate.is_extended and fate.current:
             if any(e.kind == "removed" and e.before == fate.current.quote for e in edits):
                 fate = None
@@ -67,6 +68,13 @@ def follow(held: Cited, later: Sequence[tuple[Change, Sequence[Edit]]], *, is_li
             if counts and current and edit.new and edit.extends and _is_at(current, edit.extends, change.previous):
                 fate = Fate(change, edit.new.cite(source), is_extended=True)
     return fate
+
+
+def _sequel(current: Cited | None, edits: Sequence[Edit]) -> str:
+    added = (edit.new for edit in edits if edit.kind == "added" and edit.new)
+    return next(
+        (f" {side.text}" for side in added if current and side.start == current.end + 1 and " | " not in side.text), ""
+    )
 
 
 def _keeps_cell(held: Cited, old: Side, new: Side, edit: Edit) -> bool:

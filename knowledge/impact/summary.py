@@ -12,7 +12,6 @@ from knowledge import regions
 from knowledge.impact.diff import Edit
 from knowledge.vocabulary import PREDICATES, Family
 
-_MAX_POINTS = 10
 _ORDER = {"SUPERSEDES": 0, "DEPRECATES": 0, "PROCESSES_IN": 0, "ALLOWS": 0, "APPROVED": 2, "LOCATED_IN": 2}
 _CONTEXT = 4  # words
 
@@ -29,13 +28,13 @@ class FactChange(BaseModel):
     start: int  # of its quote
 
 
-def summarise(edits: Sequence[Edit], facts: Sequence[FactChange]) -> str:
+def summarise(edits: Sequence[Edit], facts: Sequence[FactChange], *, limit: int = 10) -> str:
     material = [edit for edit in edits if edit.material]
     if not (material or facts):
         return "Only the wording, order or layout changed."
     points = [*_of_facts(facts), *(_of_edit(edit) for edit in material if not _is_explained(edit, facts))]
-    more = [f"And {len(points) - _MAX_POINTS:,} more."] if len(points) > _MAX_POINTS else []
-    return " ".join(points[:_MAX_POINTS] + more)
+    more = [f"And {len(points) - limit:,} more."] if len(points) > limit else []
+    return " ".join(points[:limit] + more)
 
 
 def states(edit: Edit, fact: FactChange) -> bool:

@@ -77,6 +77,10 @@ class Proof(BaseModel):
         return list(dict.fromkeys([*(step.quote for step in steps), *self.quotes]))
 
 
+def notice_due(day: date | None) -> str:
+    return f" Notice {'was' if day < timezone.localdate() else 'is'} due by {day}." if day else ""
+
+
 class Verdict(Record):
     """Its key is its change, and its state is its outcome."""
 

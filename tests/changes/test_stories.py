@@ -53,6 +53,8 @@ def test_a_vendors_new_region_opens_a_case_for_each_customer_in_breach(owner, co
     assert "which its contract allows" in owner.ask(f"Why is {company.shop} not affected?")["text"]
     assert "Keeply → cold-store" in owner.ask(f"Why isn't {company.town} affected?")["text"]
     assert owner.ask("Who should act?")["entities"] == [company.lead]
+    assert owner.ask("Who is affected, why, and who should act?")["entities"] == [*who["entities"], company.lead]
+    assert "60 days" in owner.ask(f"What are {company.bank}'s obligations?")["text"]
 
     refused = owner.request("POST", "tools/create_case", {"rule": "residency", "subject": company.shop})
     assert error_of(refused) == (409, "no_violation")
@@ -200,7 +202,7 @@ def test_one_upload_yields_a_case_a_correction_a_plan_for_review_and_a_blocked_a
     owner.upload(company.dpa_path, company.dpa(WITH_THE_US))
     assert len(cases(owner)) == 2
     [notice] = teammate.listed("inbox")
-    assert notice["kind"] == "correction" and f"{company.vendor} processes data in US" in notice["text"]
+    assert notice["kind"] == "correction" and f"{company.vendor} processes data in the US" in notice["text"]
     assert teammate.tool("inspect_plan", id=plan["id"])["status"] == "review"
     assert owner.get(f"approvals/{approval}")["state"] == "stale"
     assert owner.request("POST", f"approvals/{approval}/approve").status_code == 409

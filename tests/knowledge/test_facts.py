@@ -169,3 +169,9 @@ def test_a_viewer_cannot_correct_the_graph(viewer):
 def test_a_stray_hyphen_before_an_abbreviation_does_not_stop_indexing(owner):
     owner.upload("a.md", "Pre- and post-sales work on the platform is run by Sales - Ops (XY).")
     assert owner.search("platform") == ["a.md"]
+
+
+def test_a_parent_page_and_the_word_for_a_kind_of_record_are_no_services(owner):
+    head = "---\ntitle: billing-api\ndepends_on: ledger-db\nparent: /manual.html\n---\n\n"
+    owner.upload("billing.md", head + "See each Architecture Decision Record (ADR).")
+    assert [one["name"] for one in owner.tool("find_entities")["entities"]] == ["billing-api", "ledger-db"]

@@ -28,7 +28,7 @@ def residency(world: World, focus: Focus) -> Iterator[Finding]:
 def _judge(world: World, focus: Focus, customer: Entity, vendor: Entity) -> Finding:
     routes, places = world.routes(customer, vendor), world.of(vendor, "PROCESSES_IN")
     limits = world.residencies(customer)
-    reaches = f"{customer.name}'s data reaches {vendor.name}"
+    reaches = f"The data of {customer.name} reaches {vendor.name}"
     if not places:
         return Finding(
             customer, Outcome.UNKNOWN, f"{reaches}, but no document says where that processes it.", vendor, routes
@@ -53,7 +53,7 @@ def _judge(world: World, focus: Focus, customer: Entity, vendor: Entity) -> Find
                 Severity.CRITICAL,
                 (focus.effective or focus.today) - period.length if period else None,
                 [
-                    f"Keep {customer.name}'s data in {listing(allowed)}: pin the region at {vendor.name}, or route"
+                    f"Keep the data of {customer.name} in {listing(allowed)}: pin the region at {vendor.name}, or route"
                     f" {'its work' if system is customer else system.name} elsewhere.",
                     f"Ask {vendor.name} whether any of that data has been in {where}.",
                     f"Tell {customer.name}, or get its written consent to {where}.",
