@@ -76,12 +76,7 @@ def reread(tenant: str, subjects: list[str]) -> None:
 def embed(tenant: str, subjects: list[str]) -> None:
     if not embedder.enabled():
         return
-    try:
-        model = embedder.get_embedder(wait=True)
-    except embedder.NoEmbedder as problem:
-        later = timezone.now() + timedelta(seconds=embedder.RETRY_SECONDS)
-        raise jobs.Postponed(f"Waiting, because {problem}.", until=later) from None
-    scope = system_scope(tenant)
+    model, scope = embedding_model(), system_scope(tenant)
     view = schema.open_graph(scope, rebuilding=True)
     numbers = [int(subject) for subject in subjects if subject]
     if view.model != model.name:
@@ -92,6 +87,15 @@ def embed(tenant: str, subjects: list[str]) -> None:
     if vectors.embed_missing(view, model, numbers, limit=_EMBED_AT_ONCE) == _EMBED_AT_ONCE:
         _embed_later(scope, dict.fromkeys(numbers, jobs.BATCH // len(numbers)))
     schema.checkpoint(view)
+
+
+def embedding_model() -> embedder.Embedder:
+    """For a job, which waits if the model cannot be had now."""
+    try:
+        return embedder.get_embedder(wait=True)
+    except embedder.NoEmbedder as problem:
+        later = timezone.now() + timedelta(seconds=embedder.RETRY_SECONDS)
+        raise jobs.Postponed(f"Waiting, because {problem}.", until=later) from None
 
 
 def check_embeddings() -> None:

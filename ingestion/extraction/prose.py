@@ -28,7 +28,7 @@ _USUAL_KIND = {Family.THING: "service", Family.PARTY: "team"}
 @dataclass(frozen=True)
 class _Wording:
     predicate: Predicate
-    verb: str
+    verb: re.Pattern[str]
     pattern: re.Pattern[str]
     is_reversed: bool  # the sentence starts with the fact's object
     takes_be: bool
@@ -48,11 +48,11 @@ def _wordings() -> Iterator[_Wording]:
             if wording:
                 lead = rf"(?P<be>{be} )?{_ADVERBS}(?:\w+ed and )?" if takes_be else _ADVERBS
                 pattern = re.compile(rf"(?<![\w-]){lead}(?P<verb>{wording})(?![\w-])")
-                yield _Wording(predicate, wording, pattern, is_reversed, takes_be)
+                yield _Wording(predicate, re.compile(wording), pattern, is_reversed, takes_be)
 
 
 _WORDINGS = list(_wordings())
-_ANY_VERB = re.compile(rf"(?<![\w-])(?=\w)(?:{'|'.join(wording.verb for wording in _WORDINGS)})(?![\w-])")
+_ANY_VERB = re.compile(rf"(?<![\w-])(?=\w)(?=(?:{'|'.join(one.verb.pattern for one in _WORDINGS)})(?![\w-]))")
 # Most sentences have no wording, and one pass over their words finds that out.
 _CUES = re.compile(
     r"\b(?:depend|rel[iy]|us(?:e|ing)|utili|call|invok|quer|consum|requir|need|run|talk|connect|subscrib|listen"
@@ -108,6 +108,12 @@ _LISTING_HEADING = re.compile(
 _LIST_LEAD = re.compile(r" ?(?:on )?(?:(?:the following|these|two|three|four|several)\b[\w -]*)?:$")
 
 
+def _wordings_in(text: str) -> list[_Wording]:
+    """Those whose verb occurs, which is far quicker to tell than whether the whole wording does."""
+    starts = [found.start() for found in _ANY_VERB.finditer(text)]
+    return [one for one in _WORDINGS if any(one.verb.match(text, at) for at in starts)] if starts else []
+
+
 def read(page: Page) -> None:
     if page.is_current:
         _Reader(page).read()
@@ -140,7 +146,7 @@ class _Reader:
 
     def _sentence(self, entry: Entry, statement: Statement, previous: Statement | None, items: list[Entry]) -> None:
         sentence, quote = None, self._page.quote(statement)
-        for wording in _WORDINGS if _ANY_VERB.search(statement.text) else ():
+        for wording in _wordings_in(statement.text):
             for found in wording.pattern.finditer(statement.text):
                 condition = _ROUTINE_CONDITION.match(statement.text)
                 clause = re.split(r";|\bbut\b|\bnow\b", statement.text[: found.end("verb")])[-1]

@@ -133,6 +133,7 @@ def plant(person, composio, *readers, **sharing):
     person.tool("save_plan", title=SECRET, work=BAIT)
 
 
+@pytest.mark.drill
 def test_the_search_for_the_word_finds_it_where_it_is_readable(owner, composio):
     plant(owner, composio)
     found = leaks(owner)
@@ -142,7 +143,10 @@ def test_the_search_for_the_word_finds_it_where_it_is_readable(owner, composio):
     assert {"evaluate_rule", "who_relies_on", QUESTIONS[-1]} <= set(found)
 
 
-@pytest.mark.parametrize("hiding", ["another tenant", "private", "group", "unshared", "deleted"])
+SLOW = [pytest.param(hiding, marks=pytest.mark.drill) for hiding in ("another tenant", "group", "unshared", "deleted")]
+
+
+@pytest.mark.parametrize("hiding", ["private", *SLOW])
 def test_no_door_reveals_a_word_that_the_seeker_may_not_read(owner, outsider, composio, hiding):
     keeper = outsider if hiding == "another tenant" else join(owner, "keeper@acme.example", Role.MEMBER)
     owner.post("groups", name="Inner")
