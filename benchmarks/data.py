@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from scripts.stack import Api, Stack
+from scripts.stack import Api, Stack, wait_for
 
 GOVUK_FOLDERS = ("govuk_docs/docs", "adr_govuk_aws/docs", "adr_govuk_infrastructure/docs")
 GOVUK_REPOSITORIES = "govuk_docs/repos.yml"
@@ -39,7 +39,8 @@ def recall_at_5(paths: list[str], wanted: set[str]) -> float:
 
 def settle(api: Api, seconds: float = 3600) -> None:
     """Wait for background work. A figure from a corpus that was not wholly read would mislead."""
-    api.settle(seconds)
+    # Not more often, since asking takes the processors from the work that is being timed.
+    wait_for(lambda: api.json("GET", "status")["pending"] == 0, "background work", seconds, every=0.5)
     if parked := api.json("GET", "status")["parked"]:
         raise RuntimeError(f"{parked} jobs kept failing and were parked.")
 

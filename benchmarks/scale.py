@@ -3,11 +3,13 @@
 import random
 import statistics
 import time
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
-from benchmarks import people
+from benchmarks import data, people
 from benchmarks.prose import SECTIONS, Prose
 from benchmarks.report import Report
 from benchmarks.usage import graph_bytes, processor_seconds
@@ -16,33 +18,49 @@ from scripts.stack import Api, Stack, running
 SMALL, LARGE = 10_000, 100_000
 QUESTIONS = 200
 FEW = 100  # the second reader may see one document in this many
+TURNS = 5
 READERS = ("everything", "1%")
 
 
-def load(stack: Stack, owner: Api, prose: Prose, numbers: range) -> tuple[float, float]:
-    """Seconds on the clock, and of the stack's processors, until these documents are embedded."""
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    bytes: int  # of FalkorDB's used_memory
+
+
+def load(stack: Stack, owner: Api, prose: Prose, numbers: range) -> Cost:
+    """Until these documents are embedded."""
     documents = [prose.document(number) for number in numbers]
-    started, used = time.perf_counter(), processor_seconds(stack)
+    started, used, held = time.perf_counter(), processor_seconds(stack), graph_bytes()
     for start in range(0, len(documents), FEW):
         first, *others = documents[start : start + FEW]
         owner.json("POST", "documents/batch", json={"documents": [first]})
         owner.json("POST", "documents/batch", json={"documents": others, "visibility": "private"})
-    owner.settle(3600)
-    return time.perf_counter() - started, processor_seconds(stack) - used
+    data.settle(owner, 4 * 3600)
+    return Cost(time.perf_counter() - started, processor_seconds(stack) - used, graph_bytes() - held)
+
+
+def total(costs: Iterable[Cost]) -> Cost:
+    return Cost(*map(sum, zip(*costs, strict=True)))
 
 
 def build(stack: Stack, prose: Prose, report: Report) -> dict[tuple[int, str], Api]:
     """Both tenants, each with its two readers."""
     small, large = (people.owner(stack, f"{size} chunks") for size in (SMALL, LARGE))
-    step, end = SMALL // SECTIONS, LARGE // SECTIONS
     load(stack, people.owner(stack, "Warm-up"), prose, range(10))
-    empty = graph_bytes()
-    first = load(stack, small, prose, range(step))
-    report.figure(f"KB of used_memory for each of {SMALL:,} chunks", (graph_bytes() - empty) / SMALL / 1000, most=15)
-    before = graph_bytes()
-    load(stack, large, prose, range(end - step))
-    last = load(stack, large, prose, range(end - step, end))
-    report.figure(f"KB of used_memory for each of {LARGE:,} chunks", (graph_bytes() - before) / LARGE / 1000, most=15)
+    ahead, step = (LARGE - SMALL) // SECTIONS, SMALL // SECTIONS // TURNS
+    bulk = load(stack, large, prose, range(ahead))
+    # In turns, so that a busy moment slows both.
+    turns = [
+        [
+            load(stack, owner, prose, range(start + at, start + at + step))
+            for owner, start in ((small, 0), (large, ahead))
+        ]
+        for at in range(0, TURNS * step, step)
+    ]
+    first, last = map(total, zip(*turns, strict=True))
+    for size, held in ((SMALL, first.bytes), (LARGE, bulk.bytes + last.bytes)):
+        report.figure(f"KB of used_memory for each of {size:,} chunks", held / size / 1000, most=15)
     for at, clock in enumerate(("on the clock", "of processor time")):
         report.figure(f"Milliseconds {clock} for each of the first {SMALL:,}", 1000 * first[at] / SMALL)
         report.figure(f"For each of the last {SMALL:,}, against that", last[at] / first[at], most=1.5)

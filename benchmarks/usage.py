@@ -3,9 +3,8 @@
 from contextlib import suppress
 
 import psutil
-import redis
-from django.conf import settings
 
+from infra import falkor
 from scripts.stack import Stack
 
 
@@ -29,5 +28,4 @@ def megabytes(stack: Stack) -> float:
 
 def graph_bytes() -> int:
     """FalkorDB's `used_memory`. Attach the stack first."""
-    with redis.Redis.from_url(settings.FALKORDB_URL) as client:
-        return client.info("memory")["used_memory"]
+    return sum(falkor.memory_in_use().values())

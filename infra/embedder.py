@@ -5,8 +5,9 @@ import os
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -25,6 +26,7 @@ Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 256
 RETRY_SECONDS = 300
+_AHEAD = 32 * (os.cpu_count() or 1)  # texts
 
 
 class NoEmbedder(Exception):
@@ -65,8 +67,17 @@ class Embedder:
         return np.array(list(self._foreground.map(self.embed_one, texts)), dtype=np.float32).reshape(-1, self.dimension)
 
     def embed_in_background(self, texts: Sequence[str]) -> Iterator[Vectors]:
-        """Runs ahead of whoever consumes the vectors, but yields the processor to everything else."""
-        return self._background.map(self.embed_one, texts)
+        """Runs ahead of whoever consumes the vectors, but yields the processor to everything else.
+
+        It runs only so far ahead, so that one caller's long list does not queue in front of another's short one.
+        """
+        started: deque[Future[Vectors]] = deque()
+        for text in texts:
+            started.append(self._background.submit(self.embed_one, text))
+            if len(started) > _AHEAD:
+                yield started.popleft().result()
+        for future in started:
+            yield future.result()
 
     @cached_property
     def _foreground(self) -> ThreadPoolExecutor:
