@@ -1,7 +1,9 @@
 """BM25 over the chunks that a reader may see. The full-text index finds matches, but its score is too coarse."""
 
+import heapq
+import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -14,7 +16,12 @@ QUERIES = Queries(__file__)
 K1, B = 1.2, 0.6
 # Matches to visit for one query. Terms too common to fit still count in the score of what the others find.
 _MATCH_BUDGET = 6000
+RARE = 1000  # chunks: a term that fewer of them have is always visited
 _MAX_CACHED_TERMS = 50_000
+# A reader gets an excerpt if they may see at most this many chunks, and at most this share of the tenant's.
+_EXCERPT_CHUNKS, _EXCERPT_SHARE = 5000, 0.2
+
+Postings = dict[str, int]  # the chunks that have a term, with their lengths
 
 
 @dataclass
@@ -23,7 +30,12 @@ class Corpus:
 
     chunks: int
     average_length: float
+    is_sparse: bool  # they are few, among many that are hidden
     frequencies: dict[str, int] = field(default_factory=dict)
+
+    def remember(self, frequencies: Mapping[str, int]) -> None:
+        if len(self.frequencies) < _MAX_CACHED_TERMS:
+            self.frequencies.update(frequencies)
 
 
 _corpora: Recent[Corpus] = Recent(64)
@@ -31,10 +43,34 @@ _corpora: Recent[Corpus] = Recent(64)
 
 def corpus(view: View) -> Corpus:
     def count() -> Corpus:
-        [[chunks, length]] = view.graph.read(QUERIES["totals"])
-        return Corpus(int(chunks), length / chunks if chunks else 1.0)
+        [[chunks, length, everyones]] = view.graph.read(QUERIES["totals"])
+        is_sparse = chunks <= min(_EXCERPT_CHUNKS, _EXCERPT_SHARE * everyones)
+        return Corpus(int(chunks), length / chunks if chunks else 1.0, is_sparse)
 
     return _corpora.get(view.cache_key, count)
+
+
+class _Excerpt:
+    """An index of one reader's chunks. The tenant's index cannot filter, so it would visit every hidden match."""
+
+    def __init__(self, view: View) -> None:
+        [[chunks]] = view.graph.read(QUERIES["all_terms"], docs=list(view.scope.readable.numbers))
+        self._chunks: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        for id, length, terms in json.loads(chunks):
+            chunk = id, length
+            for term in set(terms.split()):
+                self._chunks[term].append(chunk)
+
+    def postings(self, terms: str) -> Postings:
+        first, *others = sorted((self._chunks.get(term, []) for term in terms.split()), key=len)
+        return dict(set(first).intersection(*others))
+
+
+_excerpts: Recent[_Excerpt] = Recent(16)
+
+
+def _excerpt(view: View) -> _Excerpt | None:
+    return _excerpts.get(view.cache_key, lambda: _Excerpt(view)) if corpus(view).is_sparse else None
 
 
 @dataclass(frozen=True)
@@ -55,14 +91,15 @@ class Keywords:
 
 
 def frequencies(view: View, terms: Iterable[str]) -> dict[str, int]:
-    """How many readable chunks have each term. Terms joined by spaces must all be there."""
-    cached = corpus(view).frequencies
-    found = {term: cached.get(term, -1) for term in terms}
+    """How many readable chunks have each term."""
+    if excerpt := _excerpt(view):
+        return {term: len(excerpt.postings(term)) for term in terms}
+    known = corpus(view)
+    found = {term: known.frequencies.get(term, -1) for term in terms}
     if missing := [term for term, count in found.items() if count < 0]:
         counted = dict.fromkeys(missing, 0) | dict(view.graph.read(QUERIES["frequencies"], terms=missing))
         found |= counted
-        if len(cached) < _MAX_CACHED_TERMS:
-            cached.update(counted)
+        known.remember(counted)
     return found
 
 
@@ -72,18 +109,33 @@ def weigh(view: View, terms: Iterable[str]) -> Keywords:
     return Keywords(counts, weights, known.average_length)
 
 
-def candidates(view: View, keywords: Keywords, limit: int) -> list[str]:
-    weights, visited = {}, 0
+def postings(view: View, terms: Iterable[str], *, most: int) -> dict[str, Postings]:
+    """For each term that between one and `most` readable chunks have. Terms joined by spaces must all be there."""
+    if excerpt := _excerpt(view):
+        return {term: found for term in terms if 0 < len(found := excerpt.postings(term)) <= most}
+    known = corpus(view)
+    terms = [term for term in dict.fromkeys(terms) if 0 < known.frequencies.get(term, 1) <= most]
+    rows = view.graph.read(QUERIES["postings"], terms=terms, most=most) if terms else []
+    known.remember({term: count for term, count, _ in rows})
+    return {term: dict(zip(*json.loads(lists), strict=True)) for term, _, lists in rows if lists}
+
+
+def rarest(view: View, keywords: Keywords, wanted: int) -> dict[str, Postings]:
+    """The chunks of as many of a query's terms as the budget allows, and of enough to give `wanted`."""
+    terms, visited = [], 0
     for term, count in sorted(keywords.frequencies.items(), key=lambda item: item[1]):
-        if visited >= limit and visited + count > _MATCH_BUDGET:
+        if visited >= wanted and count >= RARE and visited + count > _MATCH_BUDGET:
             break
         if count:
             visited += count
-            weights[term] = keywords.weights[term]
-    return best(view, weights, keywords.average_length, limit)
+            terms.append(term)
+    return postings(view, terms, most=2 * visited + RARE)  # more may have been staged since they were counted
 
 
-def best(view: View, weights: Mapping[str, float], average_length: float, limit: int) -> list[str]:
-    terms = [{"text": term, "weight": weight} for term, weight in weights.items()]
-    rows = view.graph.read(QUERIES["candidates"], terms=terms, average=average_length, limit=limit) if terms else []
-    return [id for [id] in rows]
+def best(weighted: Iterable[tuple[Postings, float]], average_length: float, limit: int) -> list[str]:
+    """By BM25 as if each term occurred once. The exact score is computed for these alone."""
+    costs: dict[str, float] = defaultdict(float)
+    for found, weight in weighted:
+        for id, length in found.items():
+            costs[id] -= weight / (1 + 0.4 * length / average_length)
+    return [id for _, id in heapq.nsmallest(limit, zip(costs.values(), costs, strict=True))]

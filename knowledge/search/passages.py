@@ -10,13 +10,14 @@ from knowledge import chunks
 from knowledge.chunks import Passage
 from knowledge.schema import View
 from knowledge.search import hops, keywords, vectors
-from knowledge.search.keywords import Keywords
+from knowledge.search.keywords import Keywords, Postings
 from knowledge.search.terms import query_terms
 from knowledge.search.titles import titles
 
 QUERIES = Queries(__file__)
 
-_CANDIDATES = 60
+_CANDIDATES = 60  # from each index
+_MANY_CHUNKS = 25_000  # from here on twice as many, since more passages are fair by both signals and best by neither
 _MAX_TERMS = 64
 # With no word in common, a passage less similar than this is unrelated.
 _MIN_SIMILARITY = 0.2
@@ -89,13 +90,17 @@ def prepare(view: View, text: str) -> Question:
 
 
 def search(view: View, question: Question, k: int, recipe: Recipe = RECIPES["graph"]) -> list[Hit]:
-    wanted = max(_CANDIDATES, k)
+    asked, readable = question.keywords, keywords.corpus(view).chunks
+    wanted = max(_CANDIDATES if readable < _MANY_CHUNKS else 2 * _CANDIDATES, k)
     vector = _comparable(view, question) if recipe.meaning else None
-    ids = keywords.candidates(view, question.keywords, wanted) if recipe.keywords or not vector else []
+    found = keywords.rarest(view, asked, wanted) if recipe.keywords or not vector else {}
+    ids = keywords.best(((found[term], asked.weights[term]) for term in sorted(found)), asked.average_length, wanted)
     if vector:
-        ids += vectors.nearest(view, vector, limit=wanted, readable_chunks=keywords.corpus(view).chunks)
+        ids += vectors.nearest(view, vector, limit=wanted, readable_chunks=readable)
     matches = {m.id: m for m in measure(view, question, ids) if m.bm25 or (m.similarity or 0) >= _MIN_SIMILARITY}
-    scores = _follow(view, question, matches, recipe) if recipe.named_by_seed else _fuse(matches.values(), recipe)
+    scores = (
+        _follow(view, question, found, matches, recipe) if recipe.named_by_seed else _fuse(matches.values(), recipe)
+    )
     return [Hit(passage, scores[passage.id], matches[passage.id]) for passage in chunks.load(view, _top(scores, k))]
 
 
@@ -103,7 +108,9 @@ def _top(scores: Mapping[str, float], count: int) -> list[str]:
     return sorted(scores, key=lambda id: (-scores[id], id))[:count]
 
 
-def _follow(view: View, question: Question, matches: dict[str, Match], recipe: Recipe) -> dict[str, float]:
+def _follow(
+    view: View, question: Question, found: Mapping[str, Postings], matches: dict[str, Match], recipe: Recipe
+) -> dict[str, float]:
     """Adds the passages that the question and its best passages point to, and scores them all."""
 
     def add(ids: Iterable[str]) -> None:
@@ -122,20 +129,14 @@ def _follow(view: View, question: Question, matches: dict[str, Match], recipe: R
     add(_openings(view, asked))
     scores, _ = first_scores()
     best = chunks.load(view, _top(scores, _SEEDS))
-    seeds = [
-        hops.seed(
-            view,
-            question.keywords,
-            known,
-            one,
-            matches[one.id].terms,
-            (scores[one.id] / scores[best[0].id]) ** _SEED_FALLOFF,
-        )
+    strong = [
+        (one, matches[one.id].terms, (scores[one.id] / scores[best[0].id]) ** _SEED_FALLOFF)
         for one in best
         if scores[one.id] > 0
     ]
+    seeds = hops.seeds(view, question.keywords, known, strong)
     pointed = {number: one.strength * sureness for one in reversed(seeds) for number, sureness in one.documents.items()}
-    add([*_openings(view, pointed), *hops.bridges(view, question.keywords, seeds)])
+    add([*_openings(view, pointed), *hops.bridges(question.keywords, found, seeds)])
 
     scores, leading = first_scores()
     for one_id in leading:

@@ -2,7 +2,8 @@ import pytest
 
 from infra.models import Job
 from ingestion import pipeline
-from knowledge.search import vectors
+from knowledge.schema import open_graph
+from knowledge.search import keywords, vectors
 from tests.people import settle
 
 DOCUMENTS = {
@@ -78,3 +79,30 @@ def test_deleted_vectors_do_not_use_up_the_indexs_results(owner, monkeypatch):
     owner.upload("leave.md", "Staff receive 28 days of paid holiday.")
     owner.delete(owner.upload("old.md", "\n\n".join(f"# Vacation allowance {n}\n\nVacation." for n in range(300))))
     assert owner.search("vacation allowance") == ["leave.md"]
+
+
+def test_a_reader_who_sees_little_of_a_large_tenant_gets_the_ranking_of_a_tenant_with_only_that(
+    owner, teammate, outsider, settings
+):
+    settings.EMBEDDING_MODEL = "none"
+    shared = {
+        "a.md": "The otter survey was led by Ada Quill at the weir.",
+        "b.md": "In spring Ada Quill lives in Ely.",
+        "c.md": "An otter, an otter and a café in 东京.",
+    }
+    owner.upload("hidden.md", "\n\n".join(f"# {n}\n\nAn otter met Ada Quill." for n in range(80)), visibility="private")
+    owner.upload_all(shared)
+    outsider.upload_all(shared)
+    for query in ("Where does the leader of the otter survey live?", "CAFE", "东京", "walrus"):
+        theirs, alone = (
+            [(hit["path"], hit["score"]) for hit in person.tool("search_documents", query=query)]
+            for person in (teammate, outsider)
+        )
+        assert theirs == alone and bool(alone) == (query != "walrus")
+
+
+def test_postings_leave_out_terms_that_are_too_common_or_absent(owner, settings):
+    settings.EMBEDDING_MODEL = "none"
+    owner.upload_all({f"{n}.md": f"otter heron {'pike' * (n < 2)}" for n in range(5)})
+    found = keywords.postings(open_graph(owner.scope), ["otter", "walrus", "pike", "heron", "otter pike"], most=3)
+    assert {term: len(chunks) for term, chunks in found.items()} == {"pike": 2, "otter pike": 2}
