@@ -1,7 +1,7 @@
 import pytest
 
+from companymind.operations import rebuilding
 from infra.models import Job
-from ingestion import pipeline
 from knowledge.schema import open_graph
 from knowledge.search import keywords, vectors
 from tests.people import settle
@@ -69,7 +69,7 @@ def test_without_its_model_search_works_by_keyword_says_so_and_catches_up_later(
     assert "28 days" in answer["text"] and "keyword only" in answer["notices"][0]
     settings.EMBEDDING_MODEL = working
     Job.objects.all().delete()
-    pipeline.check_embeddings()
+    rebuilding.check_vectors(owner.scope.tenant)
     settle()
     assert owner.search("vacation allowance") == ["leave.md"]
 
