@@ -25,8 +25,6 @@ from tenants import accounts, invitations, signin
 from tenants.models import User
 from tenants.scope import Scope
 
-FIREBASE = "https://identitytoolkit.googleapis.com"
-
 
 def has_firebase() -> bool:
     return bool(settings.FIREBASE_PROJECT_ID and settings.FIREBASE_API_KEY)
@@ -72,7 +70,7 @@ class SignInView(auth_views.LoginView):
         return super().get_context_data(**context, has_firebase=has_firebase(), may_sign_up=settings.SIGN_UP)
 
 
-@method_decorator(csp_update({"connect-src": ["'self'", FIREBASE]}), "dispatch")
+@method_decorator(csp_update({"connect-src": ["'self'", settings.FIREBASE_URL]}), "dispatch")
 class FirebaseSignInView(auth_views.RedirectURLMixin, TemplateView):
     """The browser trades the password for an ID token with Firebase itself. Only the token comes here."""
 
@@ -82,7 +80,7 @@ class FirebaseSignInView(auth_views.RedirectURLMixin, TemplateView):
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         if not has_firebase():
             raise NotFound("Firebase sign-in is not set up on this server. Sign in with your password.")
-        address = f"{FIREBASE}/v1/accounts:signInWithPassword?key={settings.FIREBASE_API_KEY}"
+        address = f"{settings.FIREBASE_URL}/v1/accounts:signInWithPassword?key={settings.FIREBASE_API_KEY}"
         return context | {"address": address, "next": self.get_redirect_url()}
 
     def post(self, request: HttpRequest) -> HttpResponse:

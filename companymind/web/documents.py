@@ -10,7 +10,7 @@ from companymind.web.graph import fact_row
 from infra.errors import Conflict, Invalid
 from ingestion import documents, excerpts, uploads
 from ingestion.models import Document, Version
-from ingestion.paths import is_clutter
+from ingestion.paths import clean_path, is_clutter
 from ingestion.progress import progress
 from knowledge.graph import exploring
 from knowledge.schema import open_graph
@@ -70,7 +70,7 @@ def upload(request: HttpRequest, scope: Scope) -> HttpResponse:
     files, path = request.FILES.getlist("file"), posted(request, "path")
     if not files:
         raise Invalid("Choose a file first.")
-    if "in_folder" in request.POST and is_clutter(path):
+    if "in_folder" in request.POST and is_clutter(clean_path(path)):
         return HttpResponse("skipped", content_type="text/plain")
     for file in files:
         uploads.require_size(file.size or 0)

@@ -1,0 +1,81 @@
+import re
+
+from django.core import mail
+from django.test import Client
+
+from tenants import signin
+from tenants.models import Role, User
+from tests.people import join
+from tests.tenants.test_firebase import certificate_url, firebase, token  # noqa: F401 - fixtures
+from tests.web.pages import submit, words
+
+PASSWORD = "correct horse battery"
+NEWCOMER = {"email": "Ada@Kiln.example", "name": "Ada", "organization": "Kiln", "password": PASSWORD}
+
+
+def reset_link(email):
+    assert "a link is on its way" in submit(Client(), "/reset", email=email)
+    return re.search(r"http://\S+", mail.outbox[-1].body)[0]
+
+
+def test_signing_up_opens_an_empty_workspace_that_shows_the_first_step(falkordb):
+    browser = Client()
+    assert "too short" in submit(browser, "/sign-up", **NEWCOMER | {"password": "short"})
+    page = submit(browser, "/sign-up", **NEWCOMER)
+    assert "Welcome to Kiln" in page and "Add documents" in page
+    assert not User.objects.get(email="ada@kiln.example").email_verified
+    assert "already has an account" in submit(Client(), "/sign-up", **NEWCOMER)
+
+
+def test_sign_up_can_be_turned_off(settings):
+    settings.SIGN_UP = False
+    assert Client().post("/sign-up", NEWCOMER).status_code == 403 and not User.objects.exists()
+    assert "Ask an admin for an invitation" in words(Client().get("/sign-in"))
+
+
+def test_a_reset_link_works_once_and_takes_the_account_from_whoever_only_claimed_the_address(settings, falkordb):
+    settings.EMAIL_HOST, settings.PUBLIC_URL = "localhost", "http://testserver"
+    squatter, ada = Client(), Client()
+    submit(squatter, "/sign-up", **NEWCOMER)
+    link = reset_link("ada@kiln.example")
+    assert "Welcome to Kiln" in submit(ada, ada.get(link).url, password="another long phrase")
+    assert User.objects.get().email_verified and squatter.get("/").url.startswith("/sign-in")
+    assert "was used or has expired" in words(Client().get(link))
+
+
+def test_a_reset_tells_nobody_which_addresses_have_accounts(settings, owner):
+    settings.EMAIL_HOST = "localhost"
+    assert "a link is on its way" in submit(Client(), "/reset", email="nobody@acme.example") and not mail.outbox
+    assert reset_link("owner@acme.example")  # who has no password yet
+
+
+def test_without_mail_the_reset_page_says_what_to_do(owner):
+    assert "companymind password" in submit(Client(), "/reset", email="owner@acme.example") and not mail.outbox
+
+
+def test_a_firebase_token_opens_a_session_and_an_api_key_does_not(settings, owner):
+    assert Client().get("/sign-in/firebase").status_code == 404
+    settings.FIREBASE_API_KEY = "web-key"
+    browser = Client()
+    assert "Sign in with Firebase" in words(browser.get("/sign-in"))
+    assert "identitytoolkit" in browser.get("/sign-in/firebase")["Content-Security-Policy"]
+    assert "identitytoolkit" not in browser.get("/sign-in")["Content-Security-Policy"]
+    assert "cannot sign in" in submit(browser, "/sign-in/firebase", token=owner.key)
+    assert "refused" in submit(browser, "/sign-in/firebase", token=token(project="other"))
+    assert browser.post("/sign-in/firebase", {"token": token(), "next": "//elsewhere.example"}).url == "/"
+    assert browser.get("/api/v1/me").json()["email"] == "ada@acme.example"
+
+
+def test_someone_in_two_organisations_switches_only_between_their_own(owner, outsider, viewer):
+    join(outsider, "owner@acme.example", Role.VIEWER)
+    assert "Welcome to Other" in submit(owner.browser(), "/switch", organization=outsider.scope.tenant)
+    assert "Welcome to Acme" in submit(viewer.browser(), "/switch", "/", organization=outsider.scope.tenant)
+
+
+def test_changing_a_password_needs_the_present_one(owner):
+    signin.set_password("owner@acme.example", PASSWORD)
+    browser, new = Client(), dict.fromkeys(("new_password1", "new_password2"), "another long phrase")
+    browser.login(username="owner@acme.example", password=PASSWORD)
+    assert "incorrectly" in words(browser.post("/settings/password", {"old_password": "guess", **new}))
+    assert "is changed" in submit(browser, "/settings/password", old_password=PASSWORD, **new)
+    assert Client().login(username="owner@acme.example", password="another long phrase")

@@ -1,0 +1,152 @@
+"""The parts of the workspace that need a script, and every screen in both themes and at both widths."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from scripts.stack import running
+from tests.standins.composio import KEY, Composio
+from tests.standins.llm import Held, Model, citing, hand_off, last_result, use
+from tests.standins.server import StandIn
+from tests.web.browser import ask, click_on_canvas, flaws, on_canvas, sign_in, watched
+
+pytestmark = pytest.mark.drill
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+class Firebase(StandIn):
+    """Its password sign-in, which a page of another origin may call."""
+
+    def __enter__(self):
+        handler = super().__enter__()._server.RequestHandlerClass
+        handler.do_OPTIONS = handler.serve
+        return self
+
+    def respond(self, handler, method, path, query, body):
+        is_right = not body or body["password"] == "open-sesame"
+        handler.send_response(200 if is_right else 400)
+        handler.send_header("Access-Control-Allow-Origin", "*")
+        handler.send_header("Access-Control-Allow-Headers", "Content-Type")
+        handler.end_headers()
+        reply = {"idToken": "made-up"} if is_right else {"error": {"message": "INVALID_LOGIN_CREDENTIALS"}}
+        handler.wfile.write(json.dumps(reply).encode())
+
+
+@pytest.fixture(scope="module")
+def stack(chromium, model):
+    with Composio() as composio, Firebase() as firebase:
+        project = {"FIREBASE_PROJECT_ID": "demo-companymind", "FIREBASE_API_KEY": "key", "FIREBASE_URL": firebase.url}
+        with running("--demo", COMPOSIO_URL=composio.url, COMPOSIO_KEY=KEY, **project) as started:
+            started.composio, started.firebase = composio, firebase
+            yield started
+
+
+@pytest.fixture
+def page(chromium, stack):
+    with watched(chromium, stack.url) as page:
+        sign_in(page, stack)
+        yield page
+
+
+def sign_up(page, name):
+    page.goto("/sign-up")
+    for label, value in {"E-mail": f"{name}@kiln.example", "Your name": MARKUP, "Organisation": MARKUP}.items():
+        page.get_by_label(label).fill(value)
+    page.get_by_label("Password").fill("correct horse battery")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text(f"Welcome to {MARKUP}")
+
+
+def test_a_name_is_expanded_and_a_line_shows_its_quote(page):
+    page.goto("/graph?q=mobile-app")
+    click_on_canvas(page, "cy.nodes('[name=\"api-gateway\"]')")
+    expect(page.locator("#panel h2")).to_have_text("api-gateway")
+    assert on_canvas(page, 'cy.nodes(\'[name="auth-v1"], [name="Apps"]\').length === 2')
+    click_on_canvas(page, "cy.nodes('[name=\"api-gateway\"]').edgesTo('[name=\"auth-v1\"]')")
+    sheet = page.get_by_role("dialog")
+    expect(sheet).to_contain_text("api-gateway depends on auth-v1")
+    sheet.get_by_role("button", name="Confirm").press("Enter")
+    expect(sheet).to_contain_text("Confirmed")
+    expect(sheet.get_by_role("button", name="Reject")).to_be_focused()
+    sheet.get_by_role("link", name="services.yaml").first.click()
+    expect(sheet.locator("mark")).to_contain_text("auth-v1")
+
+
+def test_an_approval_is_decided_in_the_conversation(page, stack):
+    stack.composio.connect(page.request.get("/api/v1/me").json()["id"])
+    answer = ask(page, "Email sam@example.com about who owns the document-pipeline")
+    expect(answer).to_contain_text("Waits for approval")
+    assert flaws(page) == [] and stack.composio.executed == []
+    answer.get_by_role("button", name="Approve and send").click()
+    expect(answer.get_by_role("status")).to_have_text("Done")
+    assert [sent["slug"] for sent in stack.composio.executed] == ["GMAIL_SEND_EMAIL"]
+
+
+def test_folders_are_dropped_and_markup_in_them_stays_text(chromium, stack, tmp_path):
+    (folder := tmp_path / "handbook" / "deep").mkdir(parents=True)
+    (folder / f"{MARKUP}.csv").write_text(f"Service,Owner,Depends on,Note\nshop,<b>Sales</b>,vault,{MARKUP}")
+    (folder / ".DS_Store").write_text("clutter")
+    (folder / "broken.pdf").write_text("%PDF-1.4")
+    with watched(chromium, stack.url) as page:
+        sign_up(page, "dropper")
+        page.get_by_role("link", name="Add documents").click()
+        page.wait_for_load_state()
+        devtools = page.context.new_cdp_session(page)
+        dragged = {"items": [], "files": [str(folder.parent)], "dragOperationsMask": 1}
+        for step in ("dragEnter", "dragOver", "drop"):
+            devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 200, "data": dragged})
+        expect(page.get_by_role("status")).to_have_text("2 uploaded · 1 hidden or temporary, left out")
+        rows = page.locator("#documents li")
+        expect(rows.filter(has_text="broken.pdf")).to_contain_text("Failed")
+        expect(rows.filter(has_text=f"handbook/deep/{MARKUP}.csv")).to_contain_text("Ready")
+        page.goto("/")
+        ask(page, f"What does shop depend on? {MARKUP}").locator("a.cite").first.click()
+        expect(page.locator("mark")).to_contain_text(MARKUP)
+        assert page.locator("img[src=x], main b").count() == 0
+
+
+def test_deleting_asks_first_and_a_lost_connection_is_reported(chromium, stack):
+    with watched(chromium, stack.url, expected=["ERR_INTERNET_DISCONNECTED", "htmx:"]) as page:
+        sign_in(page, stack)
+        ask(page, "Who owns auth-v2?")
+        page.context.set_offline(True)
+        page.get_by_label("Question").fill("And auth-v1?")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+        expect(page.get_by_label("Question")).to_have_value("And auth-v1?")
+        page.context.set_offline(False)
+        for choice, remaining in (("Cancel", 1), ("Delete this conversation", 0)):
+            page.get_by_role("navigation").get_by_role("button", name="Delete this conversation").click()
+            page.get_by_role("dialog").get_by_role("button", name=choice).click()
+            expect(page.get_by_role("link", name="Who owns auth-v2?")).to_have_count(remaining)
+
+
+def test_the_firebase_form_sends_the_password_to_firebase_alone(chromium, stack):
+    posted = []
+    with watched(chromium, stack.url, expected=[f"^{stack.firebase.url}/", "status of 400"]) as page:
+        page.on("request", lambda request: request.url.startswith(stack.url) and posted.append(request.post_data))
+        page.goto("/sign-in/firebase")
+        page.get_by_label("E-mail").fill("ada@kiln.example")
+        for password, said in (("wrong", "do not match"), ("open-sesame", "token was refused")):
+            page.get_by_label("Password").fill(password)
+            page.get_by_role("button", name="Sign in").click()
+            expect(page.locator("#firebase [role=alert]")).to_contain_text(said)
+    [form] = filter(None, posted)
+    assert "token=made-up" in form and "sesame" not in form
+
+
+def test_a_models_steps_appear_while_it_is_still_working(chromium, model):
+    with Model() as llm, running("--demo", LLM_MODEL="first", LLM_URL=llm.url, LLM_EXTRACTION="off") as stack:
+        reply = citing("The api-gateway depends on auth-v1 [ID].", "auth-v1")
+        llm.script = [hand_off("researcher"), use("find_facts", subject="api-gateway"), Held(reply), last_result]
+        with watched(chromium, stack.url) as page:
+            sign_in(page, stack)
+            answer = ask(page, "What does the api-gateway need?")
+            expect(answer).to_contain_text("find_facts")
+            assert on_canvas(page, "cy.edges().length") and flaws(page) == []
+            expect(answer.get_by_role("button", name="Stop")).to_be_visible()
+            llm.released.set()
+            expect(answer.locator(".said")).to_contain_text("depends on auth-v1")
+            assert on_canvas(page, "cy.edges('.lit').length")
