@@ -1,7 +1,10 @@
 """Wording and addresses that many templates share."""
 
 import json
+import re
 from collections.abc import Mapping
+from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
 
 from django import template
@@ -10,8 +13,13 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
+from agents.changes import inbox
+from agents.changes.reports import ProofOut
 from agents.outside.connections import TOOLKITS
+from agents.shapes import evidence_of
 from agents.tools import TOOLS
+from companymind import demo
+from infra.errors import Unavailable
 from knowledge.evidence import Citation
 from knowledge.vocabulary import PREDICATES
 from tenants import organizations
@@ -23,8 +31,8 @@ register = template.Library()
 # The colour and the words of each state that a badge shows. One that is not listed is plain.
 _TONES = {
     "good": "ready done allowed resolved fresh active current accepted",
-    "busy": "queued processing running approved executing claimed in_review",
-    "warn": "partial pending conflict ambiguous unknown outcome_unknown stale open material needs_review medium",
+    "busy": "queued processing running approved executing claimed in_review scheduled",
+    "warn": "partial pending conflict ambiguous unknown outcome_unknown stale open material review medium",
     "bad": "failed impacted blocked high critical",
 }
 _WORDS = {
@@ -36,7 +44,17 @@ _WORDS = {
     "conflict": "Sources disagree",
     "not_found": "Nothing found",
     "impacted": "In breach",
-    "no_dependency": "Does not depend on it",
+    "no_dependency": "Not dependent",
+    "review": "Needs review",
+    "stale": "Out of date",
+}
+# The parts of a notice's paragraph: the words that lead to each, and its label on the page.
+_LEADS = {
+    " Earlier I told you: ": "You were told",
+    " relies on: ": "It relies on",
+    " That no longer holds. Now: ": "Now",
+    " Now: ": "Now",
+    " Source: ": "Source",
 }
 
 
@@ -48,6 +66,48 @@ def may(scope: Scope, role: str) -> bool:
 @register.filter
 def memberships(scope: Scope) -> Any:
     return organizations.reachable(scope)
+
+
+@register.filter
+def unread(scope: Scope) -> int:
+    return inbox.notices(scope).filter(read_at=None).count()
+
+
+@register.filter
+def in_parts(paragraph: str) -> dict[str, Any]:
+    opening, *rest = re.split(f"({'|'.join(_LEADS)})", paragraph)
+    return {
+        "opening": opening,
+        "parts": [(_LEADS[lead], said) for lead, said in zip(rest[::2], rest[1::2], strict=True)],
+    }
+
+
+@register.filter
+def against(before: str | None, after: str | None) -> list[tuple[str, str]]:
+    """The words of two statements as runs that were kept, taken out (`del`) or put in (`ins`)."""
+    old, new = (re.findall(r"\s*(?:[\w€£$%.,-]*\w%?|\S)", text or "") for text in (before, after))
+    runs = []
+    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        gone, came = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
+        runs += [("", came)] if change == "equal" else [("del", gone), ("ins", came)]
+    return [run for run in runs if run[1]]
+
+
+@register.filter
+def other_quotes(proof: ProofOut) -> list[Citation]:
+    """The evidence that neither chain shows."""
+    shown = evidence_of([*proof.dependency, *proof.obligation, *proof.conflict])
+    return [citation for citation in proof.evidence if citation not in shown]
+
+
+@register.simple_tag
+def tour(scope: Scope | None) -> dict[str, Any] | None:
+    if scope and demo.is_sample(scope):
+        with suppress(Unavailable):  # the page that it is on may not need the graph
+            taken = demo.taken(scope)
+            following = next((step for step in demo.steps() if step not in taken), None)
+            return {"steps": demo.steps(), "taken": taken, "next": following, "questions": demo.questions()}
+    return None
 
 
 @register.filter
@@ -82,7 +142,9 @@ def as_json(value: object) -> str:
 def source_url(citation: Citation | Mapping[str, Any]) -> str:
     """Empty for a fact that a person added, and for a version that was never stored: neither has a text to open."""
     place = dict(citation)
-    if (place.get("area") or "").startswith("added by") or not (place["document_id"] and place["version"]):
+    if (place.get("area") or "").startswith(("added by", "approved by")) or not (
+        place["document_id"] and place["version"]
+    ):
         return ""
     query = urlencode({name: place[name] for name in ("version", "start", "end")})
     return f"{reverse('document', args=[place['document_id']])}?{query}#quote"
@@ -97,8 +159,9 @@ def badge(state: str, label: str = "") -> str:
 
 
 @register.simple_tag(takes_context=True)
-def nav_link(context: RequestContext, name: str, label: str, *also: str) -> str:
+def nav_link(context: RequestContext, name: str, label: str, *also: str, count: int = 0) -> str:
     """Marked as current on its own page, and on those whose address starts with one of `also`."""
     address, here = reverse(name), context.request.path
     current = "page" if here == address or here.startswith(also) else "false"
-    return format_html('<a href="{}" aria-current="{}">{}</a>', address, current, label)
+    counter = format_html('<span class="count" title="Unread">{}</span>', count) if count else ""
+    return format_html('<a href="{}" aria-current="{}">{}{}</a>', address, current, label, counter)

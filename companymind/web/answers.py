@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from agents.changes.correcting import Opening
 from agents.models import Answer
 from companymind.web.drawing import Drawing
 from knowledge.evidence import Citation
@@ -27,6 +28,12 @@ class Line(NamedTuple):
 class Shown:
     answer: Answer
     approvals: list[Any]
+    is_retracted: bool
+
+    @property
+    def text(self) -> str:
+        """Without the corrections that open it, which the page sets apart."""
+        return self.answer.text.removeprefix(Opening([], self.answer.corrections, set()).text)
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -38,7 +45,7 @@ class Shown:
         labels = sorted({mark.citation.label for mark in self.marks})
         pattern = re.compile(f" ?({'|'.join(map(re.escape, labels))})" if labels else "(?!)")
         lines = []
-        for text in filter(str.strip, self.answer.text.splitlines()):
+        for text in filter(str.strip, self.text.splitlines()):
             parts, said = pattern.split(text.removeprefix("- ")), ""
             pieces: list[str | Mark] = []
             for at, part in enumerate(parts):
@@ -64,7 +71,7 @@ class Shown:
         """What the tools touched. The path, which is lit, is the part whose names the answer gives."""
         steps = [step for step in self.answer.trace if "nodes" in step]
         nodes = {node["id"]: node for step in steps for node in step["nodes"]}
-        said = f"{self.answer.question}\n{self.answer.text}".casefold()
+        said = f"{self.answer.question}\n{self.text}".casefold()
         asked = {node["id"] for step in steps if step["tool"] == "link_entities" for node in step["nodes"]}
         named = {
             id

@@ -71,6 +71,11 @@ def back(request: HttpRequest, done: str = "") -> HttpResponse:
     return HttpResponseRedirect(origin if url_has_allowed_host_and_scheme(origin, request.get_host()) else "/")
 
 
+def go(request: HttpRequest, address: str) -> HttpResponse:
+    """Take the whole page there, even if only a part was asked for."""
+    return HttpResponse(headers={"HX-Redirect": address}) if is_partial(request) else HttpResponseRedirect(address)
+
+
 def is_partial(request: HttpRequest) -> bool:
     """Whether a script asks, for a part of a page."""
     return "HX-Request" in request.headers

@@ -5,11 +5,12 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from agents import asking, conversations
+from agents.changes import inbox
 from agents.models import Answer, Conversation
 from agents.tools.search import MAX_QUESTION
 from companymind.web import approvals
 from companymind.web.answers import Shown
-from companymind.web.base import action, is_partial, page, paged, posted, show
+from companymind.web.base import action, go, is_partial, page, paged, posted, show
 from ingestion import documents
 from ingestion.progress import progress
 from tenants.scope import Scope
@@ -19,7 +20,9 @@ _SHOWN_DOCUMENTS = 5
 
 def _shown(scope: Scope, answers: list[Answer]) -> list[Shown]:
     cards = approvals.by_id(scope, [id for answer in answers for id in answer.approvals])
-    return [Shown(answer, [cards[id] for id in answer.approvals if id in cards]) for answer in answers]
+    notices = inbox.notices(scope).filter(retractions__answer__in=answers)
+    retracted = set(notices.values_list("retractions__answer", flat=True))
+    return [Shown(one, [cards[id] for id in one.approvals if id in cards], one.pk in retracted) for one in answers]
 
 
 def address_of(answer: Answer) -> str:
@@ -46,10 +49,8 @@ def chat(request: HttpRequest, scope: Scope, id: str = "") -> HttpResponse:
 def ask(request: HttpRequest, scope: Scope) -> HttpResponse:
     conversation = posted(request, "conversation")
     answer = asking.start(scope, posted(request, "question"), conversation)
-    if not is_partial(request):
-        return redirect(address_of(answer))
-    if not conversation:
-        return HttpResponse(headers={"HX-Redirect": address_of(answer)})
+    if not (conversation and is_partial(request)):
+        return go(request, address_of(answer))
     return show(request, "chat/answer", shown=_shown(scope, [answer])[0])
 
 

@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from agents.changes.reports import ChangeOut
 from companymind.web.base import action, back, cleaned, is_partial, page, paged, posted, show
 from companymind.web.graph import fact_row
 from infra.errors import Conflict, Invalid
@@ -13,6 +14,7 @@ from ingestion.models import Document, Version
 from ingestion.paths import clean_path, is_clutter
 from ingestion.progress import progress
 from knowledge.graph import exploring
+from knowledge.impact import changes
 from knowledge.schema import open_graph
 from tenants import grants, groups, organizations
 from tenants.grants import Audience
@@ -75,10 +77,7 @@ def upload(request: HttpRequest, scope: Scope) -> HttpResponse:
     for file in files:
         uploads.require_size(file.size or 0)
     sent = [uploads.Upload(path or file.name or "", file.read()) for file in files]
-    # A path can mean a private document and a shared one. The sharing of the one on the page tells them apart.
-    replaced = documents.get_document(scope, posted(request)) if posted(request) else None
-    audience = Audience.of(replaced.resource) if replaced else _audience(request, scope)
-    is_changed = any(receipt.changed for receipt in uploads.upload(scope, sent, audience))
+    is_changed = any(receipt.changed for receipt in uploads.upload(scope, sent, _audience(request, scope)))
     if is_partial(request):
         return HttpResponse("stored" if is_changed else "unchanged", content_type="text/plain")
     return back(request, "Uploaded." if is_changed else "Nothing changed: that is the version we already have.")
@@ -114,7 +113,10 @@ def _facts(request: HttpRequest, scope: Scope, document: Document) -> dict[str, 
 
 
 def _versions(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:
-    return {"page": paged(request, document.versions.select_related("uploaded_by__user").order_by("-number"))}
+    found = paged(request, document.versions.select_related("uploaded_by__user").order_by("-number"))
+    made = changes.changes(scope).filter(document_id=document.uid, version__in=[one.number for one in found])
+    by_version = {change.version: ChangeOut.of(change) for change in made.order_by("-pk")}
+    return {"page": found, "versions": [(one, by_version.get(one.number)) for one in found]}
 
 
 def _sharing(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:

@@ -60,7 +60,9 @@ def entity(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 @page
 def names(request: HttpRequest, scope: Scope) -> HttpResponse:
-    matches, _ = exploring.search(open_graph(scope), request.GET.get("into", "").strip(), limit=_SUGGESTIONS)
+    matches, _ = exploring.search(
+        open_graph(scope), request.GET.get(request.headers.get("HX-Trigger-Name", ""), "").strip(), limit=_SUGGESTIONS
+    )
     return show(request, "graph/names", matches=matches)
 
 

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from agents import memory
+from agents import memory, tools
 from agents.memory import Memory
 from agents.outside import connections
 from companymind.api.base import position, public_url
@@ -83,6 +83,21 @@ def change_role(request: HttpRequest, scope: Scope) -> HttpResponse:
 def remove_member(request: HttpRequest, scope: Scope) -> HttpResponse:
     organizations.remove_member(scope, posted(request))
     return redirect("home") if posted(request) == scope.reader else back(request, "Removed, and their keys revoked.")
+
+
+@page
+def people(request: HttpRequest, scope: Scope) -> HttpResponse:
+    linked = tools.invoke(scope, "list_people", {}).result.data
+    everyone = {member.uid: member for member in organizations.members(scope).order_by("user__email")}
+    rows = [(one, everyone.get(one.member)) for one in linked]
+    return show(request, "settings/people", people=rows, members=everyone.values())
+
+
+@action
+def save_person(request: HttpRequest, scope: Scope) -> HttpResponse:
+    said = {name: posted(request, name) for name in ("person", "member")}
+    tools.invoke(scope, "set_person", said | {"approver": "approver" in request.POST})
+    return back(request, "Saved.")
 
 
 @page

@@ -3,7 +3,7 @@ from django.templatetags.static import static
 from django.urls import path
 from django.views.generic import RedirectView
 
-from companymind.web import accounts, approvals, chat, documents, graph, preferences
+from companymind.web import accounts, approvals, changes, chat, documents, graph, preferences, tour, work
 
 urlpatterns = [
     path("sign-in", accounts.SignInView.as_view(), name="sign-in"),
@@ -42,6 +42,25 @@ urlpatterns = [
     path("graph/merge", graph.merge, name="merge"),
     path("graph/split", graph.split, name="split"),
     path("graph/undo", graph.undo, name="undo"),
+    # Changes
+    path("changes", changes.listing, name="changes"),
+    path("changes/publish", changes.publish, name="publish"),
+    path("changes/arrival", changes.arrival, name="arrival"),
+    path("changes/what-if", changes.try_version, name="try-version"),
+    path("changes/without", changes.removal, name="try-removal"),
+    path("changes/<id>", changes.change, name="change"),
+    path("tour", tour.take, name="tour"),
+    # Work
+    path("inbox", work.notices, name="inbox"),
+    path("inbox/read", work.mark_read, name="mark-read"),
+    path("work", work.my_work, name="work"),
+    path("work/case", work.case, name="case"),
+    path("work/case/assign", work.assign, name="assign"),
+    path("work/case/remediate", work.remediate, name="remediate"),
+    path("work/plans/save", work.save_plan, name="save-plan"),
+    path("work/plans/review", work.review_plan, name="review-plan"),
+    path("work/plans/delete", work.delete_plan, name="delete-plan"),
+    path("work/mend", work.mend, name="mend"),
     # Settings
     path("settings", preferences.general, name="settings"),
     path("settings/organization", preferences.save_organization, name="save-organization"),
@@ -51,6 +70,8 @@ urlpatterns = [
     path("settings/members/withdraw", preferences.withdraw, name="withdraw"),
     path("settings/members/role", preferences.change_role, name="change-role"),
     path("settings/members/remove", preferences.remove_member, name="remove-member"),
+    path("settings/people", preferences.people, name="settings-people"),
+    path("settings/people/save", preferences.save_person, name="save-person"),
     path("settings/groups", preferences.group_list, name="settings-groups"),
     path("settings/groups/save", preferences.save_group, name="save-group"),
     path("settings/groups/delete", preferences.delete_group, name="delete-group"),

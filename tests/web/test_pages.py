@@ -52,7 +52,7 @@ def test_uploading_leaves_out_a_folders_clutter_and_names_each_refusal(owner, vi
 
 def test_a_new_version_goes_to_the_document_on_the_page_and_not_to_its_private_namesake(owner):
     shared, private = owner.upload("a.md", "One."), owner.upload("a.md", "Mine.", visibility="private")
-    submit(owner.browser(), "/upload", id=shared["id"], path="a.md", file=file("other-name.md", "Two."))
+    submit(owner.browser(), "/changes/publish", id=shared["id"], file=file("other-name.md", "Two."))
     settle()
     assert (owner.text(shared), owner.text(private)) == ("Two.", "Mine.")
 

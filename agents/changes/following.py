@@ -1,0 +1,29 @@
+"""How far an upload has come on its way to a traced Change, for someone who is waiting to see it."""
+
+from infra.models import Job
+from ingestion.models import Version
+from knowledge.impact import changes
+from knowledge.models import Change
+from tenants.scope import Scope
+
+
+def change_of(scope: Scope, version: Version) -> Change | None:
+    found = changes.changes(scope).filter(document_id=version.document.uid, version=version.number)
+    return found.order_by("pk").first()
+
+
+def is_undecided(scope: Scope, version: Version) -> bool:
+    """Whether it may yet give a Change."""
+    number = str(version.document.resource.number)
+    if Version.objects.filter(pk=version.pk, status__in=Version.UNFINISHED).exists():
+        return True
+    return _is_due(scope, changes.REVIEW.name, number)
+
+
+def is_being_traced(scope: Scope, change: Change) -> bool:
+    return _is_due(scope, changes.TRACE.name, change.uid)
+
+
+def _is_due(scope: Scope, kind: str, subject: str) -> bool:
+    due = Job.objects.filter(tenant=scope.tenant, kind=kind, state__in=[Job.State.PENDING, Job.State.RUNNING])
+    return any(subject in subjects for subjects in due.values_list("subjects", flat=True))

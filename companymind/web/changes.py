@@ -1,0 +1,121 @@
+"""Changes, real and supposed, on one page."""
+
+from datetime import date
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from agents import tools
+from agents.changes import following, previews, reports
+from agents.changes.reports import Impact
+from agents.tools.cases import shown_cases
+from companymind.web.base import action, back, cleaned, go, is_partial, page, paged, posted, show
+from companymind.web.spread import Spread
+from companymind.web.spreadsheets import spreadsheet
+from infra.errors import Invalid
+from ingestion import documents, uploads
+from ingestion.models import Document
+from ingestion.progress import progress
+from knowledge import records
+from knowledge.dates import start_of
+from knowledge.impact import changes
+from knowledge.impact.cases import Case
+from knowledge.schema import open_graph
+from tenants.models import Role
+from tenants.scope import Scope
+
+
+class VersionForm(forms.Form):
+    file = forms.FileField()
+    effective = forms.DateField(required=False, input_formats=["%Y-%m-%d"])
+
+    def upload_for(self, document: Document) -> uploads.Upload:
+        data = cleaned(self)
+        uploads.require_size(data["file"].size)
+        day: date | None = data["effective"]
+        return uploads.Upload(document.path, data["file"].read(), effective_at=start_of(day) if day else None)
+
+
+@page
+def listing(request: HttpRequest, scope: Scope) -> HttpResponse:
+    found = changes.changes(scope).defer("edits", "facts", "nodes").order_by("-pk")
+    with_cosmetic = "all" in request.GET
+    shown = paged(request, found if with_cosmetic else found.filter(material=True))
+    return show(request, "changes/list", page=shown, with_cosmetic=with_cosmetic)
+
+
+@page
+def change(request: HttpRequest, scope: Scope, id: str) -> HttpResponse:
+    found = changes.get_change(scope, id)
+    is_tracing = following.is_being_traced(scope, found)
+    if is_partial(request):  # the page asks until there is more to show
+        return HttpResponse(status=204, headers={} if is_tracing else {"HX-Refresh": "true"})
+    view = open_graph(scope)
+    impact = reports.impact(view, found)
+    if "export" in request.GET:
+        return _export(impact)
+    spread = Spread(impact, shown_cases(view, records.find(view, Case, key=id)))
+    return show(request, "changes/change", impact=impact, spread=spread, is_tracing=is_tracing)
+
+
+def _export(impact: Impact) -> HttpResponse:
+    rows = [
+        *((one.subject, one.rule, one.verdict, one.explanation, one.notice_by or "") for one in impact.verdicts),
+        *(
+            (one.name, one.kind, one.state, f"{one.was} Now: {one.now}", one.harm.deadline or "")
+            for one in impact.holders
+        ),
+    ]
+    return spreadsheet("impact", ("Who", "Rule or kind", "State", "Why", "Due"), rows)
+
+
+def _supposed(request: HttpRequest, impact: Impact) -> HttpResponse:
+    return show(request, "changes/change", impact=impact, spread=Spread(impact, []), candidate=impact.change)
+
+
+@page
+def removal(request: HttpRequest, scope: Scope) -> HttpResponse:
+    if not (name := request.GET.get("remove", "").strip()):
+        raise Invalid("Name the service to take away.")
+    return _supposed(request, tools.invoke(scope, "what_if", {"remove": name}).result.data)
+
+
+@action
+def try_version(request: HttpRequest, scope: Scope) -> HttpResponse:
+    document = documents.get_document(scope, posted(request))
+    return preview(request, scope, document, VersionForm(request.POST, request.FILES).upload_for(document))
+
+
+def preview(request: HttpRequest, scope: Scope, document: Document, upload: uploads.Upload) -> HttpResponse:
+    scope.require(Role.MEMBER, "try out versions")
+    view = open_graph(scope)
+    return _supposed(request, reports.of_preview(view, previews.of_version(view, document.uid, upload)))
+
+
+@action
+def publish(request: HttpRequest, scope: Scope) -> HttpResponse:
+    document = documents.get_document(scope, posted(request))
+    upload = VersionForm(request.POST, request.FILES).upload_for(document)
+    if document.latest == document.current and upload.repeats(document.current):
+        return back(request, "Nothing changed: that is the version in force.")
+    return redirect(arrival_of(uploads.replace_version(scope, document, upload)))
+
+
+def arrival_of(document: Document) -> str:
+    return f"{reverse('arrival')}?id={document.uid}"
+
+
+@page
+def arrival(request: HttpRequest, scope: Scope) -> HttpResponse:
+    """Waits for a document's latest version to be read and traced, and then leads to what came of it."""
+    document = documents.get_document(scope, request.GET.get("id", ""))
+    assert document.latest
+    is_undecided = following.is_undecided(scope, document.latest)
+    found = following.change_of(scope, document.latest)
+    if following.is_being_traced(scope, found) if found else is_undecided:
+        return show(request, "changes/arrival", document=document, is_read=bool(found), progress=progress(scope))
+    if found:
+        return go(request, reverse("change", args=[found.uid]))
+    return go(request, f"{reverse('document', args=[document.uid])}?tab=versions")

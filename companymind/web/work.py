@@ -1,0 +1,113 @@
+"""What waits for one person: notices, cases, plans, tasks and approvals."""
+
+from django.http import HttpRequest, HttpResponse
+
+from agents import tools
+from agents.changes import inbox
+from agents.models import Approval
+from agents.outside import approvals
+from agents.tools.cases import shown_cases
+from companymind.web.approvals import card
+from companymind.web.base import PAGE_SIZE, action, back, page, paged, posted, show
+from knowledge import records
+from knowledge.graph.directory import directory
+from knowledge.impact import cases, changes, holdings, people, plans
+from knowledge.impact.cases import Case
+from knowledge.impact.holdings import Holding
+from knowledge.schema import open_graph
+from tenants.scope import Scope
+
+_DECIDED = 5  # approvals that no longer wait
+
+
+@page
+def notices(request: HttpRequest, scope: Scope) -> HttpResponse:
+    found = paged(request, inbox.notices(scope).order_by("-pk"))
+    readable = set(changes.changes(scope).filter(uid__in=[one.change for one in found]).values_list("uid", flat=True))
+    shown = [(one, inbox.text_of(scope, one).split("\n\n"), one.change in readable) for one in found]
+    return show(request, "work/inbox", page=found, notices=shown)
+
+
+@action
+def mark_read(request: HttpRequest, scope: Scope) -> HttpResponse:
+    for id in request.POST.getlist("id"):
+        inbox.mark_read(scope, id)
+    return back(request)
+
+
+@page
+def my_work(request: HttpRequest, scope: Scope) -> HttpResponse:
+    view, mine = open_graph(scope), tools.invoke(scope, "my_work", {}).result.data
+    states = [cases.State.RESOLVED] if "resolved" in request.GET else cases.UNRESOLVED
+    me = mine.person.name if mine.person else ""
+    found = paged(request, sorted(records.find(view, Case, states=states), key=lambda case: case.assignee != me))
+    held = [one for one in records.find(view, Holding, states=[holdings.State.OPEN]) if one.keeper == scope.reader]
+    requests = approvals.approvals(scope).order_by("-pk")
+    return show(
+        request,
+        "work/work",
+        mine=mine,
+        page=found,
+        cases=shown_cases(view, list(found)),
+        tasks=[one for one in held if one.dependent not in {plan.id for plan in mine.plans}][:PAGE_SIZE],
+        waiting=[card(scope, one) for one in requests.filter(state=Approval.State.PENDING)[:PAGE_SIZE]],
+        decided=[card(scope, one) for one in requests.exclude(state=Approval.State.PENDING)[:_DECIDED]],
+    )
+
+
+@page
+def case(request: HttpRequest, scope: Scope) -> HttpResponse:
+    view = open_graph(scope)
+    found = cases.get_case(view, request.GET.get("id", ""))
+    staff = people.staff(view, filter(None, map(directory(view).get, found.owner_ids)))
+    has_change = changes.changes(scope).filter(uid=found.key or "").exists()
+    staff_by_name = sorted(staff, key=lambda person: person.name)
+    return show(request, "work/case", case=shown_cases(view, [found])[0], staff=staff_by_name, has_change=has_change)
+
+
+@action
+def assign(request: HttpRequest, scope: Scope) -> HttpResponse:
+    case = tools.invoke(scope, "assign_case", {"id": posted(request), "person": posted(request, "person")}).result.data
+    return back(request, f"Assigned to {case.assignee}.")
+
+
+@action
+def remediate(request: HttpRequest, scope: Scope) -> HttpResponse:
+    text = posted(request, "remediation")
+    if "approve" not in request.POST:
+        tools.invoke(scope, "propose_remediation", {"id": posted(request), "remediation": text})
+        return back(request, "Proposed. It now waits for approval.")
+    view = open_graph(scope)
+    cases.approve(view, cases.get_case(view, posted(request)), text[:1000])
+    return back(request, "Approved, and recorded as a decision.")
+
+
+@action
+def save_plan(request: HttpRequest, scope: Scope) -> HttpResponse:
+    tools.invoke(scope, "save_plan", {name: posted(request, name) for name in ("title", "work", "notes")})
+    return back(request, "Saved. You will be told if a decision that it uses is replaced.")
+
+
+@action
+def review_plan(request: HttpRequest, scope: Scope) -> HttpResponse:
+    if "accept" not in request.POST:
+        tools.invoke(scope, "acknowledge_plan", {"id": posted(request)})
+        return back(request, "Acknowledged. The plan stays as it was, until you accept the new guidance.")
+    plan = tools.invoke(scope, "accept_plan", {"id": posted(request), "notes": posted(request, "notes")}).result.data
+    return back(request, f"Saved as revision {plan.revision}.")
+
+
+@action
+def delete_plan(request: HttpRequest, scope: Scope) -> HttpResponse:
+    view = open_graph(scope)
+    plans.delete(view, plans.get_plan(view, posted(request)))
+    return back(request, "The plan is deleted.")
+
+
+@action
+def mend(request: HttpRequest, scope: Scope) -> HttpResponse:
+    if "patch" in request.POST:
+        tools.invoke(scope, "apply_patch", {"id": posted(request), "text": posted(request, "text")})
+        return back(request, "The patch is uploaded as a new version. It counts once that has been read.")
+    tools.invoke(scope, "complete_task", {"id": posted(request), "dismiss": posted(request, "reason")})
+    return back(request, "Done.")
