@@ -21,7 +21,8 @@ from tenants.scope import Scope, member_scope
 SAMPLE = Path(__file__).parent / "sample"
 NAME = "Larkspur Labs (sample)"
 EMAIL = "demo@larkspur.example"
-PERSON = "Noor Castellan"  # who the account is in the documents, so that cases reach its inbox
+PERSON = "noor@larkspur.example"  # who the account is in the documents, so that cases reach its inbox
+APPROVER = "Ingrid Solvang"  # may approve decisions in any scope
 _KEY_NAME = "Demo"
 
 
@@ -98,6 +99,7 @@ def load() -> Access:
     if member is None:
         uploads.upload(scope, files())
         people.set_role(scope, PERSON, member=scope.person)
+        people.set_role(scope, APPROVER, is_approver=True)
     # Keys are stored hashed, so an earlier one cannot be shown again. It is replaced.
     for earlier in scope.person.keys.filter(name=_KEY_NAME, revoked_at=None):
         keys.revoke_key(scope, earlier.uid)

@@ -23,7 +23,8 @@ def install(requirement: str, environment: Path) -> str:
 
 def use(command: str, folder: Path) -> None:
     with running("--demo", command=[command]) as stack:
-        for path in ("/sign-in", "/static/companymind/site.css", "/api/docs", "/api/schema", "/readyz"):
+        static = (f"/static/companymind/{name}" for name in ("site.css", "vendor/htmx.min.js", "vendor/three.core.js"))
+        for path in ("/sign-in", "/api/docs", "/api/schema", "/readyz", *static):
             httpx.get(stack.url + path).raise_for_status()
         api = stack.organization()
         stack.run("sync", str(folder), api=api).check_returncode()

@@ -3,7 +3,7 @@
 - id: path
   title: Follow a cited path
   about: See which customers rest on one vendor, with the sentence behind each link.
-  ask: Which customers depend on Nimbus Inference?
+  ask: Which customers depend on Nimbus Inference, and where does it process data?
 
 - id: breach
   title: Let the vendor add a region

@@ -14,11 +14,10 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 
 from agents.changes import inbox
-from agents.changes.reports import ProofOut
 from agents.outside.connections import TOOLKITS
-from agents.shapes import evidence_of
 from agents.tools import TOOLS
 from companymind import demo
+from companymind.web import proofs
 from infra.errors import Unavailable
 from knowledge.evidence import Citation
 from knowledge.vocabulary import PREDICATES
@@ -27,6 +26,8 @@ from tenants.models import Role
 from tenants.scope import Scope
 
 register = template.Library()
+register.filter("chain", proofs.chain)
+register.filter("chains", lambda proof: proofs.Chains.of(proof))
 
 # The colour and the words of each state that a badge shows. One that is not listed is plain.
 _TONES = {
@@ -87,17 +88,11 @@ def against(before: str | None, after: str | None) -> list[tuple[str, str]]:
     """The words of two statements as runs that were kept, taken out (`del`) or put in (`ins`)."""
     old, new = (re.findall(r"\s*(?:[\w€£$%.,-]*\w%?|\S)", text or "") for text in (before, after))
     runs = []
-    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+    matcher = SequenceMatcher(lambda word: len(word.strip()) < 4, old, new)  # align on names, not on "and"
+    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         gone, came = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
         runs += [("", came)] if change == "equal" else [("del", gone), ("ins", came)]
     return [run for run in runs if run[1]]
-
-
-@register.filter
-def other_quotes(proof: ProofOut) -> list[Citation]:
-    """The evidence that neither chain shows."""
-    shown = evidence_of([*proof.dependency, *proof.obligation, *proof.conflict])
-    return [citation for citation in proof.evidence if citation not in shown]
 
 
 @register.simple_tag

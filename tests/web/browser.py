@@ -81,6 +81,12 @@ def ask(page, question):
     return answers.nth(count)
 
 
+def take_step(page):
+    """The next one of the sample company's tour."""
+    with page.expect_navigation(url=re.compile("/chat/|/work|/changes/[0-9a-f]{20}")):
+        page.get_by_role("button", name=re.compile("^(Ask|Publish|Save):")).first.click()
+
+
 def on_canvas(page, expression):
     """Evaluates with `cy` as the page's Cytoscape, once it is true."""
     script = (

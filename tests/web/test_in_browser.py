@@ -5,11 +5,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from companymind import demo
 from scripts.stack import running
 from tests.standins.composio import KEY, Composio
 from tests.standins.llm import Held, Model, citing, hand_off, last_result, use
 from tests.standins.server import StandIn
-from tests.web.browser import ask, click_on_canvas, flaws, on_canvas, sign_in, watched
+from tests.web.browser import DESKTOP, PHONE, ask, click_on_canvas, flaws, on_canvas, sign_in, take_step, watched
 
 pytestmark = pytest.mark.drill
 
@@ -135,6 +136,49 @@ def test_the_firebase_form_sends_the_password_to_firebase_alone(chromium, stack)
             expect(page.locator("#firebase [role=alert]")).to_contain_text(said)
     [form] = filter(None, posted)
     assert "token=made-up" in form and "sesame" not in form
+
+
+def test_the_tour_ends_with_a_plan_to_review_and_the_change_lights_up_in_3d(page):
+    for step in demo.steps():
+        take_step(page)
+        if step.id == "breach":
+            page.emulate_media(reduced_motion="reduce")
+            page.get_by_role("switch").press("Space")
+            expect(page.locator(".labels .lit", has_text="Fjordline Bank")).to_be_visible()
+            expect(page.locator(".labels .name:not(.lit)", has_text="Port Ellery Council")).to_be_visible()
+            assert flaws(page) == []
+    expect(page.get_by_role("complementary", name="The tour")).to_have_count(0)
+    page.get_by_role("link", name="Review your plan").click()
+    expect(page.get_by_role("article")).to_contain_text("Needs review")
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_no_screen_has_a_serious_flaw(chromium, stack, theme, viewport):
+    """After the tests above, whose changes, notices and approvals fill the screens."""
+    with watched(chromium, stack.url, color_scheme=theme, viewport=viewport, reduced_motion="reduce") as page:
+        found = {}
+
+        def inspect(*addresses):
+            for address in addresses:
+                assert page.goto(address).ok, address
+                found[address] = flaws(page)
+
+        def first(listing):
+            return page.request.get(f"/api/v1/{listing}").json()["results"][0]["id"]
+
+        inspect("/sign-in", "/sign-up", "/reset", "/reset/x/y", "/sign-in/firebase")
+        sign_in(page, stack)
+        document = first("documents?path=vendors/nimbus-inference-dpa.md")
+        inspect("/", f"/chat/{first('conversations')}", "/documents", "/inbox", "/work", "/changes")
+        inspect(*(f"/documents/{document}?tab={tab}" for tab in ("text", "facts", "versions", "sharing")))
+        inspect("/graph?q=auth-v1", "/graph/risk?now", "/graph/edits", "/changes/without?remove=auth-v2")
+        inspect(f"/changes/{first('changes?document=' + document)}", f"/work/case?id={first('cases')}", "/settings")
+        inspect(
+            *(f"/settings/{name}" for name in ("members", "people", "groups", "keys", "accounts", "model", "memories"))
+        )
+        inspect("/admin/", "/admin/ingestion/document/", "/admin/agents/runs/", "/admin/tenants/member/1/change/")
+    assert {address: faults for address, faults in found.items() if faults} == {}
 
 
 def test_a_models_steps_appear_while_it_is_still_working(chromium, model):

@@ -7,6 +7,7 @@ const HOP_MILLISECONDS = 350;
 const MAX_FIT_ZOOM = 1.1;
 const MAX_NODES = 150;
 const MAX_LABEL = 36;
+const MAX_STRETCH = 2.5;
 const ROOM = 12000; // square pixels for a node and its label
 const FEW_EDGES = 16; // with more, an edge is labelled only while it is pointed at
 
@@ -59,6 +60,17 @@ function styles(kinds) {
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }
 
+/** Turns a layout until its longest direction lies along the longer side of its frame. */
+function turn(nodes, isTall) {
+  const places = nodes.map((node) => ({ ...node.position() }));
+  const mean = (of) => places.reduce((sum, place) => sum + of(place), 0) / places.length;
+  const middle = { x: mean(({ x }) => x), y: mean(({ y }) => y) };
+  const moment = (a, b) => mean((place) => (place[a] - middle[a]) * (place[b] - middle[b]));
+  const angle = (isTall ? Math.PI / 2 : 0) - Math.atan2(2 * moment("x", "y"), moment("x", "x") - moment("y", "y")) / 2;
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  nodes.positions((_, at) => ({ x: places[at].x * cos - places[at].y * sin, y: places[at].x * sin + places[at].y * cos }));
+}
+
 /** Stretches a layout to the shape of its frame, so that labels keep their size instead of shrinking to fit. */
 function fill(nodes, width, height) {
   const scale = Math.min(Math.max(1, Math.sqrt((nodes.length * ROOM) / (width * height))), 3);
@@ -66,7 +78,8 @@ function fill(nodes, width, height) {
   for (const [axis, length] of [["x", width - 170], ["y", height - 110]]) {
     const places = nodes.map((node) => node.position(axis));
     const [least, span] = [Math.min(...places), Math.max(...places) - Math.min(...places) || 1];
-    nodes.forEach((node, at) => void node.position(axis, ((places[at] - least) / span) * Math.min(length * scale, most)));
+    const stretch = Math.min(Math.min(length * scale, most) / span, MAX_STRETCH);
+    nodes.forEach((node, at) => void node.position(axis, (places[at] - least) * stretch));
   }
 }
 
@@ -158,6 +171,7 @@ export class Canvas {
     const { cy } = this;
     cy.resize();
     cy.layout({ name: "cose", animate: false, fit: false, idealEdgeLength: () => 60, nodeRepulsion: () => 9000 }).run();
+    turn(cy.nodes(), cy.height() > cy.width());
     fill(cy.nodes(), cy.width(), cy.height());
     separate(cy.nodes());
     this.#zoom("fit");
