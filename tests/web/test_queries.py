@@ -17,7 +17,7 @@ MSA = (
     '# Master Services Agreement: {0}\n\nThis agreement is between Acme ("Supplier") and {0} ("Customer").\n\n'
     "7.2 Customer Data must not leave the EU."
 )
-ADR = "# ADR {}: Use Quasar\n\n- Status: Accepted\n- Approved by: Ada Birch\n- Scope: engine\n{}\n## Decision\n\nWe use it."
+ADR = "# ADR {}: Pay\n\n- Status: Accepted\n- Approved by: Ada Birch\n- Scope: engine\n{}\n## Decision\n\nWe pay."
 CUSTOMERS = ["Alder Bank", "Beech Mutual", "Cedar Stores"]
 
 
