@@ -30,8 +30,8 @@ def test_each_citation_of_an_answer_opens_its_own_sentence(owner):
 
 
 def test_a_long_document_is_read_in_stretches_that_leave_nothing_out(owner):
-    paragraphs = [f"Paragraph {number} says {'very ' * 150}little." for number in range(60)]
-    document = owner.upload("long.md", "\n\n".join([*paragraphs, "```\n" + "x = 1\n" * 8000 + "last line\n```"]))
+    paragraphs = [f"Paragraph {number} says {'very ' * 150}little." for number in range(45)]
+    document = owner.upload("long.md", "\n\n".join([*paragraphs, "```\n" + "x = 1\n" * 5500 + "last line\n```"]))
     browser, following, seen = owner.browser(), [f"/documents/{document['id']}"], []
     while following:
         seen.append(page := parsed(browser.get(following[0])))

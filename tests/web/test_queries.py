@@ -1,5 +1,6 @@
 """A page asks the stores the same number of times, however many rows it shows."""
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -69,6 +70,7 @@ def fill(owner, composio, size):
     }
 
 
+@pytest.mark.drill
 def test_no_pages_number_of_queries_grows_with_its_rows(owner, outsider, composio, monkeypatch):
     reads, read = [], FalkorGraph.read
     monkeypatch.setattr(FalkorGraph, "read", lambda *given, **named: reads.append(1) or read(*given, **named))
