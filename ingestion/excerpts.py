@@ -11,6 +11,7 @@ from knowledge.statements import Kind
 
 class Passage(NamedTuple):
     kind: Kind
+    is_numbered: bool
     before: str
     marked: str
     after: str
@@ -37,7 +38,7 @@ def excerpt(version: Version, *, start: int, length: int, mark: range = range(0)
             later = end if at + len(text) > end else None
             text, at = text[max(0, start - at) : end - at], max(at, start)
         first, last = (max(0, offset - at) for offset in (mark.start, mark.stop))
-        passages.append(Passage(block.kind, text[:first], text[first:last], text[last:]))
+        passages.append(Passage(block.kind, bool(block.marker), text[:first], text[first:last], text[last:]))
         if later:
             break
     return Excerpt(passages, max(0, start - length) if start else None, later)

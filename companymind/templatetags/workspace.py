@@ -91,7 +91,8 @@ def against(before: str | None, after: str | None) -> list[tuple[str, str]]:
     matcher = SequenceMatcher(lambda word: len(word.strip()) < 4, old, new)  # align on names, not on "and"
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         gone, came = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
-        runs += [("", came)] if change == "equal" else [("del", gone), ("ins", came)]
+        space = " " * (gone or came)[0].isspace()
+        runs += [("", came)] if change == "equal" else [("", space), ("del", gone.strip()), ("ins", came.strip())]
     return [run for run in runs if run[1]]
 
 

@@ -22,6 +22,11 @@ from infra.text import require_storable
 View = Callable[..., HttpResponse]
 
 PAGE_SIZE = 50
+# The tools' own messages for these tell a program which tool to call next.
+FOR_PEOPLE = {
+    "unknown_entity": "Nothing that you can read has that name. Choose one of those suggested as you type.",
+    "ambiguous": "Several things have that name. Choose one of those suggested as you type.",
+}
 
 
 def _scoped(view: View) -> View:
@@ -54,7 +59,7 @@ def action(view: View) -> View:
         except CompanyMindError as error:
             if is_partial(request):
                 raise
-            messages.error(request, error.message)
+            messages.error(request, FOR_PEOPLE.get(error.code, error.message))
             return back(request)
 
     return require_POST(_scoped(refusable))

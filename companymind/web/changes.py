@@ -3,6 +3,7 @@
 from datetime import date
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -11,10 +12,10 @@ from agents import tools
 from agents.changes import following, previews, reports
 from agents.changes.reports import Impact
 from agents.tools.cases import shown_cases
-from companymind.web.base import action, back, cleaned, go, is_partial, page, paged, posted, show
+from companymind.web.base import FOR_PEOPLE, action, back, cleaned, go, is_partial, page, paged, posted, show
 from companymind.web.spread import Spread
 from companymind.web.spreadsheets import spreadsheet
-from infra.errors import Invalid
+from infra.errors import CompanyMindError
 from ingestion import documents, uploads
 from ingestion.models import Document
 from ingestion.progress import progress
@@ -77,9 +78,14 @@ def _supposed(request: HttpRequest, impact: Impact) -> HttpResponse:
 
 @page
 def removal(request: HttpRequest, scope: Scope) -> HttpResponse:
-    if not (name := request.GET.get("remove", "").strip()):
-        raise Invalid("Name the service to take away.")
-    return _supposed(request, tools.invoke(scope, "what_if", {"remove": name}).result.data)
+    try:
+        impact = tools.invoke(scope, "what_if", {"remove": request.GET.get("remove", "")}).result.data
+    except CompanyMindError as error:
+        if error.code not in FOR_PEOPLE:
+            raise
+        messages.error(request, FOR_PEOPLE[error.code])
+        return redirect("changes")
+    return _supposed(request, impact)
 
 
 @action

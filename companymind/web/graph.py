@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from agents import tools
+from agents.tools.entities import namesakes
 from companymind.web.base import action, back, is_partial, page, paged, posted, show
 from companymind.web.drawing import Drawing
 from companymind.web.spreadsheets import spreadsheet
@@ -60,10 +61,11 @@ def entity(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 @page
 def names(request: HttpRequest, scope: Scope) -> HttpResponse:
-    matches, _ = exploring.search(
-        open_graph(scope), request.GET.get(request.headers.get("HX-Trigger-Name", ""), "").strip(), limit=_SUGGESTIONS
-    )
-    return show(request, "graph/names", matches=matches)
+    """Suggestions for the field that is being typed in. A name that several share is offered by its id."""
+    view, text = open_graph(scope), request.GET.get(request.headers.get("HX-Trigger-Name", ""), "").strip()
+    matches, _ = exploring.search(view, text, limit=_SUGGESTIONS)
+    offered = [(one, namesakes(directory(view).named(one.name)) == [one]) for one in matches]
+    return show(request, "graph/names", offered=offered)
 
 
 def fact_row(view: View, fact: Fact) -> dict[str, Any]:

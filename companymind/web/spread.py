@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from agents.changes.reports import Impact, VerdictOut
+from agents.changes.reports import HolderOut, Impact, VerdictOut
 from agents.shapes import FactOut
 from agents.tools.cases import CaseOut
 from companymind.web.drawing import Drawing
@@ -41,6 +40,10 @@ class Spread:
         return [one for one in self.impact.verdicts if one.verdict == Outcome.IMPACTED]
 
     @property
+    def unknowns(self) -> list[VerdictOut]:
+        return [one for one in self.impact.verdicts if one.verdict == Outcome.UNKNOWN]
+
+    @property
     def hops(self) -> list[list[str]]:
         """The names at each distance from the cause."""
         distance: dict[str, int] = {}
@@ -53,7 +56,7 @@ class Spread:
         return [names[hop] for hop in sorted(names)]
 
     @property
-    def waiting(self) -> list[Any]:
+    def waiting(self) -> list[HolderOut]:
         return [one for one in self.impact.holders if one.state == State.OPEN]
 
     @cached_property
@@ -83,7 +86,7 @@ class Spread:
             drawing.node(id := f"holder{at}", holder.name, "holder", bad=holder.state == State.OPEN)
             drawing.edge(f"{id}.from", held.get(holder.path[-2], _ORIGIN), "", id, lit=True)
         for node in drawing.nodes.values():
-            node["floor"] = _FLOOR_OF.get(node["kind"], "Services")
+            node["floor"] = _FLOOR_OF.get(node["kind"], "The change" if node["name"] in causes else "Services")
         return drawing
 
     @property

@@ -1,7 +1,7 @@
 """Pieces of the graph that are small enough to look at."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from heapq import nsmallest
 from itertools import chain, zip_longest
@@ -69,7 +69,7 @@ def neighbourhood(view: View, entity: Entity, among: Collection[str] = (), *, li
     relations = defaultdict(list)
     for fact in found:
         relations[fact.predicate, fact.subject is entity].append(fact)
-    shown = set([fact for fact in chain(*zip_longest(*relations.values())) if fact][:limit])
+    shown = set(_in_turn(relations.values(), limit))
     return Piece([fact for fact in found if fact in shown], len(found))
 
 
@@ -81,7 +81,14 @@ def overview(view: View, among: Collection[str] = (), *, limit: int) -> list[Fac
 
 
 def dependencies_near(view: View, entities: Collection[Entity], *, limit: int) -> list[Fact]:
-    return _densest(facts.around(view, entities, ["DEPENDS_ON"]), limit)
+    """Some of each one's, so that none is left standing alone."""
+    found = facts.around(view, entities, ["DEPENDS_ON"])
+    found = _densest(found, len(found))
+    return _in_turn(([fact for fact in found if one in (fact.subject, fact.object)] for one in entities), limit)
+
+
+def _in_turn(groups: Iterable[list[Fact]], limit: int) -> list[Fact]:
+    return list(dict.fromkeys(filter(None, chain(*zip_longest(*groups)))))[:limit]
 
 
 def _densest(found: list[Fact], limit: int) -> list[Fact]:

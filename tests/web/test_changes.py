@@ -84,6 +84,15 @@ def test_the_tour_shows_a_breach_a_correction_and_a_plan_for_review(noor):
     assert "Revision 2" in accepted and "Needs review" not in accepted and "Step " not in accepted
 
 
+def test_taking_a_service_away_is_shown_on_the_same_page_and_a_wrong_name_is_explained(owner):
+    owner.upload("services.csv", "Service,Owner,Depends on\nshop,Sales,ledger")
+    browser = owner.browser()
+    offered = browser.get("/graph/names?remove=led", headers={"HX-Trigger-Name": "remove"})
+    assert parsed(offered).xpath("//option/@value") == ["ledger"]
+    assert verdicts(browser.get("/changes/without?remove=ledger")) == ["Depends on it shop"]
+    assert "suggested as you type" in words(browser.get("/changes/without?remove=lodger", follow=True))
+
+
 def test_the_tour_belongs_to_the_sample_company_alone(owner):
     assert "no such step" in submit(owner.browser(), "/tour", step="breach") and owner.listed("documents") == []
 
