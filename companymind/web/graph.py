@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from agents import tools
 from agents.tools.entities import namesakes
+from companymind.api.base import position
 from companymind.web.base import action, back, is_partial, page, paged, posted, show
 from companymind.web.drawing import Drawing
 from companymind.web.spreadsheets import spreadsheet
@@ -16,6 +17,7 @@ from infra.errors import Invalid
 from knowledge.graph import corrections, exploring, facts
 from knowledge.graph.directory import directory
 from knowledge.graph.facts import Fact
+from knowledge.graph.replica import Algorithm
 from knowledge.schema import View, open_graph
 from tenants.scope import Scope
 
@@ -23,17 +25,17 @@ _MATCHES = 30
 _FACTS = 40  # in one neighbourhood
 _QUOTES = _SUGGESTIONS = 10
 _RANKED = 12
-_GROUPED = 1000
 
 
-def _entity(view: View, id: str, kinds: list[str]) -> dict[str, Any]:
+def _entity(view: View, id: str, kinds: list[str], skip: int = 0) -> dict[str, Any]:
     entity = exploring.get_entity(view, id)
-    around = exploring.neighbourhood(view, entity, kinds, limit=_FACTS)
+    around = exploring.neighbourhood(view, entity, kinds, skip=skip, limit=_FACTS)
     profile = facts.profiles(view, [entity]).get(entity)
     sources = directory(view).sources
     return {
         "entity": entity,
         "around": around,
+        "more": skip + _FACTS if skip + _FACTS < around.total else None,
         "details": [(name, values[0]) for name, values in profile.attributes.items()] if profile else [],
         "named_at": profile and profile.named_at,
         "paths": sorted({sources[use.source].path for use in entity.uses}),
@@ -47,7 +49,7 @@ def explore(request: HttpRequest, scope: Scope) -> HttpResponse:
     matches, total = exploring.search(view, text, kinds, limit=_MATCHES)
     context = {"kinds": exploring.kinds(view), "chosen": kinds, "q": text, "matches": matches, "total": total}
     if id := request.GET.get("entity") or (text and matches and matches[0].id):
-        context |= _entity(view, id, kinds)
+        context |= _entity(view, id, kinds, position(request.GET.get("skip", "")) or 0)
     else:
         context["drawing"] = Drawing.of([] if text else exploring.overview(view, kinds, limit=_FACTS))
     return show(request, "graph/explore", **context)
@@ -122,11 +124,12 @@ def risk(request: HttpRequest, scope: Scope) -> HttpResponse:
     if not (is_partial(request) or "now" in request.GET):
         return show(request, "graph/risk")
 
-    def run(algorithm: str, limit: int) -> Any:
-        return tools.invoke(scope, "graph_algorithm", {"algorithm": algorithm, "limit": limit}).result
+    def ranking(algorithm: Algorithm) -> list[Any]:
+        found = tools.invoke(scope, "graph_algorithm", {"algorithm": algorithm, "limit": _RANKED}).result.data
+        return [one for one in found if one.score]
 
     view = open_graph(scope)
-    central, bridges = ([one for one in run(name, _RANKED).data if one.score] for name in ("pagerank", "betweenness"))
+    central, bridges = ranking(Algorithm.PAGERANK), ranking(Algorithm.BETWEENNESS)
     ranked = [exploring.get_entity(view, one.id) for one in (*central, *bridges)]
     owners = defaultdict(list)
     for owning in facts.find(view, objects=ranked, predicates=["OWNS"]):
@@ -141,8 +144,8 @@ def risk(request: HttpRequest, scope: Scope) -> HttpResponse:
         drawing=drawing,
         central=[(one, owners[one.id]) for one in central],
         bridges=[(one, owners[one.id]) for one in bridges],
-        clusters=run("label_propagation", _GROUPED),
-        islands=run("wcc", _GROUPED),
+        clusters=exploring.groups(view, Algorithm.LABEL_PROPAGATION),
+        islands=exploring.groups(view, Algorithm.WCC),
     )
 
 

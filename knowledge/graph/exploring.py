@@ -7,7 +7,7 @@ from heapq import nsmallest
 from itertools import chain, zip_longest
 
 from infra.errors import NotFound
-from knowledge.graph import facts
+from knowledge.graph import facts, replica
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
 from knowledge.models import Correction
@@ -63,13 +63,13 @@ def search(view: View, text: str, among: Collection[str] = (), *, limit: int) ->
     return best, len(found)
 
 
-def neighbourhood(view: View, entity: Entity, among: Collection[str] = (), *, limit: int) -> Piece:
+def neighbourhood(view: View, entity: Entity, among: Collection[str] = (), *, skip: int, limit: int) -> Piece:
     """Of a hub, some facts of every relation, so that its thousand dependents never hide its one owner."""
     found = [fact for fact in facts.around(view, [entity]) if not among or fact.other(entity).kind in among]
     relations = defaultdict(list)
     for fact in found:
         relations[fact.predicate, fact.subject is entity].append(fact)
-    shown = set(_in_turn(relations.values(), limit))
+    shown = set(_in_turn(relations.values(), skip + limit)[skip:])
     return Piece([fact for fact in found if fact in shown], len(found))
 
 
@@ -85,6 +85,14 @@ def dependencies_near(view: View, entities: Collection[Entity], *, limit: int) -
     found = facts.around(view, entities, ["DEPENDS_ON"])
     found = _densest(found, len(found))
     return _in_turn(([fact for fact in found if one in (fact.subject, fact.object)] for one in entities), limit)
+
+
+def groups(view: View, algorithm: replica.Algorithm) -> list[list[Entity]]:
+    """The clusters or islands of the dependency graph, largest first."""
+    found = defaultdict(list)
+    for entity, group in sorted(replica.run(view, algorithm)[0].items(), key=lambda pair: pair[0].name):
+        found[group].append(entity)
+    return sorted(found.values(), key=len, reverse=True)
 
 
 def _in_turn(groups: Iterable[list[Fact]], limit: int) -> list[Fact]:

@@ -93,6 +93,7 @@ def test_a_hub_shows_a_part_of_each_relation_and_says_how_many_there_are(owner):
     owner.upload("many.csv", SERVICES + "".join(f"\napp-{number},Sales,vault" for number in range(200)))
     browser, address = owner.browser(), f"/graph?entity={entity(owner, 'vault')}"
     assert "40 of 202 links" in (page := words(browser.get(address))) and "Finance owns it" in page
+    assert "2 of 202 links" in words(browser.get(f"{address}&skip=200"))
     assert "1 link Finance owns it" in words(browser.get(f"{address}&kind=team"))
 
 

@@ -9,6 +9,7 @@ let canvas;
 async function expand(id) {
   const query = new URLSearchParams(location.search);
   query.set("entity", id);
+  query.delete("skip");
   await htmx.ajax("GET", `${panel.dataset.url}?${query}`, { source: panel, target: panel });
   history.replaceState(null, "", `?${query}`);
   panel.scrollTop = 0;
