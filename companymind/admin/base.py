@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
+from django.apps import apps as registry
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth.views import redirect_to_login
@@ -68,8 +69,6 @@ class Site(admin.AdminSite):
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = super().get_app_list(request, app_label)
-        for app in apps:
-            app["name"] = _SECTIONS.get(app["app_label"], app["name"])
         for app in (app for app in apps if app["app_label"] == "agents"):
             app["models"] += [
                 {
@@ -99,6 +98,8 @@ class Site(admin.AdminSite):
 
 site = Site()
 site.disable_action("delete_selected")
+for _label, _section in _SECTIONS.items():
+    registry.get_app_config(_label).verbose_name = _section
 
 
 class ScopedAdmin(admin.ModelAdmin):

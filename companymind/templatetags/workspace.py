@@ -87,13 +87,15 @@ def in_parts(paragraph: str) -> dict[str, Any]:
 def against(before: str | None, after: str | None) -> list[tuple[str, str]]:
     """The words of two statements as runs that were kept, taken out (`del`) or put in (`ins`)."""
     old, new = (re.findall(r"\s*(?:[\w€£$%.,-]*\w%?|\S)", text or "") for text in (before, after))
-    runs = []
+    runs, ending = [], ""
+    if old and old[-1:] == new[-1:]:  # the full stop, which is too short to be aligned on
+        ending, old, new = old[-1], old[:-1], new[:-1]
     matcher = SequenceMatcher(lambda word: len(word.strip()) < 4, old, new)  # align on names, not on "and"
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         gone, came = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
         space = " " * (gone or came)[0].isspace()
         runs += [("", came)] if change == "equal" else [("", space), ("del", gone.strip()), ("ins", came.strip())]
-    return [run for run in runs if run[1]]
+    return [run for run in [*runs, ("", ending)] if run[1]]
 
 
 @register.simple_tag

@@ -27,7 +27,8 @@ def chain(facts: Sequence[FactOut], conflicting: Sequence[FactOut] = ()) -> list
         for contract in contracts:
             if name == contract and is_subject:
                 return "The contract"
-            name = name.removeprefix(f"{contract}, ").removesuffix(f" under {contract}")
+            if (own := name.removeprefix(f"{contract}, ").removesuffix(f" under {contract}")) != name:
+                return own.capitalize() if is_subject else own.lower()
         return name
 
     def source(fact: FactOut) -> tuple[str, str, Citation, bool]:

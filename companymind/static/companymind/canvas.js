@@ -9,7 +9,7 @@ const MAX_NODES = 150;
 const MAX_LABEL = 36;
 const MAX_STRETCH = 2.5;
 const ROOM = 12000; // square pixels for a node and its label
-const FEW_EDGES = 16; // with more, an edge is labelled only while it is pointed at
+const FEW_EDGES = 16; // with more, or with no room, an edge is labelled only while it is pointed at
 
 function styles(kinds) {
   const [ink, quiet, edge, card, brand] = ["ink", "quiet", "edge", "card", "brand"].map((name) => colour(name));
@@ -153,7 +153,6 @@ export class Canvas {
       ...edges.filter(isNew).map((data) => ({ group: "edges", data })),
     ]);
     cy.nodes().forEach((node) => void node.data("centre", centres.has(node.id())));
-    cy.edges().toggleClass("labelled", cy.edges().length <= FEW_EDGES);
     this.figure.classList.toggle("drawn", cy.nodes().nonempty());
     this.#paint();
     if (added.nonempty()) this.#arrange();
@@ -174,6 +173,11 @@ export class Canvas {
     turn(cy.nodes(), cy.height() > cy.width());
     fill(cy.nodes(), cy.width(), cy.height());
     separate(cy.nodes());
+    cy.edges().forEach((edge) => {
+      const [from, to] = [edge.source().position(), edge.target().position()];
+      const fits = Math.hypot(from.x - to.x, from.y - to.y) > 70 + 5.5 * edge.data("label").length;
+      edge.toggleClass("labelled", fits && cy.edges().length <= FEW_EDGES);
+    });
     this.#zoom("fit");
   }
 

@@ -6,8 +6,9 @@ import { OrbitControls } from "./vendor/OrbitControls.js";
 import * as THREE from "./vendor/three.module.js";
 
 const HOP_MILLISECONDS = 600;
-const [WIDTH, DEPTH, HEIGHT] = [17, 4.4, 9.5];
-const IN_A_ROW = 6;
+const [MAX_WIDTH, DEPTH, HEIGHT] = [17, 4.4, 9.5];
+const SPACING = 2.9; // between names in a row
+const IN_VIEW = 10.3; // the width of floor that fits a square frame
 const UP = new THREE.Vector3(0, 1, 0);
 
 function label(text, className) {
@@ -40,6 +41,7 @@ export class Floors {
     this.labels.domElement.className = "labels";
     container.append(this.renderer.domElement, this.labels.domElement);
 
+    this.width = Math.min(MAX_WIDTH, (IN_VIEW * container.clientWidth) / container.clientHeight);
     this.scene = new THREE.Scene();
     this.scene.add(new THREE.HemisphereLight(0xffffff, 0x999999, 3));
     this.camera = new THREE.PerspectiveCamera(24);
@@ -79,16 +81,16 @@ export class Floors {
     const beneath = ({ id }) => {
       const ends = drawing.edges.flatMap(({ source, target }) => (source === id ? target : target === id ? source : []));
       const placed = ends.filter((end) => places.has(end));
-      return placed.reduce((sum, end) => sum + places.get(end).x / placed.length, placed.length ? 0 : WIDTH);
+      return placed.reduce((sum, end) => sum + places.get(end).x / placed.length, placed.length ? 0 : this.width);
     };
     floors.forEach((floor, level) => {
       const y = (level - (floors.length - 1) / 2) * gap;
       this.#addPlate(floor, y);
       const nodes = drawing.nodes.filter((node) => node.floor === floor).sort((a, b) => beneath(a) - beneath(b));
-      const rows = Math.ceil(nodes.length / IN_A_ROW);
+      const rows = Math.ceil((nodes.length * SPACING) / this.width);
       nodes.forEach((node, at) => {
         const [x, z] = [(at + 0.5) / nodes.length - 0.5, ((at % rows) + 0.5) / rows - 0.5];
-        places.set(node.id, new THREE.Vector3(x * WIDTH * 0.9, y, z * DEPTH));
+        places.set(node.id, new THREE.Vector3(x * this.width * 0.9, y, z * DEPTH));
         const mesh = this.#add(new THREE.SphereGeometry(0.2), hopOf(node.id), node.bad);
         mesh.position.copy(places.get(node.id));
         mesh.add(label(node.name, "name"));
@@ -105,9 +107,9 @@ export class Floors {
 
   #addPlate(name, y) {
     const material = new THREE.MeshBasicMaterial({ transparent: true, opacity: 0.1, depthWrite: false });
-    const plate = new THREE.Mesh(new THREE.BoxGeometry(WIDTH, 0.03, DEPTH), material);
+    const plate = new THREE.Mesh(new THREE.BoxGeometry(this.width, 0.03, DEPTH), material);
     const title = label(name, "floor");
-    title.position.set(-WIDTH / 2, 0, DEPTH / 2);
+    title.position.set(-this.width / 2, 0, DEPTH / 2);
     plate.position.y = y;
     this.scene.add(plate.add(title));
     this.#plates.push(plate);
@@ -133,7 +135,7 @@ export class Floors {
 
   #fit({ clientWidth: width, clientHeight: height }) {
     if (!width) return;
-    Object.assign(this.camera, { aspect: width / height, zoom: Math.min(1, width / height / 1.65) });
+    Object.assign(this.camera, { aspect: width / height, zoom: Math.min(1, (IN_VIEW * width) / height / this.width) });
     this.camera.updateProjectionMatrix();
     for (const one of [this.renderer, this.labels]) one.setSize(width, height);
     this.#render();
