@@ -32,6 +32,7 @@ def verdicts(response):
     ]
 
 
+@pytest.mark.drill
 def test_the_tour_shows_a_breach_a_correction_and_a_plan_for_review(noor):
     browser = noor.browser()
     take(browser, "path")

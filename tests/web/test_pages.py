@@ -4,6 +4,7 @@ import csv
 import json
 import re
 
+import pytest
 from django.test import Client
 
 from companymind.web.urls import urlpatterns
@@ -31,7 +32,9 @@ def test_each_citation_of_an_answer_opens_its_own_sentence(owner):
 
 def test_a_long_document_is_read_in_stretches_that_leave_nothing_out(owner):
     paragraphs = [f"Paragraph {number} says {'very ' * 150}little." for number in range(45)]
-    document = owner.upload("long.md", "\n\n".join([*paragraphs, "```\n" + "x = 1\n" * 5500 + "last line\n```"]))
+    code = "```\n" + "x = 1\n" * 5500 + "last line\n```"
+    document = owner.send("long.md", "\n\n".join([*paragraphs, code])).json()
+    settle("parse")
     browser, following, seen = owner.browser(), [f"/documents/{document['id']}"], []
     while following:
         seen.append(page := parsed(browser.get(following[0])))
@@ -150,6 +153,7 @@ def test_accounts_are_connected_spending_is_capped_and_memories_are_forgotten(ow
     assert "kiln" not in submit(browser, "/settings/memories/forget", "/settings/memories", id=memory["id"])
 
 
+@pytest.mark.drill
 def test_every_route_needs_a_csrf_token_and_explains_nonsense(owner):
     owner.upload("services.csv", SERVICES)
     browser, careless = owner.browser(), Client(enforce_csrf_checks=True)
