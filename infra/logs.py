@@ -31,8 +31,8 @@ _context: ContextVar[dict[str, str] | None] = ContextVar("log_context", default=
 
 @contextmanager
 def context(**fields: str) -> Iterator[None]:
-    """Add these fields to every line that is logged inside the block."""
-    token = _context.set(_fields() | fields)
+    """The fields of every line inside the block. None is inherited: uvicorn can pass on an earlier request's."""
+    token = _context.set(fields)
     try:
         yield
     finally:

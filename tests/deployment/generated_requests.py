@@ -18,7 +18,7 @@ def before_call(context, case, kwargs):
         case.query["confirm"] = "no"
     if turn % 11:
         (case.headers or {}).pop("X-Organization", None)
-    if turn % 3 == 0:
+    if turn % 7 < 2:
         return
     collection = case.path.split("/")[3]
     # What is deleted is no longer there for the other routes.

@@ -28,7 +28,9 @@ def furnish(stack, api, composio):
     """The sample company, and a few of everything that a route can name."""
     assert stack.run("sync", str(ROOT / "companymind/sample/files"), api=api).returncode == 0
     run = api.ask("What depends on auth-v1?")["id"]
-    api.upload("policies/expenses.md", "# Expenses\n\nMeals are covered up to $10 a day.")
+    api.tool("save_plan", title="Retries", work="Card payments", relies_on=[run])
+    api.tool("register_dependent", kind="rule", name="Use auth-v1", relies_on=[run])
+    assert stack.run("sync", str(ROOT / "companymind/sample/changes"), api=api).returncode == 0
     composio.connect(api.json("GET", "me")["id"])
     for n in range(6):
         mail = {"recipient_email": "sam@test.example", "body": f"Mail {n}."}
@@ -45,11 +47,12 @@ def real_values(api, run):
     lists = {path: api.get(path).json().get("results", []) for path in paths if "/" not in path}
     values = {path: [row["id"] for row in rows if "id" in row] for path, rows in lists.items()}
     facts = api.tool("find_facts", limit=50)
-    values |= {name: [fact[name] for fact in facts] for name in ("id", "subject", "predicate", "object")}
-    values |= dict.fromkeys(("entity", "source"), values["subject"]) | dict.fromkeys(
-        ("into", "target"), values["object"]
-    )
-    values |= {"document": values["documents"], "conversation": values["conversations"], "runs": [run]}
+    values |= {name: [fact[name] for fact in facts] for name in ("subject", "predicate", "object")}
+    values |= dict.fromkeys(("entity", "source", "remove", "customer"), values["subject"])
+    values |= dict.fromkeys(("into", "target"), values["object"])
+    values |= {name: values[f"{name}s"] for name in ("document", "conversation", "change", "member")}
+    values |= {"runs": [run], "id": [facts[0]["id"], run, *(values[name][0] for name in ("cases", "plans", "changes"))]}
+    values["person"] = [fact["subject"] for fact in api.tool("find_facts", predicate="LEADS")]
     return values | {"slug": list(TOOLS), "cypher": ["MATCH (n) RETURN n LIMIT 3", "RETURN 1 / 0", "MATCH (n RETURN"]}
 
 

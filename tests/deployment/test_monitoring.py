@@ -55,6 +55,12 @@ def test_a_request_is_logged_by_its_route_and_never_by_its_address(lines):
     assert len(set(ids)) == 4 and WORD not in str(lines()).lower()
 
 
+def test_a_request_inherits_nothing_from_the_one_before_it(lines):
+    with logs.context(member="someone else"):
+        call("/")
+    assert ["member" in line for line in lines()] == [False]
+
+
 def test_a_proxys_request_id_is_kept_only_if_it_is_plain():
     assert call("/", **{"X-Request-ID": "from-the-proxy"}) == "from-the-proxy"
     assert call("/", **{"X-Request-ID": 'forged", "level": "error'}).isalnum()
