@@ -1,9 +1,6 @@
 """Making again all that a graph derives from SQL. Records, which only the graph holds, are kept."""
 
-from datetime import timedelta
 from typing import Any
-
-from django.utils import timezone
 
 from agents import activity, forgetting
 from agents.memory import Memory
@@ -65,11 +62,7 @@ def check_vectors(*tenants: str) -> None:
 def _check_vectors(tenant: str, subjects: list[str]) -> None:
     if not embedder.enabled():
         return
-    try:
-        model = embedder.get_embedder(wait=True)
-    except embedder.NoEmbedder as problem:
-        later = timezone.now() + timedelta(seconds=embedder.RETRY_SECONDS)
-        raise jobs.Postponed(f"Waiting, because {problem}.", until=later) from None
+    model = pipeline.embedding_model()
     view = schema.open_graph(system_scope(tenant), rebuilding=True)
     if view.model != model.name:
         jobs.enqueue(stages.EMBED, tenant)

@@ -52,7 +52,7 @@ class Tripwire:
 
     def _wait(self):
         while self._armed.exists():
-            time.sleep(0.1)
+            time.sleep(0.5)
 
     def _crash(self):
         """The lease is cut short, or five crashes would take two minutes."""
