@@ -26,6 +26,7 @@ _INTERRUPTED = "graph_interrupted"  # uses up an attempt, or a job that crashes 
 stopping = threading.Event()
 _free_threads = {name: threading.Semaphore(lane.threads) for name, lane in LANES.items()}
 _woken = {name: threading.Event() for name in LANES}
+_running: set[str] = set()  # the leases of this process's batches
 
 
 def drain(lane: str) -> None:
@@ -83,7 +84,8 @@ def _run(batch: queue.Batch) -> str:
 def sweep() -> None:
     """Take back expired leases, start jobs whose date has come, and wake the lanes that have work."""
     now = timezone.now()
-    Seat.objects.filter(leased_until__lt=now).exclude(lease="").update(lease="")
+    # Not this process's own: a busy database can delay their renewal, but they are known to be alive.
+    Seat.objects.filter(leased_until__lt=now).exclude(lease__in=["", *_running.copy()]).update(lease="")
     held = Seat.objects.exclude(lease="").values("lease")
     abandoned = Job.objects.filter(state=Job.State.RUNNING).exclude(lease__in=held)
     if abandoned.exists():
@@ -153,8 +155,10 @@ def _renewing(batch: queue.Batch) -> Iterator[None]:
                 logger.warning("Could not renew the lease of a %s job", batch.kind)
         connection.close()
 
+    _running.add(batch.lease)
     threading.Thread(target=renew, daemon=True).start()
     try:
         yield
     finally:
         done.set()
+        _running.discard(batch.lease)
