@@ -164,6 +164,8 @@ def _finish(
     grants.lock(scope)
     for read in reads:
         _note(read)
+        if read.version.is_scheduled:
+            _overtake(scope, read.source.number, revisions.postponed_by(read))
     finished = Version.objects.filter(pk__in=[version.pk for version in versions])
     partial, ready = Value(Version.Status.PARTIAL), Value(Version.Status.READY)
     finished.update(status=Case(When(is_partial=True, then=partial), default=ready))
@@ -198,8 +200,17 @@ def _announce(scope: Scope, found: Sequence[Change]) -> None:
             continue
         versions = _versions(scope, [change.source])
         Content.objects.filter(version__in=versions.filter(number=change.version or 0)).update(reading=None)
-        if versions.filter(is_scheduled=True, number__lt=change.version).update(is_scheduled=False):
-            changes.overtake(scope, change)
+        _overtake(
+            scope,
+            change.source,
+            versions.filter(is_scheduled=True, number__lt=change.version).values_list("number", flat=True),
+        )
+
+
+def _overtake(scope: Scope, source: int, numbers: Iterable[int]) -> None:
+    if numbers := list(numbers):
+        _versions(scope, [source]).filter(number__in=numbers).update(is_scheduled=False)
+        changes.overtake(scope, source, numbers)
 
 
 def _embed_later(scope: Scope, sizes: dict[int, int]) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from itertools import islice
 
 from django.utils import timezone
@@ -29,12 +29,15 @@ from knowledge.schema import View
 
 _OPENING = 12  # statements, among which a document states its own date
 _EFFECTIVE = re.compile(
-    r"(?:(?:^|[.|,;(—–-] ?)\W*(?:version )?effective(?: date)?"
+    r"(?:(?:^|[.|,;(—–-] ?)\W*(?:(?:version )?effective(?: date)?|valid from|in force from|applies from)"
     r"|\bth(?:is|ese) [\w -]{1,40}? (?:is|are|becomes?) effective"
-    r"|\bth(?:is|ese) [\w -]{1,40}? (?:takes?|comes? into) (?:effect|force))"
+    r"|\bth(?:is|ese) [\w -]{1,40}? (?:(?:takes?|comes? into) (?:effect|force)|appl(?:y|ies)(?= from)))"
     rf"(?: (?:from|on|as of))?\W{{1,4}}({DATE})",
     re.I,
 )
+
+
+_STARTING = re.compile(rf"(?:from|starting|beginning|effective|as of|with effect from)(?: on| from)? ({DATE})", re.I)
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,29 @@ def read(version: Version, blocks: bytes, proposed: Mapping[str, Sequence[Propos
 
 def stated_date(chunks: Sequence[Chunk]) -> date | None:
     opening = islice((statement for one in chunks for statement in one.statements), _OPENING)
-    found = next(
-        filter(None, (_EFFECTIVE.search(s.text) for s in opening if "ffect" in s.text or "force" in s.text)), None
-    )
+    found = next(filter(None, (_EFFECTIVE.search(s.text) for s in opening if "20" in s.text)), None)
     return first_date(found[1]) if found else None
+
+
+def _announced(edits: Sequence[diff.Edit]) -> datetime | None:
+    """The future day from which every material edit says that it applies: "From 1 March 2027, we also…"."""
+    starts = [_STARTING.match(edit.after or "") for edit in edits if edit.material]
+    days = {first_date(found[1]) if found else None for found in starts}
+    day = days.pop() if len(days) == 1 else None
+    return start_of(day) if day and day > timezone.localdate() else None
+
+
+def postponed_by(new: Read) -> list[int]:
+    """The numbers of the waiting versions that this one only gives another date."""
+    waiting = Content.objects.filter(version__document=new.version.document, version__is_scheduled=True)
+    rows = waiting.filter(version__number__lt=new.version.number).values_list(
+        "version__number", "version__title", "blocks"
+    )
+    return [
+        number
+        for number, title, blocks in rows
+        if not any(e.material for e in diff.compare(chunk(read_blocks(bytes(blocks or b"")), title), new.chunks)[0])
+    ]
 
 
 def saved_reading(view: View, version: Version) -> Reading:
@@ -94,6 +116,7 @@ def change_of(view: View, old: Version, new: Read) -> Change:
     if version.effective_at is None and (stated := stated_date(new.chunks)) and stated != stated_date(old_chunks):
         version.effective_at = start_of(stated)
     edits, is_truncated = diff.compare(old_chunks, new.chunks)
+    version.effective_at = version.effective_at or _announced(edits)
     difference = Difference.between(edition(view, old).reading, edition(view, version, new.reading).reading)
     return changes.draft(
         view.scope,

@@ -77,6 +77,7 @@ class Change(Record):
     facts = models.JSONField(default=list)
     nodes = models.JSONField(default=list)  # whose facts, names or details it touched
     vendors = models.JSONField(default=list)  # the nodes of those that its source names for the first time
+    withdrawn = models.JSONField(default=list)  # for a deletion, a hash of each fact that its source stated
     author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     reference = models.CharField(max_length=300, blank=True)
     effective_at = models.DateTimeField()

@@ -6,12 +6,15 @@ from functools import cache
 from knowledge.names import name_key
 from knowledge.vocabulary import Family
 
+WORLD = "Worldwide"
+
 # A region and what lies directly in it. A slash gives other names.
 _CONTENTS = {
     "Worldwide/Global/Anywhere": "EMEA, Americas, APAC/Asia Pacific",
     "EMEA": "Europe, Middle East, Africa",
     "Europe": "EEA/European Economic Area, UK/United Kingdom/Great Britain/Britain/GB, Switzerland/CH, Ukraine, Serbia,"
-    " Albania, Moldova, Montenegro, North Macedonia, Bosnia and Herzegovina, Belarus, Russia, Turkey/Türkiye",
+    " Albania, Moldova, Montenegro, North Macedonia, Bosnia and Herzegovina, Belarus, Russia, Turkey/Türkiye,"
+    " Andorra, Armenia, Azerbaijan, Gibraltar, Guernsey, Isle of Man, Kosovo, Monaco, San Marino",
     "EEA": "EU/European Union, Norway, Iceland, Liechtenstein",
     "EU": "Austria/AT, Belgium/BE, Bulgaria, Croatia, Cyprus, Czechia/Czech Republic/CZ, Denmark/DK, Estonia,"
     " Finland/FI, France/FR, Germany/DE/Deutschland, Greece, Hungary, Ireland/IE/Republic of Ireland, Italy, Latvia,"
@@ -26,15 +29,22 @@ _CONTENTS = {
     "Switzerland": "Zurich/eu-central-2",
     "Americas": "North America, Latin America/LATAM",
     "North America": "US/USA/United States/United States of America, Canada, Mexico",
-    "US": "Virginia/us-east-1, Ohio/us-east-2, California/us-west-1, Oregon/us-west-2, Texas, New York, Iowa",
-    "Latin America": "Brazil/BR, Argentina, Chile, Colombia, Peru, Uruguay, Costa Rica",
-    "APAC": "Asia, Australia/AU, New Zealand/NZ",
+    "US": "Virginia/us-east-1/Ashburn, Ohio/us-east-2, California/us-west-1, Oregon/us-west-2, Texas, New York, Iowa",
+    "Latin America": "Brazil/BR, Argentina, Chile, Colombia, Peru, Uruguay, Costa Rica, Bahamas, Barbados, Belize,"
+    " Bermuda, Bolivia, Cayman Islands, Cuba, Dominican Republic, Ecuador, El Salvador, Guatemala, Guyana, Haiti,"
+    " Honduras, Jamaica, Nicaragua, Panama, Paraguay, Suriname, Trinidad and Tobago, Venezuela",
+    "APAC": "Asia, Australia/AU, New Zealand/NZ, Fiji, Papua New Guinea, Samoa",
     "Asia": "China/CN, Hong Kong, India, Indonesia, Japan/JP, Malaysia, Pakistan, Philippines, Singapore/SG,"
-    " South Korea/Korea, Taiwan, Thailand, Vietnam",
-    "Middle East": "GCC/Gulf Cooperation Council, Israel, Jordan",
+    " South Korea/Korea, Taiwan, Thailand, Vietnam, Afghanistan, Bangladesh, Bhutan, Brunei, Cambodia, Kazakhstan,"
+    " Kyrgyzstan, Laos, Macau, Maldives, Mongolia, Myanmar, Nepal, North Korea, Sri Lanka, Tajikistan, Turkmenistan,"
+    " Uzbekistan",
+    "Middle East": "GCC/Gulf Cooperation Council, Israel, Jordan, Iran, Iraq, Lebanon, Palestine, Syria, Yemen",
     "GCC": "UAE/United Arab Emirates, Saudi Arabia/KSA, Qatar, Bahrain, Kuwait, Oman",
     "UAE": "Dubai, Abu Dhabi",
-    "Africa": "South Africa, Nigeria, Kenya, Egypt, Morocco, Ghana",
+    "Africa": "South Africa, Nigeria, Kenya, Egypt, Morocco, Ghana, Algeria, Angola, Benin, Botswana, Burkina Faso,"
+    " Cameroon, Congo, Ethiopia, Gabon, Ivory Coast/Côte d'Ivoire, Libya, Madagascar, Malawi, Mali, Mauritius,"
+    " Mozambique, Namibia, Niger, Rwanda, Senegal, Seychelles, Somalia, Sudan, Tanzania, Togo, Tunisia, Uganda, Zambia,"
+    " Zimbabwe",
 }
 _PARENTS = {
     inner.strip().split("/")[0]: outer.split("/")[0] for outer, held in _CONTENTS.items() for inner in held.split(",")
@@ -66,12 +76,14 @@ def mentioned(text: str) -> list[str]:
 
 @cache
 def contains(outer: str, inner: str) -> bool:
-    """A region contains itself. One that is not known here lies in nothing else."""
-    return inner == outer or (inner in _PARENTS and contains(outer, _PARENTS[inner]))
+    """A region contains itself. One that is not known here lies only in the world."""
+    return outer in (inner, WORLD) or (inner in _PARENTS and contains(outer, _PARENTS[inner]))
 
 
 def in_words(name: str, *, in_full: bool = False) -> str:
     """With its article, as in "the EU". In full, that is "the European Union (EU)"."""
+    if name == WORLD:
+        return "any country"
     if name not in _SPELLINGS or not (
         name.isupper() or name in ("Netherlands", "Philippines", "Americas", "Middle East")
     ):

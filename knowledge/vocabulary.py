@@ -100,6 +100,7 @@ PREDICATES = {
             _T,
             verbs=(
                 r"depend~ (?:up)?on|rel(?:y|ies) (?:up)?on|use~|utili[sz]e~|make~ use of"
+                r"|ha(?:s|ve) (?:licensed|purchased)"
                 r"|call~(?: out to| into)?|invoke~|quer(?:y|ies)|updates|consume~|require~|need~"
                 r"|run~ (?:on top of|on)|(?:talk|connect|subscribe|listen)~ to"
                 r"|(?:integrate|communicate|interact)~ with|authenticate~ (?:\w+ )?(?:with|against|through|via)"
@@ -112,7 +113,7 @@ PREDICATES = {
             ),
             states=(
                 r"(?:hosted|deployed|running) (?:on|in|to)|built (?:up)?on(?: top of)?|(?:backed|powered) by"
-                r"|dependent (?:up)?on|using"
+                r"|dependent (?:up)?on|using|a customer of"
             ),
             passives=r"(?:used|called|consumed|queried|required|needed) by|(?:depended|relied) (?:up)?on by",
             nouns=r"dependency",
@@ -200,6 +201,7 @@ PREDICATES = {
         Predicate("HAS_CLAUSE", "has", Family.TERMS, Family.TERMS),
         Predicate("IMPOSES", "imposes", Family.TERMS, Family.TERMS),
         Predicate("ALLOWS", "allows", Family.TERMS, Family.REGION),
+        Predicate("FORBIDS", "forbids", Family.TERMS, Family.REGION),
         Predicate("TOUCHES", "touches", _W, _T, asked=r"touch(?:es|ed)?", impact=Impact.TO_SUBJECT),
         Predicate("ASSIGNED_TO", "is assigned to", _P, _W, asked=r"assigned(?: to)?|working on|assignee"),
         Predicate("AUTHORED", "wrote", _P, _W, asked=r"opened|authored"),

@@ -21,17 +21,25 @@ _A_CHANGE = (
     r"\b(?:chang|updat|amend|revis)\w+|\badd(?:ing|ed|ition)\b"
     r"|new (?:§ )?(?:version|region|dpa|terms|sub-? ?processor|addendum)"
 )
-_A_BREACH = r"\bin breach|\bbreach(?:e[sd])? (?:of )?(?:its|their|the|our|a)\b|violat|(?:non-?|\b)complian"
-_SUFFERING = r"\b(?:un)?(?:affect|impact)(?:ed|s)?\b|\bat risk\b|\bexposed\b"
-_ASKING_WHO = r"^(?:whom?|which|what customers|how (?:many|is|does)|list|why|is|are|was|were|does|did)\b"
+_A_BREACH = (
+    r"\bin breach|\bbreached\b|need to notify"
+    r"|\bbreach(?:e[sd])? (?:of )?(?:its|their|the|our|a)\b|violat|(?:non-?|\b)complian"
+)
+_SUFFERING = r"\b(?:un)?(?:affect|impact)(?:ed|s)?\b|\bat risk\b|\bexposed\b|§ safe$|^why not §$|change break$"
+_ASKING_WHO = (
+    r"^(?:(?:please |can you )?(?:tell me|show(?: me)?|explain|list|give me)|whom?|which|what|how (?:many|is|does)"
+    r"|why|is|are|was|were|does|did)\b"
+)
 _A_FAILURE = r"\b(?:if|without|fails?|down|outage|shut|retir|remov|decommission)"
 _ACTING = (
     r"\bwho (?:should|must|needs? to|has to|will) (?:act|fix|handle|deal|respond|follow)"
     r"|\bwho (?:is assigned|owns|has|handles)\b.*\bcases?\b|\b(?:open|which|what) cases\b"
+    r"|\bcase assigned to\b|who owns the (?:affected|impacted) (?:system|service)"
 )
 _WHAT_CHANGED = (
     r"^what(?: has|'s| was| is)? (?:been |recently )?(?:changed|new|different)\b|(?:latest|recent) changes\b"
-    r"|^how (?:did|has)\b.*\bchanged?$"
+    r"|^(?:how )?(?:did|has|have)\b.*\bchanged?$|difference between (?:the )?(?:versions?|v\d)"
+    r"|^(?:what|where|who|how much) (?:was|were|did|used to)\b.*\b(?:before(?: the \w+)?|previously)$"
 )
 _RELYING = re.compile(
     r"^(?:who|what|(?:which|what) \w+)(?: else| still)? "
@@ -44,7 +52,8 @@ _OWN_WORDS = """change changed update amendment revision latest recent recently 
     terms contract agreement dpa addendum vendor region sub-processor subprocessor notice residency data rule added
     adding addition affected unaffected impacted risk exposed safe breach violate violation compliant non-compliant
     compliance customer client many list now still currently right today act fix handle deal respond follow need must
-    case open assigned own obligation owe different anyone exactly result since processing process"""
+    case open assigned own obligation owe different anyone exactly result since processing process
+    tell show explain give please account break breached notify impact system service difference between previously"""
 _GENERIC = set(query_terms(_OWN_WORDS))
 _HEADINGS = {
     Outcome.IMPACTED: "Affected",
@@ -56,7 +65,8 @@ _HEADINGS = {
 
 def _other_words(part: Part, change: ChangeBrief | None = None) -> set[str]:
     known = set(index_terms(f"{change.path} {change.summary}")) if change else set()
-    return set(query_terms("change " + part.shape.replace("§'s", "§"))) - _GENERIC - known
+    terms = query_terms("change " + part.shape.replace("§'s", "§"))
+    return {term for term in terms if not re.fullmatch(r"v?\d+|v", term)} - _GENERIC - known
 
 
 def _meant(run: Run, part: Part, *, with_verdicts: bool) -> list[ChangeBrief]:
@@ -68,7 +78,7 @@ def _meant(run: Run, part: Part, *, with_verdicts: bool) -> list[ChangeBrief]:
         name_key(one.name)
         for mention in part.names
         for one in mention.entities
-        if one.kind != "customer" or not with_verdicts
+        if one.kind not in ("customer", "region") or not with_verdicts
     }
     terms = _other_words(part) | (set(query_terms(part.shape)) & {"dpa", "contract"})
 
@@ -87,18 +97,25 @@ def affected(run: Run, part: Part) -> Reply | None:
     if not (part.has(_ASKING_WHO) and (is_about_rules or part.has(_SUFFERING))) or part.wanted_kind not in (
         None,
         "customer",
+        "contract",
     ):
         return None
     customers = [one for mention in part.names for one in mention.entities[:1] if one.kind == "customer"]
     others = [
         one for mention in part.names for one in mention.entities[:1] if one.kind in ("vendor", "service", "system")
     ]
-    if not (is_about_rules or part.has(_A_CHANGE)) and (part.has(_A_FAILURE) or (others and not customers)):
+    names_a_change = part.has(_A_CHANGE)
+    if part.has(_A_FAILURE) and not (is_about_rules or names_a_change):
         return None
-    change = next(iter(_meant(run, part, with_verdicts=True)), None)
-    if len(_other_words(part, change)) > (1 if change and part.has(_A_CHANGE) else 0):
+    known = _meant(run, part, with_verdicts=True)
+    # Nobody is in breach yet of a change that is still to come.
+    change = next((one for one in known if one.state == "in_force" or names_a_change or not is_about_rules), None)
+    if others and not (is_about_rules or names_a_change or customers or (change and "residency" in change.rules)):
+        return None  # "What is affected by X?" asks what rests on it
+    if len(_other_words(part, change)) > (1 if change and (names_a_change or others) else 0):
         return None
-    found = _verdicts(run, change, others[0] if others else None, is_about_rules=is_about_rules)
+    subject = customers[0].id if len(customers) == 1 else None
+    found = _verdicts(run, change, others[0] if others else None, subject, is_about_rules=is_about_rules)
     if customers:
         found = [one for one in found if one.subject_id in {customer.id for customer in customers}]
     if not found:
@@ -131,16 +148,24 @@ def affected(run: Run, part: Part) -> Reply | None:
 
 
 def _verdicts(
-    run: Run, change: ChangeBrief | None, cause: EntityOut | None, *, is_about_rules: bool
+    run: Run, change: ChangeBrief | None, cause: EntityOut | None, subject: str | None, *, is_about_rules: bool
 ) -> list[VerdictOut]:
     """As they stand now, unless the change is yet to come."""
     if change and change.state == "scheduled":
         impact: Impact = run.call("inspect_change", id=change.id)
         return impact.verdicts
     if change:
-        return [one for rule in change.rules for one in run.call("evaluate_rule", rule=rule, change=change.id)]
+        return [
+            one
+            for rule in change.rules
+            for one in run.call("evaluate_rule", rule=rule, change=change.id, subject=subject)
+        ]
     standing = [rule.name for rule in RULES.values() if not rule.is_about_an_event] if is_about_rules else []
-    return [one for rule in standing for one in run.call("evaluate_rule", rule=rule, cause=cause and cause.id)]
+    return [
+        one
+        for rule in standing
+        for one in run.call("evaluate_rule", rule=rule, cause=cause and cause.id, subject=subject)
+    ]
 
 
 def _explain(draft: Draft, verdict: VerdictOut) -> None:
@@ -191,7 +216,10 @@ def history(run: Run, part: Part) -> Reply | None:
         return None
     draft = Draft()
     for one in found[:3]:
-        run.call("inspect_change", id=one.id, with_impact=False)
+        impact: Impact = run.call("inspect_change", id=one.id, with_impact=False)
+        if part.has(r"\bbefore\b|previously|used to"):
+            for old in (c for c in run.calls[-1].result.evidence if c.version == impact.change.previous_version):
+                draft.quote("Before: ", old)
         verb = "will change" if one.state == "scheduled" else "changed"
         draft.say(f"{one.path or 'The graph'} {verb} on {one.effective}: {one.summary}", run.calls[-1].result.evidence)
     return draft.reply()

@@ -9,11 +9,14 @@ from agents.builtin.planner import Thread
 from agents.runs import Reply, Run
 from knowledge.dates import DATE, first_date
 
-_AS_OF = re.compile(rf",? ?\bas (?:of|at) ({DATE}),? ?", re.I)
+_AS_OF = re.compile(rf",? ?\b(?:as of|as at|on) ({DATE}),? ?", re.I)
+# "What was decided on 12 March?" asks for an event of that day, not for how things stood.
+_ABOUT_A_STATE = re.compile(r"\bas (?:of|at)\b|^(?:where (?:did|will)|who (?:owned|led|will (?:own|lead)))\b", re.I)
 _PRESENT = {
     "was": "is",
     "were": "are",
     "did": "does",
+    "will": "does",
     "led": "leads",
     "ran": "runs",
     "relied": "relies",
@@ -24,7 +27,7 @@ _PAST = re.compile(rf"\b(?:{'|'.join(_PRESENT)})\b(?! by\b)", re.I)
 
 
 def asked_for(question: str) -> date | None:
-    return first_date(found[1]) if (found := _AS_OF.search(question)) else None
+    return first_date(found[1]) if _ABOUT_A_STATE.search(question) and (found := _AS_OF.search(question)) else None
 
 
 def answer(run: Run, question: str, thread: Thread) -> Reply:

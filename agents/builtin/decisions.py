@@ -110,6 +110,8 @@ def _standing(draft: Draft, record: DecisionOut) -> None:
         draft.quote("Its status: ", record.status.evidence)
     if record.in_force and not record.approved_by:
         draft.say("It names no approver.")
+    if record.caveat:
+        draft.say(f"But {record.caveat}")
     draft.state([fact for fact in record.facts if fact.predicate == "SUPERSEDES" and fact.object_id == record.id])
     if record.in_force is not False and record.summary:
         draft.quote("", record.summary.evidence)

@@ -6,7 +6,7 @@ from agents.builtin.questions import Part
 from agents.builtin.wording import MAX_LINES, Draft, listing, proof_of
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.shapes import EntityOut
+from agents.shapes import EntityOut, FactOut
 from agents.tools.plans import MyWork, PlanOut, ReviewerOut, StandingOut, WorkOut
 from knowledge.impact import authority, plans
 from knowledge.vocabulary import KINDS, Family
@@ -14,12 +14,13 @@ from knowledge.vocabulary import KINDS, Family
 _MY_WORK = re.compile(
     r"\bchang\w+ (?:for|in|about|to) my (?:work|tasks?|plans?)\b|\baffects? my (?:work|plans?)\b"
     r"|\bmy (?:saved )?plans?\b.*\b(?:still|current|stale|review|valid|hold|date)"
+    r"|\b(?:which|what|any)(?: of my)? plans?\b.*\breview|\bdid my plan\b|\baffects me\W*$"
     r"|\b(?:inspect|check|show|review|list) my (?:saved )?(?:plans?|work)\b|what am i (?:working on|assigned)",
     re.I,
 )
 _CURRENT = (
     r"\b(?:current|approved|latest) (?:\w+ )?(?:decisions?|guidance)\b"
-    r"|(?:which|what) decision (?:applies|holds|stands|is current)"
+    r"|(?:which|what) decision (?:governs|applies|holds|stands|is current)|§ still current"
 )
 _VERDICTS = {
     plans.Status.CURRENT: "rests on current guidance",
@@ -43,7 +44,9 @@ def current(run: Run, part: Part) -> Reply | None:
     holding = [one for one in found if one.status == authority.Status.CURRENT]
     holding = holding or [one for one in found if one.status == authority.Status.UNAUTHORISED]
     is_conflict = authority.Status.CONFLICT in statuses
-    return draft.reply(holding, Answer.Status.CONFLICT if is_conflict else Answer.Status.ANSWERED)
+    return draft.reply(
+        [] if is_conflict else holding, Answer.Status.CONFLICT if is_conflict else Answer.Status.ANSWERED
+    )
 
 
 def _standing(draft: Draft, one: StandingOut) -> None:
@@ -57,12 +60,23 @@ def _standing(draft: Draft, one: StandingOut) -> None:
 def affected_work(run: Run, part: Part) -> Reply | None:
     entity = part.entity(Family.DECISION, Family.THING, Family.API)
     is_about_work = part.wanted_kind == "work_item" or part.has(r"\baffected work\b")
-    if not (entity and is_about_work and part.has(r"affect|impact|needs? review")):
+    if not (is_about_work and part.has(r"affect|impact|needs? review")):
         return None
-    found: list[WorkOut] = run.call("affected_work", entity=entity.id)
+    if not (name := entity.id if entity else _latest_decision(run, part)):
+        return None
+    found: list[WorkOut] = run.call("affected_work", entity=name)
     draft = Draft()
     _work(draft, found, "This work is affected:")
     return draft.reply(found) if found else None
+
+
+def _latest_decision(run: Run, part: Part) -> str | None:
+    if not part.has(r"\b(?:new|latest|this|that|the) decision\b"):
+        return None
+    facts: list[FactOut] = run.call("find_facts", predicate="SUPERSEDES", limit=1000)
+    replaced = {fact.object_id for fact in facts if not fact.qualifier}
+    newest = [fact for fact in facts if not fact.qualifier and fact.subject_id not in replaced]
+    return max(newest, key=lambda fact: fact.evidence[0].source).subject_id if newest else None
 
 
 def _work(draft: Draft, found: list[WorkOut], lead: str) -> None:
@@ -80,7 +94,7 @@ def _work(draft: Draft, found: list[WorkOut], lead: str) -> None:
 
 def reviewers(run: Run, part: Part) -> Reply | None:
     entity = part.entity(Family.WORK, Family.DECISION, Family.THING)
-    if not (entity and part.has(r"\bwho (?:should|can|could|will|must) review\b")):
+    if not (entity and part.has(r"\bwho (?:should|can|could|will|must) review\b|\breviewers (?:for|of)\b")):
         return None
     draft = Draft()
     found = _reviewers(draft, run.call("reviewers", entity=entity.id))
@@ -114,7 +128,8 @@ def my_work(run: Run, question: str) -> Reply | None:
 
 
 def _plan(draft: Draft, plan: PlanOut) -> None:
-    draft.say(f"Your plan “{plan.title}” {_VERDICTS[plan.status]}.")
+    used = f" It used {listing(one.name for one in plan.decisions)}." if plan.decisions else " It rests on no decision."
+    draft.say(f"Your plan “{plan.title}” {_VERDICTS[plan.status]}.{used}")
     for reason in plan.reasons:
         draft.say(reason.text, [one for one in (reason.stale, reason.current) if one])
 

@@ -14,7 +14,7 @@ from infra.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
 from ingestion import documents, uploads
 from ingestion.models import Document
 from knowledge import records
-from knowledge.impact import cases, changes, dependents, holdings
+from knowledge.impact import cases, changes, dependents, holdings, materiality
 from knowledge.impact.basis import Basis
 from knowledge.impact.dependents import Kind
 from knowledge.impact.freshness import Checker
@@ -41,22 +41,32 @@ def _refresh(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
     old = records.get(view, Memory, holding.dependent)
     if old and not holding.is_stale:
         return False, "Its sources disagree, so a person must say which holds."
-    if old and (current := holding.current):
+    if old and (text := _revised(old.text, holding)):
+        current = [holding.current] if holding.current else []
         memory.remember(
             view,
-            holding.now.strip("“”"),
+            text,
             old.kind,
             owner=old.owner,
             keeper=holding.keeper,
             sources={*old.sources, *holding.sources},
-            evidence=[current.shown],
+            evidence=[one.shown for one in current],
             conversation=old.key or "",
-            basis=Basis(statements=(current,)),
+            basis=Basis(statements=tuple(current)),
         )
     if old:
         records.update(view, old, state=OUTDATED)
     dependents.retire(view, holding.dependent)
-    return True, "It was replaced by what holds now." if old and holding.current else "It is no longer recalled."
+    return True, "It was brought up to date." if old and text else "It is no longer recalled."
+
+
+def _revised(text: str, holding: Holding) -> str:
+    """Whatever else the memory says is kept."""
+    stale, current = holding.stale, holding.current.quote if holding.current else ""
+    if not stale or not holding.was or materiality.essence(text) == materiality.essence(stale.quote):
+        return current
+    patched = repeats.patched(text, stale.quote, current)
+    return patched if patched != current else f"{text} (That has since changed. {holding.now})"
 
 
 def _draft_patch(view: View, post: Post, holding: Holding) -> tuple[bool, str]:

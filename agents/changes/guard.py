@@ -78,7 +78,10 @@ def _of_fact(view: View, subject_id: str, predicate: str, object_id: str) -> lis
             return [Reason(State.STALE, "A person rejected this fact.")]
     ends = [one.nodes if one else {id} for one, id in ((subject, subject_id), (object, object_id))]
     applied = changes.changes(view.scope).filter(state="in_force", material=True).defer("edits").order_by("-pk")
+    marks = {changes.mark(subject, predicate, object) for subject in ends[0] for object in ends[1]}
     for change in applied[:_RECENT_CHANGES]:
+        if not marks.isdisjoint(change.withdrawn):
+            return [Reason(State.STALE, changes.WITHDRAWN, change=change.uid)]
         for fact in changes.facts_of(change):
             is_same = (
                 fact.subject_id in ends[0] and fact.object_id in ends[1] and stored_as(fact.predicate) == predicate

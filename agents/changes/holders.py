@@ -99,7 +99,7 @@ def _holds_again(dependent: Dependent) -> list[Reason]:
     quotes = dependent.basis.quotes[:_MAX_REASONS]
     now = " ".join(["The first answer holds again.", *(f"“{one.quote}”" for one in quotes)])
     sources = frozenset(dependent.basis.sources)
-    return [Reason(State.STALE, now, "that an earlier answer no longer held.", now, sources=sources)]
+    return [Reason(State.STALE, now, "", now, sources=sources)]
 
 
 def _ranked(view: View, change: Change, hit: dict[str, tuple[Dependent, list[Reason]]]) -> list[Holding]:

@@ -121,7 +121,11 @@ def _of_holdings(view: View, change: Change, member: Member, held: list[Holding]
             text = f"{thing} relies on: {one.was} Now: {one.now} {source} {one.progress}".rstrip()
             unnamed = _thing(one.model_copy(update={"name": ""}), titles.get(one.dependent))
             fallback = f"{thing if one.agent else unnamed} relies on something that no longer holds. {unseen}"
-        yield _Paragraph(kind, text if one.was else fallback, fallback, one.sources, answer, one)
+        if answer and not one.was and one.sources:  # it holds again
+            text, fallback = f"{lead} {one.now} {source}", f"{lead} That answer holds again."
+        yield _Paragraph(
+            kind, text if one.was or (answer and one.sources) else fallback, fallback, one.sources, answer, one
+        )
 
 
 def _thing(holding: Holding, title: str | None) -> str:

@@ -51,7 +51,7 @@ def resolve(view: View, ids: Sequence[str], quotations: Sequence[Quotation] = ()
                 facts=(HeldFact.of(fact.id, fact.subject.name, fact.object.name, fact.supports[0].citation),)
             )
         elif entity:
-            basis |= Basis(decisions=(entity.id,))
+            basis |= authority.resting_on(view, [entity.id])
         else:
             raise NotFound(
                 f"{shorten(id, 80)} is no answer, fact, decision or dependent with sources that you may read."

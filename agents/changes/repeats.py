@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 from agents import memory
 from agents.memory import Memory
@@ -20,7 +21,7 @@ from knowledge.models import Change
 from knowledge.schema import View
 from knowledge.search import passages
 from knowledge.search.expectations import names_in
-from knowledge.search.terms import query_terms
+from knowledge.search.terms import STOP_WORDS, query_terms
 from knowledge.statements import Kind as StatementKind
 from knowledge.statements import sentence_spans
 from knowledge.vocabulary import Family
@@ -48,6 +49,8 @@ class _Old:
         shared = len(self.terms & terms)
         if shared < _FEWEST_TERMS or (self._came and self._came <= terms) or _DENIAL in self.terms ^ terms:
             return False
+        if self._has_another_subject(sentence):
+            return False
         if shared >= _NEARLY_SAME * len(self.terms):
             return self._names <= terms and (not self._gone or bool((self._amounts or self._gone) & terms))
         own_names = {term for name in names_in(sentence) for term in _terms(name)}
@@ -57,6 +60,14 @@ class _Old:
         return bool(
             is_alike and (self._amounts or self._gone) & terms and (self._names <= terms or own_names <= self.terms)
         )
+
+    def _has_another_subject(self, sentence: str) -> bool:
+        """As "Insurance claims are due in 30 days" has, beside "Expense claims are due in 30 days"."""
+        own, words = self.cited.quote.split(), sentence.split()
+        first = next((at for at, word in enumerate(words) if _content(word) & self.terms), 0)
+        lead = takewhile(lambda word: not _content(word) & _content(words[first]), own)
+        is_lead_missing = any(_content(word) - _terms(sentence) for word in lead)
+        return bool(first and _content(words[first - 1]) and words[first - 1][-1].isalnum() and is_lead_missing)
 
     def is_related_to(self, sentence: str) -> bool:
         terms = _terms(sentence)
@@ -71,6 +82,10 @@ class _Old:
 
 def _terms(text: str) -> set[str]:
     return set(query_terms(" ".join(map(_as_amount, text.split())))) | ({_DENIAL} if _NEGATIVE.search(text) else set())
+
+
+def _content(word: str) -> set[str]:
+    return set() if word.lower().strip(".,") in STOP_WORDS else _terms(word)
 
 
 def _as_amount(word: str) -> str:

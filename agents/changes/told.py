@@ -84,7 +84,8 @@ def _facts(text: str, cited: set[Citation], results: Sequence[Result[Any]]) -> l
 
     shown = (one for result in results if not result.is_history for one in touched(result.data))
     proved = {one.id: one for one in shown if isinstance(one, FactOut) and not cited.isdisjoint(one.evidence)}
-    return [fact for fact in proved.values() if names(fact.subject) and names(fact.object)]
+    proofs = {one.id for result in results if result.is_all_relied_on for one in touched(result.data)}
+    return [fact for fact in proved.values() if fact.id in proofs or (names(fact.subject) and names(fact.object))]
 
 
 def _held(fact: FactOut, cited: Sequence[Citation]) -> HeldFact:

@@ -23,6 +23,7 @@ from knowledge.impact.basis import Slot
 from knowledge.impact.cases import Case
 from knowledge.impact.dependents import Severity
 from knowledge.impact.rules import RULES, Focus, Rule, world
+from knowledge.impact.verdicts import Verdict
 from knowledge.models import Change
 from knowledge.schema import View, open_graph
 from tenants.models import Role
@@ -34,6 +35,7 @@ else:
     RuleName = Literal[tuple(RULES)]
 
 ChangeId = Annotated[NameText | None, Field(description="The id of the change in question.")]
+_MAX_SLOTS = 200
 writes = tool(role=Role.MEMBER, effect=Effect.WRITE)
 
 
@@ -51,9 +53,9 @@ def obligations(scope: Scope, *, customer: NameText) -> Result[list[ObligationOu
     entity, known = one_entity(view, customer), world(view)
     data, used = [], []
     for limit in known.residencies(entity):
-        used += (chain := [*limit.chain, *limit.allows])
+        used += (chain := [*limit.chain, *limit.allows, *limit.forbids])
         shown = [FactOut.of(fact) for fact in chain]
-        regions = [fact.object.name for fact in limit.allows]
+        regions = [fact.object.name for fact in limit.allows] + [f"not {fact.object.name}" for fact in limit.forbids]
         quotes = evidence_of(shown[len(limit.chain) :])
         data.append(ObligationOut(about="data residency", terms=regions, chain=shown, evidence=quotes))
     for one, way in known.terms(entity).items():
@@ -105,16 +107,27 @@ def evaluate_rule(
         found = [one for one in found if one.subject_id == wanted]
     shown = verdicts.seen_by(view, found)
     data = [VerdictOut.of(one) for one in shown]
-    causes = set(filter(None, (directory(view).get(one.cause_id) for one in shown)))
-    places = facts.find(view, subjects=causes, predicates=["PROCESSES_IN"])
-    slots = [Slot.of(one, "PROCESSES_IN", places, outward=True) for one in causes if rule == "residency"]
     return Result(
         data=data,
         evidence=list(dict.fromkeys(citation for one in data for citation in one.evidence)),
         sources={number for one in shown for number in one.sources},
-        slots=slots,
+        slots=_slots(view, shown, is_for_one=bool(subject)),
         is_all_relied_on=True,
     )
+
+
+def _slots(view: View, shown: list[Verdict], *, is_for_one: bool) -> list[Slot]:
+    """What would change these verdicts by growing: a vendor's regions, a contract's, and who reaches the vendor."""
+    known, slots = directory(view), set()
+    for one in shown:
+        terms = {step.id.split(".")[0] for step in one.proof.obligation if step.predicate in ("ALLOWS", "FORBIDS")}
+        slots |= {Slot(entity=id, predicate=predicate) for id in terms for predicate in ("ALLOWS", "FORBIDS")}
+        slots.add(Slot(entity=one.subject_id, predicate="BOUND_BY"))
+        if cause := known.get(one.cause_id):
+            slots.add(Slot(entity=cause.id, predicate="PROCESSES_IN"))
+            reach = Slot(entity=one.subject_id, is_deep=True, kinds=(cause.kind,))
+            slots.add(reach if is_for_one else Slot(entity=cause.id, outward=False, is_deep=True, kinds=("customer",)))
+    return [slot.filled(view) for slot in list(slots)[:_MAX_SLOTS]]
 
 
 class Precedent(BaseModel):

@@ -27,6 +27,7 @@ from knowledge.graph import decisions, facts, linking
 from knowledge.graph import experts as expertise
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
+from knowledge.impact.authority import Authority, Status
 from knowledge.impact.basis import Slot
 from knowledge.names import name_key
 from knowledge.schema import open_graph
@@ -252,6 +253,7 @@ class Quoted(BaseModel):
 
 class DecisionOut(EntityOut):
     in_force: bool | None = Field(description="Null where nothing says that it was accepted.")
+    caveat: str | None = Field(description="Why its approval lacks authority, or is contested.")
     named_at: Citation
     status: Quoted | None
     date: Quoted | None
@@ -267,13 +269,16 @@ def decision_provenance(scope: Scope, *, entity: NameText, as_of: AsOf = None) -
     """Explain a decision, or the decisions that govern something: why, when, who approved it, and whether it stands."""
     view = open_as_of(scope, as_of)
     records = decisions.about(view, decision_or_thing(view, entity))
-    data, evidence = [], []
+    data, evidence, judge, judged = [], [], Authority(view), set()
     for record in records:
         quoted = {
             what: [Quoted(value=one.value, evidence=one.citation) for one in record.profile.attributes.get(what, ())]
             for what in ("status", "date", "summary", "reason")
         }
         shown = [FactOut.of(fact) for fact in record.facts]
+        standing = judge.of(record.decision)
+        is_doubtful = standing.status == Status.CONFLICT or (standing.status == Status.UNAUTHORISED and standing.proof)
+        judged |= standing.sources | sources_of(ends_of(standing.proof))
         data.append(
             DecisionOut(
                 **dict(EntityOut.of(record.decision)),
@@ -281,6 +286,7 @@ def decision_provenance(scope: Scope, *, entity: NameText, as_of: AsOf = None) -
                 date=next(iter(quoted["date"]), None),
                 summary=next(iter(quoted["summary"]), None),
                 in_force=record.in_force,
+                caveat=standing.why if is_doubtful else None,
                 named_at=record.profile.named_at,
                 reasons=quoted["reason"],
                 approved_by=[fact for fact in shown if fact.predicate == "APPROVED"],
@@ -293,7 +299,7 @@ def decision_provenance(scope: Scope, *, entity: NameText, as_of: AsOf = None) -
             *(one.evidence for some in quoted.values() for one in some),
             *evidence_of(shown),
         ]
-    sources = sources_of(ends_of(fact for record in records for fact in record.facts))
+    sources = judged | sources_of(ends_of(fact for record in records for fact in record.facts))
     return Result(data=data, evidence=list(dict.fromkeys(evidence)), sources=sources)
 
 

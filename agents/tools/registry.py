@@ -51,7 +51,7 @@ class Result(BaseModel, Generic[T]):
     sources: set[int] = Field(default_factory=set, exclude=True)
     # The lists that it read. Whatever repeats one is wrong once it grows.
     slots: list[Slot] = Field(default_factory=list, exclude=True)
-    is_all_relied_on: bool = Field(default=False, exclude=True)  # even the slots that its data does not list
+    is_all_relied_on: bool = Field(default=False, exclude=True)  # a proof, whose every step counts
     is_history: bool = Field(default=False, exclude=True)  # its evidence tells what was, and is not relied on
 
     def holding(self, data: U) -> "Result[U]":

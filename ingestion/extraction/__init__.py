@@ -3,7 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence, Set
 
 from ingestion.blocks import Block
-from ingestion.extraction import catalogs, contracts, decisions, fields, links, meetings, proposals, prose, tables
+from ingestion.extraction import (
+    catalogs,
+    contracts,
+    decisions,
+    fields,
+    links,
+    meetings,
+    proposals,
+    prose,
+    subprocessors,
+    tables,
+)
 from ingestion.extraction.page import Page
 from knowledge.chunks import Chunk
 
@@ -15,6 +26,7 @@ _READERS = (
     fields.read,
     catalogs.read,
     tables.read,
+    subprocessors.read,
     prose.read,
     links.read,
 )
@@ -29,9 +41,12 @@ def extract(
     barren: Set[str] = frozenset(),
 ) -> Page:
     """The page with its reading, and warnings about what was passed over."""
-    page = Page(
-        path, title, blocks, chunks, keeps_row=lambda row: tables.may_hold_facts(row) or catalogs.recognises(row)
-    )
+    is_contract = contracts.is_titled(path, title)
+
+    def keeps_row(row: Block) -> bool:
+        return is_contract or tables.may_hold_facts(row) or catalogs.recognises(row)
+
+    page = Page(path, title, blocks, chunks, keeps_row)
     page.known_barren = barren
     for read in _READERS:
         read(page)

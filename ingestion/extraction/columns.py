@@ -100,6 +100,7 @@ _ROLES = [
 # Words that narrow a header and leave its meaning. "Former" and "proposed" do not, so such columns are passed over.
 _QUALIFIER = re.compile(
     r"(?:primary|secondary|backup|main|current|default|tech|technical|engineering|hard|soft|critical|key|runtime"
+    r"|subscribed|licensed|active|purchased|contracted|enabled|external|third party"
     r"|internal|entity|assigned|downstream(?= (?:consumer|caller|depend[ae]nt))) "
 )
 
@@ -115,6 +116,8 @@ def meaning(header: str) -> Meaning | None:
     path = re.split(r"\.(?=\w)", fold(header))
     while len(path) > 1 and path[0] in ("spec", "metadata", "fields", "properties", "attributes"):
         path.pop(0)
+    if len(path) == 2 and path[0] in ("subscriptions", "licenses", "licences") and path[1] == "product":
+        path = ["products"]
     if len(path) == 2 and path[1] in ("name", "login", "displayName"):
         path.pop()
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\(s\)|/s\b", "s", " ".join(path)))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ingestion.extraction import fields, values
 from ingestion.extraction.columns import meaning
@@ -46,6 +47,9 @@ _CHOOSING = re.compile(
     re.I,
 )
 _APPROVED_BY = re.compile(r"\b(?:approved|accepted|signed off|ratified) (?:on \S+ )?by (?:the |our )?", re.I)
+_APPLIES = re.compile(r"^(?:It|This (?:decision|record|ADR)) (?:applies to|governs|covers)\b")
+# With no stated scope, a decision is about the known things that it names: billing-api, or Heron Bank.
+_MAYBE_A_NAME = re.compile(r"(?<![\w./-])(?:[a-z][a-z\d]*(?:[-_][a-z\d]+)+|[A-Z]\w+(?: [A-Z]\w+)+)(?![\w/-])")
 _MAX_REASONS = 3
 
 
@@ -69,7 +73,7 @@ def read(page: Page) -> None:
     page.is_current = not (UNDECIDED.match(status) or RETIRED.match(status))
     Record(page, decision, [value for value in given if not value.role.startswith("supersede")], "record").read()
     _supersessions(page, decision, status)
-    _substance(page, decision, is_taken=not UNDECIDED.match(status))
+    _substance(page, decision, is_taken=not UNDECIDED.match(status), has_scope=any(v.role == "touches" for v in given))
 
 
 def _role(heading: str) -> str | None:
@@ -118,7 +122,7 @@ def _aliases(page: Page) -> list[str]:
     folder, name = posixpath.split(page.path)
     bare_title = re.sub(r"^\W*(?:(?:adr|rfc|decision|[a-z]{2,5}-)[\W_]*)?\d*\W+", "", page.title, flags=re.I)
     aliases = [name_key(page.title), name_key(bare_title), path_key(page.path)]
-    named = NUMBER.search(name.replace("_", "-")) or NUMBER.match(page.title)
+    named = NUMBER.search(name.replace("_", "-")) or NUMBER.match(re.sub(r"(?i)^decision:? ", "", page.title))
     if leading := re.match(r"(\d{1,4})[-_. ](?!\d\d-\d\d)", name):
         aliases += number_keys(folder.casefold(), named.group(1) if named else "adr", leading.group(1))
     elif named:
@@ -128,14 +132,14 @@ def _aliases(page: Page) -> list[str]:
 
 def _supersessions(page: Page, decision: Name, status: str) -> None:
     for entry in page.of_kind(Kind.PARAGRAPH, Kind.ITEM, Kind.FIELD):
-        for statement in entry.statements:
+        for statement in _whole_statements(entry):
             text = statement.text
             if heading := re.fullmatch(r"super[sc]ede(?:s|d by)", entry.heading, re.I):
                 text = f"{heading.group()} {text}"
             verb = _SUPERSESSION.search(text)
             if not verb or _DENIED.search(before := text[: verb.start()]):
                 continue
-            is_labelled = not before.strip() or entry.block.kind == Kind.FIELD
+            is_labelled = before.strip().lower() in ("", "it", "this decision") or entry.block.kind == Kind.FIELD
             is_passive = bool(verb.group(1))
             # "These ranges were superseded" is about a part of this record, not the whole.
             is_about_a_part = not _WHOLE.fullmatch(before) or (is_passive and _PARTLY.search(status))
@@ -144,6 +148,13 @@ def _supersessions(page: Page, decision: Name, status: str) -> None:
                 qualifier = "partial" if is_partial or is_about_a_part else "pending" if is_pending else ""
                 new, old = (other, decision) if is_passive else (decision, other)
                 page.claim(new, "SUPERSEDES", old, page.quote(statement), "record", qualifier)
+
+
+def _whole_statements(entry: Entry) -> list[Statement]:
+    """The full stop in a link to "1. Use a queue" ends no sentence."""
+    if not (entry.statements and any(re.match(r"\d+\. ", link.text) for link in entry.block.links)):
+        return entry.statements
+    return [replace(entry.statements[0], text=entry.block.text[entry.block.marker :])]
 
 
 def _superseded(page: Page, entry: Entry, text: str, offset: int, *, bare: bool) -> Iterator[tuple[Name, bool]]:
@@ -155,7 +166,7 @@ def _superseded(page: Page, entry: Entry, text: str, offset: int, *, bare: bool)
             yield other, bool(_PARTLY.search(piece if has_remarks else text))
 
 
-def _substance(page: Page, decision: Name, *, is_taken: bool) -> None:
+def _substance(page: Page, decision: Name, *, is_taken: bool, has_scope: bool) -> None:
     """What was decided, about what, why, and on whose word."""
     prose = [
         (entry, statement)
@@ -185,6 +196,16 @@ def _substance(page: Page, decision: Name, *, is_taken: bool) -> None:
     ]
     for entry, statement in titles[:1] + decided[:3]:
         _subjects(page, decision, entry, statement, is_taken=is_taken)
+    scoped = [statement for _, statement in prose if _APPLIES.search(statement.text)]
+    about = scoped or [
+        statement
+        for _, statement in titles[:1] + (decided or prose[:8])[: 3 if decided else 8]
+        if not _DENIED.search(statement.text)
+    ]
+    for statement in () if has_scope else about:
+        for text in _MAYBE_A_NAME.findall(statement.text):
+            known = Name.of("service", text)._replace(if_known=(text,))
+            page.claim(decision, "GOVERNS", known, page.quote(statement), "record")
     for _, statement in prose if is_taken else ():
         approval = _APPROVED_BY.search(statement.text)
         if (

@@ -39,6 +39,8 @@ def read(page: Page) -> None:
         return
     for section, group in groupby(page.entries, key=lambda entry: entry.section):
         entries = list(group)
+        if _listed_kind(entries[0]) == "team":
+            _roster(page, entries)
         if not (given := labelled(page, entries)):
             continue
         # In a customer's contract, "Supplier:" names the company itself, which is not one of its own vendors.
@@ -54,6 +56,25 @@ def read(page: Page) -> None:
             Record(page, subject, given, "field").read()
         elif is_top:
             Record(page, page.document, [value for value in given if value.role in ("owner", "team")], "field").read()
+
+
+def _listed_kind(entry: Entry) -> str | None:
+    """What each section is, under a heading such as "Customers"."""
+    return (
+        kind_called(entry.headings[-2].split()[-1]) if len(entry.headings) > 1 and entry.headings[-2].strip() else None
+    )
+
+
+def _roster(page: Page, entries: list[Entry]) -> None:
+    """A team's people as bullets: "Ada Ng (lead)"."""
+    team = Name.of("team", entries[0].heading, Standing.LISTED)
+    for entry in (entry for entry in entries if entry.block.kind == Kind.ITEM and entry.statements):
+        name, _, role = re.sub(r" \(|, | [-–—] ", "|", entry.block.text, count=1).partition("|")
+        if values.looks_like_a_person(name) and values.is_name(team.text):
+            for predicate in (
+                ("MEMBER_OF", "LEADS") if re.search(r"\b(?:lead|head|manager)\)?$", role, re.I) else ("MEMBER_OF",)
+            ):
+                page.claim(values.person(name), predicate, team, page.quote(entry.statements[0]), "field")
 
 
 def _subject(page: Page, first: Entry, given: list[Value], *, is_top: bool) -> Name | None:
@@ -79,6 +100,8 @@ def _subject(page: Page, first: Entry, given: list[Value], *, is_top: bool) -> N
         return entity(typed, titled.text, Standing.DECLARED, page)
     if titled.kind == "team":
         return titled
+    if not is_top and _listed_kind(first) == "customer" and roles & _ONLY_OF_THINGS:
+        return Name.of("customer", titled.text, Standing.DECLARED)
     # A page's `owner` is the page's, unless its title plainly names a thing.
     is_thing = says_what or roles & _ONLY_OF_THINGS or (not is_top and roles & {"owner", "team"})
     return titled if is_thing and roles & (_ONLY_OF_THINGS | {"owner", "team", "vendor", "alias"}) else None

@@ -155,6 +155,7 @@ class Page:
             naming.aliases += [alias for alias in aliases if alias and alias not in (name.key, *naming.aliases)]
 
     def detail(self, name: Name, what: str, value: str, quote: Quote) -> None:
+        self._offers += 1
         if name.key and self.holds(quote):
             details = self.reading.name(name, quote).details
             if not any(detail[:2] == (what, value) for detail in details):

@@ -60,7 +60,7 @@ _CUES = re.compile(
     r"|fetch|get|pull|load|retriev|receiv|stor|keep|persist|cach|host|deploy|built|backed|power|part of|component of"
     r"|own|maintain|look|operat|responsible|accountable|via|handled|provided|updates|in charge|lead|led by|head|manag"
     r"|work|member|report|process|located|based|govern|appl[iy]|super[sc]ed|replac|approv|signed|ratif|propos|reviewer"
-    r"|team)"
+    r"|team|licensed|purchased|customer of)"
 )
 _UNREAL = re.compile(
     r"\b(?:if|unless|suppose|imagine|assuming|whether|would|hypothetical\w*|in (?:the )?future"
@@ -87,6 +87,7 @@ _AGENTLESS = re.compile(
     r"|(?:handled|provided) by) "
 )
 _TASK_TITLE = re.compile(r"^(?:Manage|Use|Add|Create|Set|Run|Deploy|Update|Configure|\w+ing) |^[A-Z][a-z]+[^su]s$")
+_RETIRED = re.compile(r"\b(?:is|was|has been) (?:now )?(retired|decommissioned|deprecated|discontinued)\b")
 _MEANS = re.compile(r"\((?:via|using) ")
 _NO_LONGER = re.compile(
     r"\b(?:previously|formerly|originally|historically|in the past|until|used to|no longer"
@@ -142,6 +143,7 @@ class _Reader:
                 items = takewhile(lambda one: one.block.kind in (Kind.ITEM, Kind.FIELD), following)
                 self._sentence(entry, statement, previous, list(items))
                 self._means(entry, statement)
+            self._retirement(entry, statement)
             previous = statement
 
     def _sentence(self, entry: Entry, statement: Statement, previous: Statement | None, items: list[Entry]) -> None:
@@ -166,6 +168,12 @@ class _Reader:
                         subject, object = (second, first) if wording.is_reversed else (first, second)
                         if pair := _fitted(predicate, subject, object):
                             self._page.claim(pair[0], predicate.name, pair[1], where, "prose")
+
+    def _retirement(self, entry: Entry, statement: Statement) -> None:
+        if (found := _RETIRED.search(statement.text)) and not _UNREAL.search(statement.text):
+            for phrase in Sentence(statement.text, entry.block.links).phrases_before(found.start()):
+                if phrase.is_certain and (name := self._name(phrase, Family.THING)):
+                    self._page.detail(name, "status", found[1], self._page.quote(statement))
 
     def _means(self, entry: Entry, statement: Statement) -> None:
         """What something is done with, where the doer is the sentence's opening name or the page's topic."""

@@ -96,7 +96,8 @@ class Record:
             case "team":
                 for team in self._in(value, "team"):
                     yield subject, "MEMBER_OF", team
-                    if _LEADS.search(job) and not any(one.role == "lead" for one in self._given):
+                    directs = re.search(rf"\b(?:director|vp)\b.*\b{re.escape(team.text)}$", job, re.I)
+                    if (_LEADS.search(job) or directs) and not any(one.role == "lead" for one in self._given):
                         yield subject, "LEADS", team
             case "manager":
                 yield from ((subject, "REPORTS_TO", manager) for manager in self._in(value, "person"))

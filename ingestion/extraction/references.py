@@ -9,7 +9,7 @@ from ingestion.extraction.page import Page
 from knowledge.claims import Name, Standing
 from knowledge.names import is_placeholder, name_key
 
-NUMBER = re.compile(r"\b((?i:adr|rfc)|[A-Z]{2,5}(?=-))[ _#-]{0,2}(\d{1,5})\b")
+NUMBER = re.compile(r"\b((?i:adr|rfc)|[A-Z]{1,5}(?=-))[ _#-]{0,2}(\d{1,5})\b")
 _BARE_NUMBER = re.compile(r"(?<![\w.-])#?(\d{1,4})(?![\w.-])")
 
 

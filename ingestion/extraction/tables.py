@@ -162,6 +162,8 @@ def _kind_of_name(page: Page, entry: Entry, cells: dict[str, Cell], roles: set[s
         kind = next(filter(None, map(kind_called, reversed(words))), None)
         if kind and KINDS[kind].family in (Family.THING, Family.PARTY) and len(words) <= 6:
             return kind if roles & (_RELATING | {*ENTITY_ROLES, "email", "located"}) else None
+    if "product" in roles and not roles & {"owner", "used_by"} and not values.is_identifier(cells["name"].value):
+        return "customer"
     return "service" if is_about_things or ("team" in roles and values.is_identifier(cells["name"].value)) else None
 
 

@@ -23,7 +23,7 @@ _TAG = re.compile(
 )
 _FOOTNOTE = re.compile(r"^\[\^([\w-]+)\]:", re.M)
 _BAR = re.compile(r"(?<!\\)\|")
-_TASK_BOX = re.compile(r"\[[ xX]\] ")
+_TASK_BOX = re.compile(r"^\[([ xX])\] ")
 
 
 def parse(text: str, reading: Reading) -> Iterator[Block]:
@@ -94,7 +94,12 @@ def _paragraphs(token: Token, marker: str | None) -> Iterator[Block]:
         shown = " ".join(text.split())
         own = tuple(link for link in links if link.text in shown)
         if marker is not None and at == 0:
-            yield Block(Kind.ITEM, marker + _TASK_BOX.sub("", text, count=1), Location(line=first), links=own)
+            yield Block(
+                Kind.ITEM,
+                marker + _TASK_BOX.sub(lambda box: "☐ " if box[1] == " " else "☑ ", text),
+                Location(line=first),
+                links=own,
+            )
         else:
             yield Block(Kind.PARAGRAPH, text, Location(line=first + at), links=own)
 

@@ -15,12 +15,13 @@ from infra.caches import Recent
 from infra.choices import Inline
 from knowledge import claims
 from knowledge.dates import first_date
-from knowledge.evidence import Citation
+from knowledge.evidence import Citation, Cited
 from knowledge.graph import decisions
 from knowledge.graph.decisions import ACCEPTED, RETIRED, UNDECIDED, Provenance
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
 from knowledge.impact import people
+from knowledge.impact.basis import Basis
 from knowledge.impact.people import Ownership
 from knowledge.schema import View
 from knowledge.search.terms import query_terms
@@ -219,3 +220,10 @@ def in_force_among(view: View, sources: Collection[int]) -> tuple[str, ...]:
         one for number in sorted(sources) for one in directory(view).records.get(number, ()) if one.kind == "decision"
     ]
     return tuple(one.id for one in found if _ledger(view).records[one].in_force is not False)
+
+
+def resting_on(view: View, ids: Iterable[str]) -> Basis:
+    """On these decisions as they read now."""
+    ids = tuple(ids)
+    found = (_ledger(view).records.get(entity) for id in ids if (entity := directory(view).get(id)))
+    return Basis(decisions=ids, records=tuple(Cited.keep(one.profile.named_at) for one in found if one))

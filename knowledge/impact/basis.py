@@ -55,6 +55,9 @@ class Slot(BaseModel):
         members = sorted({(fact.object if outward else fact.subject).id for fact in own})
         return cls(entity=entity.id if entity else "", predicate=predicate, outward=outward, members=tuple(members))
 
+    def filled(self, view: View) -> "Slot":
+        return self.model_copy(update={"members": tuple(sorted(one.id for one in self.read(view)))})
+
     def read(self, view: View) -> dict[Entity, list[Fact]]:
         """Its members now, each with the fact that puts it there where that is one step."""
         known = directory(view)
@@ -78,6 +81,7 @@ class Basis(BaseModel):
     facts: tuple[HeldFact, ...] = ()
     slots: tuple[Slot, ...] = ()
     decisions: tuple[str, ...] = ()  # that were in force
+    records: tuple[Cited, ...] = ()  # of decisions that it relies on as a whole, in the version that it used
 
     def __or__(self, other: "Basis") -> "Basis":
         return Basis(**{name: tuple(dict.fromkeys([*own, *getattr(other, name)])) for name, own in self})
@@ -91,7 +95,7 @@ class Basis(BaseModel):
 
     @property
     def sources(self) -> set[int]:
-        return {quote.source for quote in self.quotes}
+        return {quote.source for quote in (*self.quotes, *self.records)}
 
     @property
     def anchors(self) -> set[str]:

@@ -17,7 +17,7 @@ from knowledge.evidence import Source
 from knowledge.impact import summary
 from knowledge.impact.diff import Edit
 from knowledge.impact.summary import FactChange
-from knowledge.models import Change
+from knowledge.models import Change, Extraction
 from knowledge.vocabulary import read_as, stored_as
 from tenants.models import Member, Resource, Visibility
 from tenants.scope import Scope
@@ -173,11 +173,9 @@ def being_traced(scope: Scope) -> QuerySet[Job]:
     return Job.objects.filter(tenant=scope.tenant, kind=TRACE.name, state__in=[Job.State.PENDING, Job.State.RUNNING])
 
 
-def overtake(scope: Scope, later: Change) -> None:
+def overtake(scope: Scope, source: int, versions: Sequence[int]) -> None:
     """Those that were waiting for their date will never apply. They are traced again, to take back what they began."""
-    waiting = scope.organization.changes.filter(
-        source=later.source, state=Change.State.SCHEDULED, version__lt=later.version
-    )
+    waiting = scope.organization.changes.filter(source=source, state=Change.State.SCHEDULED, version__in=versions)
     jobs.enqueue(TRACE, scope.tenant, dict.fromkeys(waiting.values_list("uid", flat=True), _LIGHT))
     waiting.update(state=Change.State.OVERTAKEN)
 
@@ -198,6 +196,9 @@ def withdraw(
     nodes: Sequence[str] = (),
 ) -> None:
     """Call before these resources are deleted, each with its document's id."""
+    resources = list(resources)
+    readings = Extraction.objects.filter(resource__in=[resource for resource, _ in resources])
+    stated = {pk: _marks(Reading.from_json(data)) for pk, data in readings.values_list("pk", "reading").iterator()}
     saved = Change.objects.bulk_create(
         Change(
             organization=scope.organization,
@@ -207,9 +208,21 @@ def withdraw(
             document_id=document_id,
             summary=WITHDRAWN if kind == Change.Kind.DELETION else "A correction was undone.",
             nodes=list(nodes),
+            withdrawn=stated.get(resource.pk, []),
             author=scope.member,
             effective_at=timezone.now(),
         )
         for resource, document_id in resources
     )
     jobs.enqueue(TRACE, scope.tenant, {change.uid: _LIGHT for change in saved})
+
+
+def mark(subject: str, predicate: str, object: str) -> str:
+    return derived_id(subject, stored_as(predicate), object)
+
+
+def _marks(reading: Reading) -> list[str]:
+    ends = ((c, c.subject.readings() or [c.subject], c.object.readings() or [c.object]) for c in reading.claims)
+    return sorted(
+        {mark(s.id, claim.predicate, o.id) for claim, subjects, objects in ends for s in subjects for o in objects}
+    )

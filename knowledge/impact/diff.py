@@ -5,10 +5,12 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from infra.ids import derived_id
 from knowledge.chunks import Chunk
 from knowledge.evidence import Cited, Source
 from knowledge.impact import materiality
@@ -45,6 +47,7 @@ class Edit(BaseModel):
     # For an addition that alters the meaning of a statement which stays: one more item of its list, or an exception.
     extends: Side | None = None
     is_item: bool = False
+    beneath: list[str] = []  # for a heading that now says something else, a hash of each statement under it
 
     @property
     def before(self) -> str | None:
@@ -61,7 +64,7 @@ class _Line:
     statement: Statement
     part: int
     section: str
-    lead: str  # the sentence that opens its list
+    lead: str  # the sentence that opens its list, or the question that it answers
     twin: "_Line | None" = None
 
     @property
@@ -92,9 +95,10 @@ def _lines(chunks: Iterable[Chunk]) -> list[_Line]:
         for statement in chunk.statements:
             is_listed = statement.kind in _LISTED
             own_section = "" if statement.kind == Kind.HEADING else section
-            lines.append(_Line(len(lines), statement, part, own_section, lead if is_listed else ""))
+            is_answer = lead.endswith("?") and statement.kind != Kind.HEADING and not statement.text.endswith("?")
+            lines.append(_Line(len(lines), statement, part, own_section, lead if is_listed or is_answer else ""))
             if not is_listed:
-                lead = statement.text if statement.text.endswith(":") else ""
+                lead = statement.text if statement.text.endswith((":", "?")) and statement.kind != Kind.HEADING else ""
     return lines
 
 
@@ -120,9 +124,7 @@ def compare(before: Iterable[Chunk], after: Iterable[Chunk]) -> tuple[list[Edit]
     edits += _reflowed(old, new)
     for one, other in [*_alike(old, new), *_in_place(old, new)]:
         is_material = not materiality.is_cosmetic(one.text, other.text) or _is_moved(one, other, kept)
-        edits.append(
-            _reworded(one, other).model_copy(update={"kind": "changed", "material": True} if is_material else {})
-        )
+        edits.append(_changed(one, other, old) if is_material else _reworded(one, other))
     edits += [*_removed(old), *_added(new)]
     edits.sort(key=lambda edit: not edit.material)
     is_cut = len(edits) > MAX_EDITS and edits[MAX_EDITS].material
@@ -131,6 +133,21 @@ def compare(before: Iterable[Chunk], after: Iterable[Chunk]) -> tuple[list[Edit]
 
 def _reworded(one: _Line, other: _Line) -> Edit:
     return Edit(kind="reworded", material=False, old=_side(one), new=_side(other), section=other.section)
+
+
+def _changed(one: _Line, other: _Line, old: Sequence[_Line]) -> Edit:
+    """A heading that only gains or loses a word, or a document's title, leaves what is under it as it was."""
+    is_narrowed = (one.words <= other.words or other.words <= one.words) and not _NEGATIVE.search(
+        f"{one.text} {other.text}"
+    )
+    is_renamed = one.statement.kind == Kind.HEADING and one.at and not is_narrowed
+    under = takewhile(lambda line: line.statement.kind != Kind.HEADING, old[one.at + 1 :]) if is_renamed else ()
+    beneath = [mark(line.text) for line in under]
+    return Edit(kind="changed", material=True, old=_side(one), new=_side(other), section=other.section, beneath=beneath)
+
+
+def mark(text: str) -> str:
+    return derived_id(text)[:12]
 
 
 def _free(lines: Sequence[_Line]) -> list[_Line]:
@@ -151,13 +168,14 @@ def _match(
 
 
 def _is_moved(one: _Line, other: _Line, kept: set[tuple[str, str]]) -> bool:
-    """From "Allowed" to "Forbidden", or an amount from one section to another. A renamed heading is no move."""
+    """From "Allowed" to "Forbidden", or from one section that stays to another. A renamed heading is no move."""
     if one.context == other.context:
         return False
     if len(_NEGATIVE.findall(" ".join(one.context))) != len(_NEGATIVE.findall(" ".join(other.context))):
         return True
     depends_on_place = one.statement.kind in _LISTED or any(map(str.isdigit, one.text))
-    return depends_on_place and (one.context in kept or other.context in kept) and not materiality.is_stamp(one.text)
+    ends = (one.context in kept, other.context in kept)
+    return (any(ends) if depends_on_place else all(ends)) and not materiality.is_stamp(one.text)
 
 
 def _windows(lines: Sequence[_Line]) -> Iterator[Sequence[_Line]]:

@@ -1,5 +1,6 @@
 """Whether a dependent still holds. It is worked out on every read, so it never waits for a job."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,10 @@ from tenants.scope import Scope, system_scope
 
 HIDDEN = "It relies on something that has changed in a document which you may not read."
 _MAX_NAMES = 8
+_ASIDE = re.compile(r"status|context|background|options|alternatives|references|links|history", re.I)
+_FIELD = re.compile(
+    r"(?:status|date|approv|decider|author|reviewer|super[sc]ede|replace|effective|scope)[\w -]{0,12}:", re.I
+)
 
 _edits: Recent[list[Edit]] = Recent(64)
 _of_the_graph: Recent[list["Reason"]] = Recent(2048)
@@ -95,7 +100,7 @@ class Checker:
         if dependent.is_withdrawn or self.deleted(basis.sources):
             found = [Reason(State.STALE, changes.WITHDRAWN)]
         else:
-            found = [*self._statements(basis.statements), *self._graph(basis)]
+            found = [*self._statements(basis.statements), *self._rewritten(basis.records), *self._graph(basis)]
             for id in basis.decisions:
                 found += self._decision(id, needs_authority=dependent.needs_authority)
         if dependent.state == RETIRED and not found:
@@ -137,13 +142,30 @@ class Checker:
             if fate := self.fate(held, is_listed=neighbours[held.source, held.part] > 1):
                 now = f"“{fate.current.quote}{fate.sequel}”" if fate.current else "It was removed."
                 if fate.is_extended:
-                    now = f"This was added to it: {now}"
+                    now = f"It must be read with: {now}"
                 elif fate.current and fate.current.quote == held.quote:
                     now = f"It was moved to {fate.current.where or 'another section'}, where it means something else."
                 elif fate.change.is_truncated:
                     now = "Too much of the document changed to say what became of it."
                 text = f"{held.path} said “{held.quote}” Now: {now}"
                 yield Reason(State.STALE, text, f"“{held.quote}”", now, held, fate.current, fate.change.uid)
+
+    def _rewritten(self, records: Sequence[Cited]) -> Iterator[Reason]:
+        """A record's own fields are left to `Authority`, and its background decides nothing."""
+        self._load(records)
+        for record in records:
+            for change, edits in self._later[record.source, record.version][::-1]:
+                texts = ((e, e.before or e.after or "") for e in edits if e.material and not _ASIDE.search(e.section))
+                if edit := next((e for e, text in texts if not _FIELD.match(text)), None):
+                    old, new = changes.source_of(change, before=True), changes.source_of(change)
+                    was, now = (f"“{text}”" if text else "" for text in (edit.before, edit.after))
+                    text = f"The decision in {record.path} was rewritten. {change.summary}"
+                    stale, current = (
+                        edit.old.cite(old) if edit.old else record,
+                        edit.new.cite(new) if edit.new else None,
+                    )
+                    yield Reason(State.STALE, text, was or f"“{record.quote}”", now or text, stale, current, change.uid)
+                    break
 
     def _graph(self, basis: Basis) -> list[Reason]:
         if not (basis.facts or basis.slots):

@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knowledge.evidence import Citation, Cited
-from knowledge.impact import changes, materiality
+from knowledge.impact import changes, diff, materiality
 from knowledge.impact.diff import Edit, Side
 from knowledge.models import Change
+from knowledge.search.terms import query_terms
 from knowledge.statements import sentence_spans
 
 _CLAUSE_NUMBER = re.compile(r"\(?(?:\d+(?:\.\d+)*|[a-z]|[ivx]+)[.)]? $")
+_ENDS_ALL = re.compile(
+    r"^status\W+(?:withdrawn|revoked|retired|obsolete|archived|cancelled|expired|super[sc]eded|suspended)"
+    r"|^\W*this (?:\w+ )?(?:policy|document|page|agreement|guide|procedure) "
+    r"(?:no longer applies|(?:is|has been|was) (?:withdrawn|revoked|retired|suspended|super[sc]eded|no longer))",
+    re.I,
+)
+_RESTRICTING = re.compile(r"\b(?:requires?|must|only|not|no longer|suspended|prohibited|banned|subject to)\b", re.I)
 _SHORTEST_CELL = 8
 
 
@@ -20,7 +28,8 @@ class Fate:
 
     change: Change
     current: Cited | None  # None if it was removed
-    is_extended: bool = False  # it stands, but `current` was added to it
+    is_extended: bool = False  # it stands, but `current` alters its meaning
+    heading: str | None = None  # that it stood under, where `current` is the one that replaced that
     sequel: str = ""  # what was written directly after `current` when that replaced it
 
 
@@ -57,17 +66,42 @@ def follow(held: Cited, later: Sequence[tuple[Change, Sequence[Edit]]], *, is_li
         elif hit:
             current = hit.new.cite(source) if hit.new else None
             fate = Fate(change, current, sequel=_sequel(current, edits)) if hit.material else fate
+        restored = fate.heading if fate else None
         if fate and fate.is_extended and fate.current:
-            if any(e.kind == "removed" and e.before == fate.current.quote for e in edits):
-                fate = None
+            fate = _still_qualified(held, fate, fate.current, change, edits)
         elif fate and (back := _restoring(held, edits)):
             current, fate = back.cite(source), None
-        for edit in edits if current and not fate else ():
-            is_list = is_listed or held.quote.endswith(":")
-            counts = edit.material and (is_list or not edit.is_item)
-            if counts and current and edit.new and edit.extends and _is_at(current, edit.extends, change.previous):
-                fate = Fate(change, edit.new.cite(source), is_extended=True)
+        for edit in (edit for edit in edits if edit.material) if current and not fate else ():
+            counts = is_listed or held.quote.endswith(":") or not edit.is_item
+            is_beside = counts and current and edit.extends and _is_at(current, edit.extends, change.previous)
+            is_above = current and diff.mark(current.quote) in edit.beneath and edit.after != restored
+            is_about_it = (
+                edit.new
+                and (edit.kind == "added" or _ENDS_ALL.search(edit.new.text))
+                and _qualifies(held, edit.new.text)
+            )
+            if edit.new and edit is not hit and (is_beside or is_above or is_about_it):
+                fate = Fate(change, edit.new.cite(source), is_extended=True, heading=edit.before if is_above else None)
     return fate
+
+
+def _qualifies(held: Cited, sentence: str) -> bool:
+    """It withdraws the whole document, or restricts the very thing that the statement is about."""
+    terms, own = query_terms(sentence), set(query_terms(held.quote))
+    is_same_subject = len(terms) > 1 and terms[0] in own and len(own.intersection(terms)) > 1 and " | " not in sentence
+    return bool(_ENDS_ALL.search(sentence) or (is_same_subject and _RESTRICTING.search(sentence)))
+
+
+def _still_qualified(held: Cited, fate: Fate, qualifier: Cited, change: Change, edits: Sequence[Edit]) -> Fate | None:
+    edit = next((edit for edit in edits if edit.before == qualifier.quote), None)
+    if edit is None:
+        return fate
+    is_lifted = edit.material and _ENDS_ALL.search(qualifier.quote) and not _ENDS_ALL.search(edit.after or "")
+    if edit.new is None or is_lifted or edit.after == fate.heading:
+        return None
+    return replace(
+        fate, change=change if edit.material else fate.change, current=edit.new.cite(changes.source_of(change))
+    )
 
 
 def _sequel(current: Cited | None, edits: Sequence[Edit]) -> str:

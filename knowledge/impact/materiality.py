@@ -11,22 +11,26 @@ from spellchecker import SpellChecker
 from knowledge.search.terms import fold
 
 _URL = re.compile(r"(?:https?://(?:www\.)?|\bwww\.)([\w.-]*\w)[^\s)>\]]*", re.I)
-_WORD = re.compile(r"(?:(?<!\S)[-−](?=\d))?\d+(?:[.,:]\d+)*|[^\W\d_]+(?:'[a-z]+)?|\S")
+_WORD = re.compile(r"[\w.+-]+@[\w.-]*\w|\b[Nn]o,|(?:(?<!\S)[-−](?=\d))?\d+(?:[.,:]\d+)*|[^\W\d_]+(?:'[a-z]+)?|\S")
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_DATA_UNIT = re.compile(r"[KMGT][Bb](?:ps)?")
+_SPELLED_TWICE = re.compile(r"\b[a-z]+(?:-[a-z]+)? \((\d+)\)", re.I)
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SAME = {word: str(n) for n, word in enumerate(_UNITS.split())} | {"&": "and", "percent": "%"}
 _SAME |= {word: str(10 * n) for n, word in enumerate(_TENS.split(), 2)}
 _ARTICLES = {"a", "an", "the"}
+_EVERYDAY = 1e-6
 _NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis", "de", "a", "no")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE_OR_NUMBER = rf"(?:[\W\d_]|v(?=\d)|(?<=\d)(?:st|nd|rd|th|t|z)|{_MONTH}|of|on|at|utc)*"
 _STAMP_NAME = (
     r"(?:(?:document|doc|policy) )?(?:version|revision|rev|edition)|(?:date )?last (?:updated|modified|revised|reviewed"
-    r"|edited)|updated|modified|revised|published|effective(?: date| from| as of)?|version effective date|copyright|©"
+    r"|edited)|updated|modified|revised|published|effective(?: date| from| as of)?|valid from"
+    r"|version effective date|copyright|©"
 )
-_STAMP = re.compile(rf"\W*(?:(?:{_STAMP_NAME}){_DATE_OR_NUMBER})+", re.I)
+_STAMP = re.compile(rf"\W*(?:(?:{_STAMP_NAME}|page|v(?=\d)){_DATE_OR_NUMBER})+(?:by(?: [\w.@'-]+){{1,3}})?", re.I)
 _VERSION_IN_HEADING = re.compile(r"[\s(,–-]+(?:v|version |rev\.? ?|revision )\d+(?:\.\d+)*\)?$", re.I)
 _LIST_BREAK = re.compile(r"\s*[,;]\s*(?:(?:and|or)\s+)?|\s+(?:and|or)\s+")
 _ORDER_MATTERS = re.compile(r"respective|order|\bthen\b|first|priorit|preced|sequence|\bnot\b|except", re.I)
@@ -34,8 +38,9 @@ _ORDER_MATTERS = re.compile(r"respective|order|\bthen\b|first|priorit|preced|seq
 
 def words(text: str) -> list[str]:
     """As written, without punctuation. Signs such as € and ≥ are words, and an address counts as its host."""
+    text = _SPELLED_TWICE.sub(lambda found: found[1] if plain(found[0].split()[0]) == found[1] else found[0], text)
     found = _WORD.findall(_URL.sub(r"\1", fold(text)).replace("’", "'"))
-    return [word for word in found if word[-1].isalnum() or word in "%&" or _is_sign(word)]
+    return [word for word in found if word[-1].isalnum() or word in ("%", "&", "No,", "no,") or _is_sign(word)]
 
 
 def _is_sign(character: str) -> bool:
@@ -43,6 +48,8 @@ def _is_sign(character: str) -> bool:
 
 
 def plain(word: str) -> str:
+    if _DATA_UNIT.fullmatch(word):  # bytes, or bits
+        return word
     word = word.casefold()
     return word.replace(",", "") if _THOUSANDS.fullmatch(word) else _SAME.get(word, word.replace("'", ""))
 
@@ -57,7 +64,7 @@ def _joined(plain_words: Sequence[str]) -> str:
 
 
 def is_stamp(text: str) -> bool:
-    return len(text) < 120 and any(map(str.isdigit, text)) and bool(_STAMP.fullmatch(text))
+    return len(text) < 120 and any(map(str.isdigit, text)) and bool(_STAMP.fullmatch(text.replace("_", " ")))
 
 
 def without_version(heading: str) -> str:
@@ -137,6 +144,11 @@ def _is_typo(before: str, after: str, sentence: Sequence[str]) -> bool:
     others = [word for word in sentence if word.isalpha() and word != old]
     if sum(word in dictionary for word in others) < 0.7 * len(others):
         return False  # another language, whose words the dictionary cannot judge
-    if before[0].isupper():  # it may be a name, so only a mending counts
-        return old not in dictionary and new in dictionary and old[0] == new[0]
+    if before[0].isupper():  # a name, unless it only opens the sentence and was mended to an everyday word
+        return (
+            sentence[0] == old
+            and old not in dictionary
+            and dictionary.word_usage_frequency(new) > _EVERYDAY
+            and len(old) > 4
+        )
     return (old in dictionary) != (new in dictionary)

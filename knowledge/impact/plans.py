@@ -88,7 +88,7 @@ def save(
 
 
 def _store(view: View, plan: Plan, basis: Basis, parents: Sequence[Dependent] = ()) -> Plan:
-    basis |= Basis(decisions=tuple(plan.decisions))
+    basis |= authority.resting_on(view, plan.decisions)
     dependents.save(
         view, Dependent(id=plan.id, kind=Kind.PLAN, owner=plan.owner, keeper=plan.owner, basis=basis), parents
     )

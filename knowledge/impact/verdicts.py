@@ -163,31 +163,42 @@ class Assessment:
 
     def focus(self, rule: Rule) -> Focus:
         change, known = self.change, directory(self.after)
-        focus = Focus(timezone.localdate(), effective=change.effective_at.date())
+        is_listed = any(re.search(r"(?i)sub.?processor", str(one)) for one in (change.path, *change.edits))
+        focus = Focus(
+            timezone.localdate(),
+            added=frozenset(self._added(is_listed)),
+            announced=change.created_at.date() if change.created_at else None,
+            effective=change.effective_at.date(),
+            is_listed=is_listed,
+        )
+        # A change that only moves some vendors, or retires some services, is judged for those alone.
         stated = [fact for fact in changes.facts_of(change) if stored_as(fact.predicate) in PREDICATES]
-        if rule.is_about_an_event:
-            is_listed = any(re.search(r"(?i)sub.?processor", str(one)) for one in (change.path, *change.edits))
-            announced = change.created_at.date() if change.created_at else focus.today
-            return replace(focus, added=frozenset(self._added(is_listed)), announced=announced, is_listed=is_listed)
-        own = [fact for fact in stated if fact.predicate in rule.about and fact.predicate != "ALLOWS"]
-        if own and (rule.name != "residency" or len(own) == len(stated)):
-            ids = (fact.subject_id if fact.predicate == "PROCESSES_IN" else fact.object_id for fact in own)
-            return replace(focus, causes=frozenset(filter(None, map(known.get, ids))))
+        ends = {"PROCESSES_IN": "subject_id", "DEPRECATES": "object_id"}
+        if (
+            stated
+            and all(fact.predicate in rule.about & ends.keys() for fact in stated)
+            and not self._binds_a_customer()
+        ):
+            causes = (known.get(getattr(fact, ends[fact.predicate])) for fact in stated)
+            return replace(focus, causes=frozenset(filter(None, causes)))
         return focus
 
+    def _binds_a_customer(self) -> bool:
+        papers, facts = directory(self.after).records.get(self.change.source, ()), world(self.after)
+        return any(fact.object in papers for one in facts.customers for fact in facts.of(one, "BOUND_BY"))
+
     def _added(self, is_listed: bool) -> Iterator[Entity]:
-        """Vendors that a new version puts on a list of sub-processors, or on a path that had none."""
+        """Vendors that a new version puts on a list of sub-processors, or that it is the first to bring into use."""
         if self.change.kind != Change.Kind.VERSION or self.before is None:
             return
         known, earlier = directory(self.after), directory(self.before)
         if is_listed:
             yield from filter(None, map(known.get, self.change.vendors))
-        if any(fact.added and stored_as(fact.predicate) == "DEPENDS_ON" for fact in changes.facts_of(self.change)):
-            now, then = world(self.after), world(self.before)
+        links = (f for f in changes.facts_of(self.change) if f.added and stored_as(f.predicate) == "DEPENDS_ON")
+        if vendors := [one for fact in links if (one := known.get(fact.object_id)) and one.kind == "vendor"]:
+            then = world(self.before)
             in_use = {one for customer in then.customers for one in then.reached(customer)}
-            for customer in now.customers:
-                vendors = (one for one in now.reached(customer) if one.kind == "vendor")
-                yield from (one for one in vendors if earlier.get(one.id) not in in_use)
+            yield from (one for one in vendors if earlier.get(one.id) not in in_use)
 
     def verdicts(self, known_breaches: Collection[tuple[str, str, str]] = ()) -> list[Verdict]:
         """Of the rules that it bears on. With no graph from before, `known_breaches` tell which are not new."""
@@ -222,7 +233,9 @@ class Assessment:
         earlier, known = directory(self.before), directory(self.after)
         causes = frozenset(filter(None, (earlier.get(one.id) for one in focus.causes)))
         findings = (
-            rule.evaluate(world(self.before), replace(focus, causes=causes)) if causes or not focus.causes else ()
+            rule.evaluate(world(self.before), replace(focus, causes=causes, added=frozenset()))
+            if causes or not focus.causes
+            else ()
         )
 
         def now(id: str) -> str:

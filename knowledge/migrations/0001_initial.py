@@ -110,6 +110,7 @@ class Migration(migrations.Migration):
                 ("facts", models.JSONField(default=list)),
                 ("nodes", models.JSONField(default=list)),
                 ("vendors", models.JSONField(default=list)),
+                ("withdrawn", models.JSONField(default=list)),
                 ("reference", models.CharField(blank=True, max_length=300)),
                 ("effective_at", models.DateTimeField()),
                 (

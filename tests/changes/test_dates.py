@@ -86,6 +86,18 @@ def test_a_later_version_overtakes_one_that_waits(owner, days_pass):
     assert [change["state"] for change in owner.listed("changes")] == ["in_force", "overtaken"]
 
 
+def test_a_change_may_announce_its_own_date_and_be_postponed(owner):
+    def version(days):
+        return owner.upload("dpa.md", f"# Cirrus DPA\n\nValid from: {in_days(days)}\n\nCirrus stores data in India.")
+
+    owner.upload("dpa.md", "# Cirrus DPA\n\nCirrus stores data in Spain.")
+    assert version(10)["scheduled"] and version(40)["scheduled"]
+    assert [change["state"] for change in owner.listed("changes")] == ["scheduled", "overtaken"]
+    assert owner.ask(f"Where will Cirrus process data on {in_days(20)}?")["entities"] == ["Spain"]
+    later = f"# Cirrus DPA\n\nCirrus stores data in Spain. From {in_days(5)}, Cirrus will also store data in Peru."
+    assert owner.upload("dpa.md", later)["effective_at"].startswith(in_days(5))
+
+
 def test_a_new_sub_processor_is_held_against_each_notice_period(owner):
     listed = "# Sub-processors\n\n| Sub-processor | Location |\n|---|---|\n| Mailwing | Ireland |\n"
     owner.upload_all(PLAIN.files() | {"subprocessors.md": listed})
@@ -94,6 +106,7 @@ def test_a_new_sub_processor_is_held_against_each_notice_period(owner):
     assert "Postbird" in report["change"]["summary"]
     late = {PLAIN.bank: "impacted", PLAIN.town: "impacted", PLAIN.insurer: "allowed", PLAIN.shop: "allowed"}
     assert verdicts(report, "subprocessor_notice") == late
+    assert set(verdicts(report).values()) == {"unknown"}
     assert cases(owner) == [(PLAIN.bank, None), (PLAIN.town, None)]
     assert {one["notice_by"] for one in owner.listed("cases")} == {in_days(45 - 60), in_days(45 - 90)}
     case = owner.post(f"cases/{owner.listed('cases')[0]['id']}/approve", remediation="Notice was sent by post.")

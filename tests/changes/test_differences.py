@@ -48,6 +48,14 @@ def edits(before, after):
             "## Gold\n\nReplies take 2 hours.\n\n## Tin\n\nReplies take 8 hours.",
             "## Gold\n\nReplies take 8 hours.\n\n## Tin\n\nReplies take 2 hours.",
         ),
+        ("## Dogs?\n\nYes.\n\n## Smoking?\n\nNo.", "## Dogs?\n\nNo.\n\n## Smoking?\n\nYes."),
+        ("Dogs allowed?\n\nYes.\n\nSmoking allowed?\n\nNo.", "Dogs allowed?\n\nNo.\n\nSmoking allowed?\n\nYes."),
+        ("- [x] Deploys on Fridays", "- [ ] Deploys on Fridays"),
+        ("Trips are approved by Anke.", "Trips are approved by Anne."),
+        ("Lyft is our taxi firm.", "Lift is our taxi firm."),
+        ("No refunds are given.", "No, refunds are given."),
+        ("The limit is 5 MB.", "The limit is 5 Mb."),
+        ("Write to billing@acme.example now.", "Write to biling@acme.example now."),
         ("Date: 2026-01-05", "Date: 2026-02-05"),
         ("Version 2 of the API is required.", "Version 3 of the API is required."),
         ("Der Vertrag wird nie verlängert.", "Der Vertrag wird die verlängert."),
@@ -73,6 +81,14 @@ def test_amounts_periods_names_regions_negations_and_obligations_are_material(be
         ("Version 1.2\n\nRule.", "Version 1.3\n\nRule."),
         ("Rule.", "Version: 2 | Effective date: 2026-01-01\n\nRule."),
         ("Each sub-processor gets thirty days, up to $5,000.", "Each **subprocessor** gets 30 days, up to $5000."),
+        ("v1.2\n\nRule.", "v1.3\n\nRule."),
+        ("last_updated: 2025-01-01\n\nRule.", "last_updated: 2025-06-01\n\nRule."),
+        (
+            "Version 1.2, last updated 3 May 2025 by Jane\n\nRule.",
+            "Version 1.3, last updated 1 June 2025 by Bo\n\nRule.",
+        ),
+        ("We give thirty (30) days.", "We give 30 days."),
+        ("Reciepts are needed.", "Receipts are needed."),
         ("7.2 Data stays here.", "8.2 Data stays here."),
         ("| A | B |\n|-|-|\n| x | 1 |\n| y | 2 |", "| B | A |\n|-|-|\n| 2 | y |\n| 1 | x |"),
     ],
@@ -108,12 +124,23 @@ def test_a_restored_statement_holds_again_and_its_reader_hears_so(owner, teammat
     assert state(teammate, told["id"]) == "fresh" and "holds again" in teammate.listed("inbox")[0]["text"]
 
 
-def test_an_added_exception_makes_the_sentence_before_it_stale(owner, teammate):
-    owner.upload("travel.md", POLICY.format(HOTELS, 20))
-    told = teammate.ask("How much is covered for hotels?")
-    owner.upload("travel.md", POLICY.format(f"{HOTELS} However, contractors get nothing.", 20))
-    [reason] = teammate.tool("check_fresh", id=told["id"])["reasons"]
-    assert reason["current"]["quote"] == "However, contractors get nothing."
+def test_a_statement_that_stays_is_stale_while_another_alters_its_meaning(owner):
+    page = "# Travel\n\n{head}\n\n## {heading}\n\n" + HOTELS + "{beside}\n\n## Other\n\nBe kind.{far}\n"
+    plain = {"head": "Status: Active", "heading": "Paid by us", "beside": "", "far": ""}
+    owner.upload("travel.md", page.format(**plain))
+    rule = owner.tool("register_dependent", kind="rule", name="Hotels", quotes=[{"path": "travel.md", "quote": HOTELS}])
+    for changed, expected in [
+        ({"beside": " However, contractors get nothing."}, "stale"),
+        ({"beside": " Taxis are not covered at night."}, "fresh"),
+        ({"far": " Hotels over two nights require approval."}, "stale"),
+        ({"head": "Status: Withdrawn"}, "stale"),
+        ({"heading": "Paid by us abroad"}, "fresh"),
+        ({"heading": "At your own cost"}, "stale"),
+    ]:
+        owner.upload("travel.md", page.format(**plain | changed))
+        assert state(owner, rule["id"]) == expected, changed
+        owner.upload("travel.md", page.format(**plain))
+        assert state(owner, rule["id"]) == "fresh", changed
 
 
 def test_a_fact_outlives_an_edit_to_another_cell_of_its_row(owner):

@@ -4,7 +4,7 @@ import pytest
 from django.core import mail
 
 from infra.jobs import worker
-from tests.changes.company import PLAIN, impact, state
+from tests.changes.company import PLAIN, WITH_THE_US, impact, state
 from tests.people import error_of, settle
 
 OLD, NEW = (f"# Travel\n\nHotels are covered up to ${amount} a night.\n" for amount in (200, 90))
@@ -161,3 +161,43 @@ def test_a_decision_without_authority_grounds_no_action_until_an_admin_lists_its
     assert teammate.request("POST", "tools/set_person", {"person": PLAIN.stranger, "approver": True}).status_code == 403
     owner.tool("set_person", person=PLAIN.stranger, approver=True)
     assert outcome()["state"] == "done"
+
+
+def test_a_verdict_that_was_told_goes_stale_with_the_contract_behind_it(owner):
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US)})
+    bank, shop, town = (owner.ask(f"Is {name} in breach?")["id"] for name in (PLAIN.bank, PLAIN.shop, PLAIN.town))
+    owner.upload(PLAIN.contract_path(PLAIN.bank), PLAIN.contract(PLAIN.bank, "the EU or the US", 60))
+    assert [state(owner, id) for id in (bank, shop, town)] == ["stale", "fresh", "fresh"]
+    owner.upload(PLAIN.contract_path(PLAIN.shop), PLAIN.contract(PLAIN.shop, "the EU", 14))
+    owner.upload("more.csv", "Service,Depends on\ncold-store,Cirrus\n")
+    assert [state(owner, id) for id in (shop, town)] == ["stale", "stale"]
+
+
+def test_only_a_memory_on_the_same_subject_is_refreshed_and_it_keeps_the_rest(owner):
+    rule = "{} claims must be submitted within {} days"
+    owner.upload_all({"a.md": f"{rule.format('Expense', 30)}.", "b.md": f"{rule.format('Insurance', 30)}."})
+    others = f"{rule.format('Insurance', 30)}."
+    for text in (others, f"Tell Priya that {rule.format('expense', 30)}, and that her cost centre is 4411."):
+        owner.tool("remember", text=text)
+    report = impact(owner, owner.upload("a.md", f"{rule.format('Expense', 14)}."))
+    assert [one["kind"] for one in report["holders"]] == ["memory"]
+    current = {one["text"] for one in owner.listed("memories") if one["state"] == "current"}
+    assert current == {others, f"Tell Priya that {rule.format('expense', 14)}, and that her cost centre is 4411."}
+
+
+def test_a_fact_whose_document_was_deleted_is_stale(owner):
+    document = owner.upload("a.csv", "Service,Owner\nweb-shop,Retail\n")
+    [fact] = owner.tool("find_facts")
+    owner.delete(document)
+    assert state(owner, fact["id"]) == "stale"
+
+
+def test_a_decision_that_is_rewritten_in_place_marks_its_plans_for_review(owner):
+    record = PLAIN.decision(1, "Mailwing")
+    owner.upload_all(PLAIN.files() | {"adr/0001.md": record})
+    plan = owner.tool("save_plan", title="Retries", work=PLAIN.system)
+    owner.upload("adr/0001.md", record + "\n## Context\n\nPaper was slow.\n")
+    assert state(owner, plan["id"]) == "fresh"
+    owner.upload("adr/0001.md", PLAIN.decision(1, "Postbird"))
+    assert owner.tool("inspect_plan", id=plan["id"])["status"] == "review"
+    assert owner.tool("accept_plan", id=plan["id"])["status"] == "current"

@@ -115,3 +115,27 @@ def test_questions_that_only_sound_like_those_about_changes_are_answered_from_th
     for question in ("Is it a violation to accept gifts?", "Who should handle a burst pipe?"):
         assert {citation["path"] for citation in owner.ask(question)["citations"]} == {"conduct.md"}
     assert len(owner.ask("Which customers are in breach of their contracts?")["entities"]) == 2
+
+
+def test_the_questions_may_be_put_in_many_ways(owner):
+    owner.upload_all(PLAIN.files())
+    owner.upload(PLAIN.dpa_path, PLAIN.dpa(WITH_THE_US))
+    in_breach = [PLAIN.bank, PLAIN.insurer]
+    for question, expected in {
+        "Which customers are impacted by Cirrus processing data in the US?": in_breach,
+        "What is the impact of the Cirrus DPA change?": in_breach,
+        "Which accounts are affected by the latest Cirrus DPA?": in_breach,
+        "Tell me which customers are affected by the new DPA": in_breach,
+        "Show me the customers in breach": in_breach,
+        "Which contracts are breached by the Cirrus update?": in_breach,
+        "What did the DPA change break?": in_breach,
+        "Which customers do we need to notify?": in_breach,
+        f"Explain why {PLAIN.bank} is in breach.": [PLAIN.bank],
+        f"Why not {PLAIN.shop}?": [PLAIN.shop],
+        f"Is {PLAIN.town} safe?": [PLAIN.town],
+        f"Who is the {PLAIN.bank} case assigned to?": [PLAIN.lead],
+        "Who owns the affected system?": [PLAIN.lead],
+    }.items():
+        assert owner.ask(question)["entities"] == expected, question
+    assert PLAIN.shop in owner.ask("Which customers are affected if Cirrus fails?")["entities"]
+    assert "Before: “The Processor may" in owner.ask("Where did Cirrus process data before the change?")["text"]

@@ -12,9 +12,9 @@ from knowledge.impact.rules.world import World
 def subprocessor_notice(world: World, focus: Focus) -> Iterator[Finding]:
     """The time between learning of a new sub-processor and its start, against each customer's notice period."""
     added = sorted(focus.added, key=lambda one: one.name)
-    used = {fact.object for fact in world.facts if fact.predicate in ("DEPENDS_ON", "USES", "POWERED_BY")}
+    general = world.unused(added) if focus.is_listed else []
     for customer in world.customers if added else ():
-        concerned = [one for one in added if one in world.reached(customer) or (focus.is_listed and one not in used)]
+        concerned = [one for one in added if one in world.reached(customer) or one in general]
         findings = [_judge(world, focus, customer, vendor) for vendor in concerned]
         yield from worst(findings or [unreached(world, customer, added)])
 

@@ -6,10 +6,10 @@ from knowledge import regions
 from knowledge.graph.directory import Entity
 from knowledge.impact.dependents import Severity
 from knowledge.impact.rules.registry import Finding, Focus, Outcome, listing, rule, unreached, worst
-from knowledge.impact.rules.world import World
+from knowledge.impact.rules.world import Residency, World
 
 
-@rule("residency", about=["PROCESSES_IN", "ALLOWS"])
+@rule("residency", about=["PROCESSES_IN", "ALLOWS", "FORBIDS"])
 def residency(world: World, focus: Focus) -> Iterator[Finding]:
     """A vendor's regions, minus those that the customer's contract allows, along a dependency path."""
     located = {fact.subject for fact in world.facts if fact.predicate == "PROCESSES_IN"}
@@ -20,6 +20,9 @@ def residency(world: World, focus: Focus) -> Iterator[Finding]:
         else:
             vendors = [one for one in reached if one in located or one.kind == "vendor"]
         findings = [_judge(world, focus, customer, vendor) for vendor in vendors]
+        for vendor in world.unused(focus.added) if focus.is_listed else ():
+            said = f"{vendor.name} is listed as a sub-processor, but no document says which systems use it."
+            findings.append(Finding(customer, Outcome.UNKNOWN, said, vendor))
         if not findings or world.is_cut_off(customer):
             findings.append(unreached(world, customer, sorted(focus.causes or located, key=lambda one: one.name)))
         yield from worst(findings)
@@ -37,31 +40,43 @@ def _judge(world: World, focus: Focus, customer: Entity, vendor: Entity) -> Find
         said = f"{reaches}, but no clause was found on where its data may be."
         return Finding(customer, Outcome.UNKNOWN, said, vendor, routes, quotes=[places[0].supports[0].citation])
     for limit in limits:  # every contract must be kept
-        allowed = [fact.object for fact in limit.allows]
-        if outside := [f for f in places if not any(regions.contains(one.name, f.object.name) for one in allowed)]:
+        if outside := [fact for fact in places if not _permits(limit, fact.object.name)]:
             where, period = listing(fact.object for fact in outside), world.notice_period(customer)
             system = routes[0][-1].other(vendor)
             return Finding(
                 customer,
                 Outcome.IMPACTED,
-                f"{reaches}, which processes data in {where}. Its contract allows only {listing(allowed)}.",
+                f"{reaches}, which processes data in {where}. Its contract {_terms(limit)}.",
                 vendor,
                 routes,
-                [*limit.chain, *limit.allows],
+                [*limit.chain, *limit.allows, *limit.forbids],
                 outside,
                 [period.said.citation] if period else [],
                 Severity.CRITICAL,
                 (focus.effective or focus.today) - period.length if period else None,
                 [
-                    f"Keep the data of {customer.name} in {listing(allowed)}: pin the region at {vendor.name}, or route"
+                    f"Keep the data of {customer.name} out of {where}: pin the region at {vendor.name}, or route"
                     f" {'its work' if system is customer else system.name} elsewhere.",
                     f"Ask {vendor.name} whether any of that data has been in {where}.",
                     f"Tell {customer.name}, or get its written consent to {where}.",
                 ],
                 extent=frozenset(fact.object.name for fact in outside),
             )
-    terms = [fact for limit in limits for fact in (*limit.chain, *limit.allows)]
+    terms = [fact for limit in limits for fact in (*limit.chain, *limit.allows, *limit.forbids)]
     said = f"{reaches}, in {listing(fact.object for fact in places)}, which its contract allows."
     return Finding(
         customer, Outcome.ALLOWED, said, vendor, routes, terms, quotes=[f.supports[0].citation for f in places]
     )
+
+
+def _permits(limit: Residency, place: str) -> bool:
+    """A vendor that says "the Americas" may well be in a forbidden US."""
+    is_allowed = not limit.allows or any(regions.contains(fact.object.name, place) for fact in limit.allows)
+    bans = (fact.object.name for fact in limit.forbids)
+    return is_allowed and not any(regions.contains(ban, place) or regions.contains(place, ban) for ban in bans)
+
+
+def _terms(limit: Residency) -> str:
+    allowed = [fact.object for fact in limit.allows if fact.object.name != regions.WORLD]
+    said = [f"allows only {listing(allowed)}"] if allowed else []
+    return " and ".join(said + ([f"forbids {listing(fact.object for fact in limit.forbids)}"] if limit.forbids else []))

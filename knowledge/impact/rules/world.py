@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
@@ -18,7 +18,17 @@ from knowledge.graph.facts import Attribute, Fact, Profile
 from knowledge.schema import View
 from knowledge.vocabulary import Family, stored_as
 
-PREDICATES = ("DEPENDS_ON", "PROVIDES", "PROCESSES_IN", "BOUND_BY", "HAS_CLAUSE", "IMPOSES", "ALLOWS", "DEPRECATES")
+PREDICATES = (
+    "DEPENDS_ON",
+    "PROVIDES",
+    "PROCESSES_IN",
+    "BOUND_BY",
+    "HAS_CLAUSE",
+    "IMPOSES",
+    "ALLOWS",
+    "FORBIDS",
+    "DEPRECATES",
+)
 _RETIRED = re.compile(r"\W*(?:deprecated|retired|decommissioned|sunset|shut down|end.of.life|eol|discontinued)", re.I)
 _PERIOD = re.compile(r"(\d{1,4})\W*(business |working )?(?:calendar )?(day|week|month)?", re.I)
 
@@ -27,10 +37,11 @@ Chain = Sequence[Fact]
 
 @dataclass(frozen=True)
 class Residency:
-    """One list of the regions that a contract allows."""
+    """What one contract says of regions. If it only forbids, it allows the rest."""
 
     chain: Chain  # from the customer to the obligation
     allows: Sequence[Fact]
+    forbids: Sequence[Fact] = ()
 
 
 @dataclass(frozen=True)
@@ -90,6 +101,10 @@ class World:
             self._walks[origin] = found, len(found) >= self.limit
         return self._walks[origin][0]
 
+    def unused(self, vendors: Iterable[Entity]) -> list[Entity]:
+        used = {fact.object for fact in self.facts if stored_as(fact.predicate) == "DEPENDS_ON"}
+        return sorted(set(vendors) - used, key=lambda one: one.name)
+
     def is_cut_off(self, origin: Entity) -> bool:
         self.reached(origin)
         return self._walks[origin][1]
@@ -117,22 +132,45 @@ class World:
         return found
 
     def residencies(self, customer: Entity) -> list[Residency]:
-        return [
-            Residency(chain, allows)
-            for one, chain in self.terms(customer).items()
-            if (allows := self.of(one, "ALLOWS"))
-        ]
+        terms = self.terms(customer)
+        found = {
+            one: Residency(chain, allows, self.of(one, "FORBIDS"))
+            for one, chain in terms.items()
+            if (allows := self.of(one, "ALLOWS") or self._promised(one)) or self.of(one, "FORBIDS")
+        }
+        added = {one: found.pop(one) for one in list(found) if self._detail(one, "amends") == "extends"}
+        more = [fact for one in added.values() for fact in one.allows]
+        standing = [found[one] for one in self._unamended(found)]
+        return [replace(one, allows=[*one.allows, *more]) for one in standing] or list(added.values())
+
+    def _promised(self, contract: Entity) -> list[Fact]:
+        """A customer's own processing agreement says where its processor keeps the data, which is what it allows."""
+        sources = {use.source for use in contract.uses} if contract.kind == "contract" else set()
+        places = (fact for fact in self.facts if fact.predicate == "PROCESSES_IN") if sources else ()
+        return [f for f in places if any(s.method == "contract" and s.source.number in sources for s in f.supports)]
+
+    def _detail(self, entity: Entity, name: str) -> str | None:
+        return profile.value(name) if (profile := self.profiles.get(entity)) else None
+
+    def _unamended(self, obligations: Collection[Entity]) -> list[Entity]:
+        """The amendment with the highest number, if one replaces the others."""
+        amendments = [one for one in obligations if self._detail(one, "amends") == "replaces"]
+        amendments.sort(key=lambda one: [int(number) for number in re.findall(r"\d+", one.name)])
+        return amendments[-1:] or list(obligations)
 
     def notice_period(self, customer: Entity) -> NoticePeriod | None:
         """The longest that is due before a change of sub-processor."""
-        periods = [
-            NoticePeriod(chain, said)
-            for one, chain in self.terms(customer).items()
-            if (profile := self.profiles.get(one))
-            for said in profile.attributes.get("notice", ())
-            if re.search(r"sub.?(?:processor|contract)", said.citation.quote, re.I) and _PERIOD.search(said.value)
-        ]
-        return max(periods, key=lambda one: one.length, default=None)
+        terms, found = self.terms(customer), defaultdict(list)
+        for one, chain in terms.items():
+            for said in self.profiles[one].attributes.get("notice", ()) if one in self.profiles else ():
+                about = self._detail(one, "type") or said.citation.quote  # a table has no clause to say what it is for
+                if re.search(r"sub.?processor", about, re.I) and _PERIOD.search(said.value):
+                    found[one].append(NoticePeriod(chain, said))
+        return max(
+            (period for one in self._unamended(found) for period in found[one]),
+            key=lambda one: one.length,
+            default=None,
+        )
 
     def without(self, entity: Entity) -> "World":
         return replace(self, retired={**self.retired, entity: Retirement("would be removed")})
@@ -147,7 +185,7 @@ def world(view: View) -> World:
 
 def has_limits(view: View) -> bool:
     """Whether anything could be breached. Most bulk loads have nothing of the kind, and so never load a world."""
-    limits = ["ALLOWS", "DEPRECATES", "PROCESSES_IN"]
+    limits = ["ALLOWS", "FORBIDS", "DEPRECATES", "PROCESSES_IN"]
     return facts.any_of(view, limits) or facts.any_detail(
         view, "status", ["service", "system", "api", "product", "vendor"]
     )

@@ -1,0 +1,211 @@
+"""A contract's clauses on where data may go, and on how much notice is due."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ingestion.extraction import values
+from ingestion.extraction.columns import meaning
+from ingestion.extraction.page import Entry, Page
+from knowledge import regions
+from knowledge.claims import Name, Quote, Standing
+from knowledge.statements import Kind, Statement
+
+_PLACING = re.compile(
+    r"\b(?:process|stor|host|transfer|remain|resid|stay|leave|kept|keep|held|hold|located|replicat|backed up|access)\w*"
+    r"|\b(?:regions?|locations?|countries|data ?cent(?:re|er)s?)\b",
+    re.I,
+)
+_DATA = re.compile(r"\bdata|information|content|records|back-?ups?|regions?|locations?", re.I)
+_OWN_DATA = re.compile(
+    r"\b(?:its|their|our) own\b|\b(?:billing|invoicing|business contact) (?:records|data|details)", re.I
+)
+_CUSTOMERS_DATA = re.compile(
+    r"\b(?:customer|client|personal|covered|your)(?:['’]s)? (?:data|content|information)", re.I
+)
+_NEGATIVE = re.compile(r"\b(?:not|never|no|neither)\b|n['’]t|prohibit|forbid|exclud", re.I)
+_OUTSIDE = re.compile(r"\b(?:outside|leave|out of|other than|except|beyond)\b", re.I)
+_EXCLUDING = re.compile(
+    r"[,;(] *(?:but |and )?(?:(?:shall|must|will|may) )?(?:not|never|no|excluding|except)\b"
+    r"|\b(?:but|and) (?:\w+ )?(?:not|never)\b|\b(?:except|excluding|other than)\b",
+    re.I,
+)
+_ANYWHERE = re.compile(
+    r"\banywhere\b(?! (?:with)?in (?!the world))|\bworldwide\b|\bglobally\b"
+    r"|\bany (?:other )?(?:region|country|location|jurisdiction)\b(?! (?:with)?in\b| outside| listed| of the)",
+    re.I,
+)
+# A law is no place, though its name may hold one.
+_LAW = re.compile(
+    r"\b(?:in accordance with|in compliance with|subject to|as required by|pursuant to|under)\b[^,;]{0,60}?"
+    r"\b(?:laws?|regulations?|legislation)\b(?: of (?:the )?(?:[A-Z]\w+ ?(?:and )?)+)?"
+    r"|(?:Regulation|Directive) \(E[UC]\)|\b(?:EU|UK|US|Swiss)(?:[-–/ ](?:EU|US|U\.S\.))? "
+    r"(?:GDPR|law|Standard Contractual|Data Privacy Framework|Privacy Shield|Commission)"
+)
+_NOT_THE_DATA = re.compile(
+    r"\b(?:laws?|courts?|incorporated|registered|regulation|dollars|plans? to|intends? to|considering|previously"
+    r"|formerly)\b",
+    re.I,
+)
+_PLACES_HEADING = re.compile(
+    r"residency|\bregions?\b|data ?cent|(?:processing|hosting|storage|data|approved|permitted|allowed) locations?", re.I
+)
+_REFUSED = re.compile(r"no|not (?:permitted|allowed|approved)|prohibited|forbidden|✗|✘|false", re.I)
+_DEFINITION = re.compile(r"\W*(?:The )?[“\"']?([A-Z][\w ]{2,40}?)[”\"']? (?:means|shall mean)\b")
+_SCHEDULE = re.compile(r"\b((?:Schedule|Annex|Appendix|Exhibit) [A-Z\d]+)\b")
+_SUB_PROCESSOR = re.compile(r"sub.?processor|subcontract", re.I)
+_NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "six": 6, "seven": 7, "ten": 10, "fourteen": 14, "fifteen": 15}
+_NUMBERS |= {"twenty": 20, "thirty": 30, "forty-five": 45, "sixty": 60, "ninety": 90}
+_PERIOD = re.compile(
+    rf"\b(\d+|{'|'.join(_NUMBERS)})\)?[ -](?:\(\d+\) )?((?:business |working |calendar )?(?:day|week|month))s?\b", re.I
+)
+_AHEAD = re.compile(
+    r"['’ s]*(?:(?!of an? |of the |of such )\w+ ){0,2}?(?:before|prior|in advance|advance|ahead|(?:written )?notice)",
+    re.I,
+)
+_REPLACING = re.compile(r"\b(?:replaced|replaces|amended to read|deleted|superseded|supersedes|restated)\b", re.I)
+
+Place = tuple[str, Quote]
+
+
+class Clauses:
+    """On a vendor's paper, places are where it processes data. On a customer's, they are what is allowed."""
+
+    def __init__(self, page: Page, contract: Name, processor: Name | None) -> None:
+        self._page, self._contract, self._processor = page, contract, processor
+        self._terms: dict[str, list[Place]] = {}
+        self._amends = ""
+        if re.search(r"amendment|variation", page.title, re.I):
+            self._amends = "replaces" if any(_REPLACING.search(e.block.text) for e in page.entries) else "extends"
+
+    def read(self) -> None:
+        entries = self._page.entries
+        for statement in (one for entry in entries for one in entry.statements):
+            if (term := _DEFINITION.match(statement.text)) and (
+                named := regions.mentioned(_LAW.sub("", statement.text))
+            ):
+                self._terms[term[1]] = [(name, self._page.quote(statement)) for name in named]
+        for at, entry in enumerate(entries):
+            is_listed_vendor = (
+                re.search(r"sub.?processors?$", entry.heading, re.I) and entry.block.kind != Kind.PARAGRAPH
+            )
+            for statement in () if entry.block.kind == Kind.HEADING else entry.statements:
+                self._notice(entry, statement)
+                if is_listed_vendor:
+                    continue
+                if entry.block.kind == Kind.ROW or _is_bare_place(entry):
+                    self._in_a_list_of_places(entry, statement)
+                elif not _DEFINITION.match(statement.text) or _PLACES_HEADING.search(statement.text.split(" mean")[0]):
+                    self._places(statement, entries[at + 1 : at + 60])
+
+    def _obligation(self, statement: Statement, about: str) -> Name:
+        page, contract, quote = self._page, self._contract, self._page.quote(statement)
+        number = statement.location.clause
+        label = f"{contract.text}, clause {number}" if number else f"{contract.text}, {about} clause"
+        clause = Name("clause", label, f"{contract.key}#{number or about}", Standing.DECLARED)
+        title = f"{about.capitalize()} under {contract.text}"
+        obligation = Name("obligation", title, f"{contract.key}#{about}#", Standing.DECLARED)
+        page.claim(contract, "HAS_CLAUSE", clause, quote, "contract")
+        page.claim(clause, "IMPOSES", obligation, quote, "contract")
+        page.detail(obligation, "type", about, quote)
+        if self._amends:
+            page.detail(obligation, "amends", self._amends, quote)
+        return obligation
+
+    def _notice(self, entry: Entry, statement: Statement) -> None:
+        text = statement.text
+        if not re.search(r"notice|notif|inform|in advance", text, re.I):
+            return
+        periods = list(_PERIOD.finditer(text))
+        ahead = [one for one in periods if _AHEAD.match(text, one.end())]
+        # "Within ten days of" is time to respond, or to tell afterwards.
+        plain = [one for one in periods if not re.search(r"within (?:\w+ \()?$", text[: one.start()], re.I)]
+        before = entry.block.text[: statement.start - entry.start]
+        is_about_vendors = _SUB_PROCESSOR.search(f"{entry.heading} {before} {text}") and (ahead or plain)
+        if period := next(iter(ahead or plain or periods), None):
+            amount = _NUMBERS.get(period[1].lower(), period[1])
+            value = f"{amount} {period[2].lower()}{'s' * (str(amount) != '1')}"
+            obligation = self._obligation(statement, "sub-processor notice" if is_about_vendors else "notice")
+            self._page.detail(obligation, "notice", value, self._page.quote(statement))
+
+    def _in_a_list_of_places(self, entry: Entry, statement: Statement) -> None:
+        """A row or a bare item, where its heading, its column or its own label says what the places are."""
+        cells = entry.block.cells
+        if any((found := meaning(cell.column)) and found.role in ("vendor", "customer") for cell in cells):
+            return
+        labels = [entry.heading, *(cell.column for cell in cells), *(cell.value for cell in cells[:1])]
+        if any(map(_PLACES_HEADING.search, labels)):
+            said = " | ".join(cell.value for cell in cells) or statement.text
+            is_refused = any(_REFUSED.fullmatch(cell.value) for cell in cells) or _NEGATIVE.search(
+                f"{entry.heading} {said}"
+            )
+            places = [(name, self._page.quote(statement)) for name in regions.mentioned(said)]
+            self._state(statement, *(([], places) if is_refused and not _OUTSIDE.search(said) else (places, [])))
+
+    def _places(self, statement: Statement, following: Sequence[Entry]) -> None:
+        text = _LAW.sub("", statement.text)
+        is_own = _OWN_DATA.search(text) and not _CUSTOMERS_DATA.search(text)
+        if not (_PLACING.search(text) and _DATA.search(text)) or is_own or _NOT_THE_DATA.search(text):
+            return
+        excluded = ""
+        if excluding := _EXCLUDING.search(text):
+            first = text[: excluding.start()]
+            if self._named(first, statement) and not (_NEGATIVE.search(first) and not _OUTSIDE.search(first)):
+                text, excluded = first, text[excluding.end() :]
+        if _NEGATIVE.search(text):
+            # "Not outside the EU" allows the EU. "Not in the US" allows nothing, and forbids that.
+            outside = _OUTSIDE.search(text)
+            text, excluded = (text[outside.end() :], "") if outside else ("", text)
+        elif outside := re.search(r"\boutside\b", text):
+            text = text[: outside.start()]
+        allowed, forbidden = self._named(text, statement), self._named(excluded, statement)
+        if not (allowed or forbidden):
+            listed = list(self._listed(statement, following))
+            allowed, forbidden = (listed, []) if text else ([], listed)
+        is_plain_ban = not _OUTSIDE.search(excluded) and not re.search(
+            r"\b(?:unless|with (?:the )?\w+ consent)", excluded
+        )
+        self._state(statement, allowed, [one for one in forbidden if one[0] != regions.WORLD] if is_plain_ban else [])
+
+    def _named(self, text: str, statement: Statement) -> list[Place]:
+        listed = text.rpartition(":")[2] if ":" in text and len(text.rpartition(":")[2].split()) < 30 else ""
+        names = [one.text for one in values.regions_in(listed)] if regions.mentioned(listed) else []
+        names += [*regions.mentioned(text), *[regions.WORLD] * bool(_ANYWHERE.search(text))]
+        defined = [place for term, places in self._terms.items() if term in text for place in places]
+        return [(name, self._page.quote(statement)) for name in dict.fromkeys(names)] + defined
+
+    def _state(self, statement: Statement, allowed: Sequence[Place], forbidden: Sequence[Place]) -> None:
+        for predicate, places in (("ALLOWS", allowed), ("FORBIDS", () if self._processor else forbidden)):
+            for name, quote in places:
+                region = Name.of("region", name, Standing.LISTED)
+                if self._processor:
+                    self._page.claim(self._processor, "PROCESSES_IN", region, quote, "contract")
+                else:
+                    self._page.claim(
+                        self._obligation(statement, "data residency"), predicate, region, quote, "contract"
+                    )
+
+    def _listed(self, statement: Statement, following: Sequence[Entry]) -> Iterator[Place]:
+        """The regions in the list that the statement opens, or in the schedule that it points to."""
+        if schedule := _SCHEDULE.search(statement.text):
+            pattern = re.compile(rf"{re.escape(schedule[1])}\b", re.I)
+            items = [
+                e for e in self._page.entries if e.block.kind != Kind.HEADING and any(map(pattern.match, e.headings))
+            ]
+        else:
+            end = next(
+                (at for at, e in enumerate(following) if e.block.kind not in (Kind.ITEM, Kind.ROW)), len(following)
+            )
+            items = list(following[:end]) if statement.text.endswith(":") else []
+        for entry in items:
+            for one in (one for one in entry.statements if not _NEGATIVE.search(one.text)):
+                is_bare = entry.block.kind == Kind.ITEM and len(one.text.split()) <= 6
+                names = (
+                    [place.text for place in values.regions_in(one.text)] if is_bare else regions.mentioned(one.text)
+                )
+                yield from ((name, self._page.quote(one)) for name in names)
+
+
+def _is_bare_place(entry: Entry) -> bool:
+    return (
+        entry.block.kind == Kind.ITEM and len(entry.block.text.split()) <= 6 and not _PLACING.search(entry.block.text)
+    )
