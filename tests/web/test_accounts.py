@@ -72,6 +72,12 @@ def test_someone_in_two_organisations_switches_only_between_their_own(owner, out
     assert "Welcome to Acme" in submit(viewer.browser(), "/switch", "/", organization=outsider.scope.tenant)
 
 
+def test_an_invitation_opened_in_another_account_offers_to_sign_out_and_go_on(owner):
+    link, browser = owner.post("invitations", email="new@acme.example")["url"], owner.browser()
+    assert "Sign out and go on" in words(browser.get(link))
+    assert "Accept the invitation" in submit(browser, "/sign-out", next=link)
+
+
 def test_changing_a_password_needs_the_present_one(owner):
     signin.set_password("owner@acme.example", PASSWORD)
     browser, new = Client(), dict.fromkeys(("new_password1", "new_password2"), "another long phrase")

@@ -155,7 +155,6 @@ def test_the_tour_ends_with_a_plan_to_review_and_the_change_lights_up_in_3d(page
 @pytest.mark.parametrize("theme", ["light", "dark"])
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_no_screen_has_a_serious_flaw(chromium, stack, theme, viewport):
-    """After the tests above, whose changes, notices and approvals fill the screens."""
     with watched(chromium, stack.url, color_scheme=theme, viewport=viewport, reduced_motion="reduce") as page:
         found = {}
 
@@ -169,6 +168,8 @@ def test_no_screen_has_a_serious_flaw(chromium, stack, theme, viewport):
 
         inspect("/sign-in", "/sign-up", "/reset", "/reset/x/y", "/sign-in/firebase")
         sign_in(page, stack)
+        while not page.request.get("/api/v1/inbox").json()["results"]:
+            take_step(page)
         document = first("documents?path=vendors/nimbus-inference-dpa.md")
         inspect("/", f"/chat/{first('conversations')}", "/documents", "/inbox", "/work", "/changes")
         inspect(*(f"/documents/{document}?tab={tab}" for tab in ("text", "facts", "versions", "sharing")))
