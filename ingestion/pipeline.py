@@ -24,7 +24,6 @@ from knowledge.models import Change
 from knowledge.schema import View
 from knowledge.search import vectors
 from tenants import grants
-from tenants.models import Organization
 from tenants.scope import Scope, system_scope
 
 _EMBED_AT_ONCE = 1024  # then the seat is given up, so that other tenants get their turn
@@ -96,13 +95,6 @@ def embedding_model() -> embedder.Embedder:
     except embedder.NoEmbedder as problem:
         later = timezone.now() + timedelta(seconds=embedder.RETRY_SECONDS)
         raise jobs.Postponed(f"Waiting, because {problem}.", until=later) from None
-
-
-def check_embeddings() -> None:
-    """When a worker starts: embed again wherever the model setting has changed."""
-    if embedder.enabled():
-        for organization in Organization.objects.filter(has_graph=True):
-            jobs.enqueue(stages.EMBED, organization.uid)
 
 
 def _versions(scope: Scope, numbers: Iterable[int]) -> QuerySet[Version]:

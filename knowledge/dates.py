@@ -13,14 +13,16 @@ DATE = (
     r"|\d{1,2}\.\d{1,2}\.\d{4}"
 )
 _DATE = re.compile(rf"\b(?:{DATE})(?!\d)", re.I)
+_YEARS = range(1900, 9001)  # with room to count a notice period back or forth
 
 
 def first_date(text: str) -> date | None:
     found = _DATE.search(text)
     try:
-        return parser.parse(found.group(), dayfirst=not found.group()[:4].isdecimal()).date() if found else None
+        day = parser.parse(found.group(), dayfirst=not found.group()[:4].isdecimal()).date() if found else None
     except (ValueError, OverflowError):
         return None
+    return day if day and day.year in _YEARS else None
 
 
 def start_of(day: date) -> datetime:
@@ -37,6 +39,7 @@ def end_of(moment: date | datetime) -> datetime:
 def read_moment(text: str) -> date | datetime:
     """A day or an instant, in ISO form. Raises ValueError."""
     moment = date.fromisoformat(text) if len(text) <= len("2026-01-31") else datetime.fromisoformat(text)
-    if not 1900 <= moment.year <= 9000:
+    if moment.year not in _YEARS:
         raise ValueError("the year must lie between 1900 and 9000")
-    return moment
+    # PostgreSQL refuses offsets of 16 hours or more.
+    return end_of(moment).astimezone(UTC) if isinstance(moment, datetime) else moment

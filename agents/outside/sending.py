@@ -1,5 +1,6 @@
 """What follows from an approval's state: sending it at most once, expiring it, and learning from a rejection."""
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -92,6 +93,7 @@ def _execute(approval: Approval) -> tuple[State, str]:
     return State.DONE, "Sent."
 
 
+@transaction.atomic
 def _end(scope: Scope, approval: Approval, row: QuerySet[Approval], state: State, outcome: str) -> None:
     if row.update(state=state, outcome=outcome):
         audit.record(scope, f"approval.{state}", approval.uid, tool=approval.tool)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from agents.changes import previews, reports
 from agents.changes.reports import Impact
-from agents.tools.entities import Limit, NameText, one_entity
+from agents.tools.entities import MOMENT, Limit, NameText, one_entity
 from agents.tools.registry import Result, tool
 from infra.errors import Invalid
 from ingestion import documents
@@ -78,7 +78,7 @@ def what_if(
         NameText | None, Field(description="The id or path of the document that `text` replaces.")
     ] = None,
     text: Annotated[str | None, Field(max_length=2_000_000, description="Its whole candidate version.")] = None,
-    effective: date | None = None,
+    effective: Annotated[date | None, MOMENT] = None,
     remove: Annotated[NameText | None, Field(description="Or a service to take away.")] = None,
 ) -> Result[Impact]:
     """Work out the full impact of a candidate version, or of removing a service. Nothing is stored or sent."""

@@ -16,9 +16,10 @@ from knowledge.vocabulary import KINDS, PREDICATES, Family
 NameText = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=600), Field(description="A name or an id.")
 ]
+MOMENT = BeforeValidator(lambda value: None if value is None else read_moment(str(value)))
 AsOf = Annotated[
     date | datetime | None,
-    BeforeValidator(lambda value: read_moment(value) if isinstance(value, str) else value),
+    MOMENT,
     Field(description="What was true at the end of this day, or at this moment."),
 ]
 Ids = Annotated[list[NameText], Field(max_length=100, description="Of answers, facts, decisions or other dependents.")]

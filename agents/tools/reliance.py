@@ -9,7 +9,7 @@ from agents.changes import fixers, guard, registering, reports
 from agents.changes.registering import Quotation
 from agents.changes.reports import HolderOut, Naming, ReasonOut
 from agents.tools.curation import Note
-from agents.tools.entities import Ids, Label, NameText
+from agents.tools.entities import MOMENT, Ids, Label, NameText
 from agents.tools.registry import Effect, Result, tool
 from agents.tools.search import Text
 from knowledge.dates import end_of
@@ -53,7 +53,7 @@ def register_dependent(
     agent: Label = "outside agent",
     relies_on: Ids = [],  # noqa: B006
     quotes: Annotated[list[Quotation], Field(max_length=100)] = [],  # noqa: B006
-    due: Annotated[datetime | None, Field(description="When it will be acted on.")] = None,
+    due: Annotated[datetime | None, MOMENT, Field(description="When it will be acted on.")] = None,
     severity: Severity | None = None,
 ) -> Result[Registered]:
     """Register a cached rule, a plan or a pending action with what it relies on, so that a change can reach it."""

@@ -21,10 +21,10 @@ MATCH (:Entity {id: id})<-[n:NAMES]-(s:Source)
 WHERE READABLE(s.doc)
 RETURN id, s.doc, n.standing, n.quote, n.details
 
-// name: any
-MATCH ()-[r:<types>]->()
-RETURN 1
-LIMIT 1
+// name: count
+// Answered from the graph's statistics. `RETURN 1 LIMIT 1` would scan every node when there is no such edge.
+MATCH ()-[r:<type>]->()
+RETURN count(r)
 
 // name: any_detail
 MATCH (:Source)-[n:NAMES]->()

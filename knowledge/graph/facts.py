@@ -103,7 +103,7 @@ def find(
 
 def any_of(view: View, predicates: Collection[str]) -> bool:
     """In the whole graph, whoever may read it. It lets a job skip work, and is never shown."""
-    return bool(view.graph.read(QUERIES["any"].filled(types="|".join(predicates))))
+    return any(view.graph.read(QUERIES["count"].filled(type=type)) != [[0]] for type in predicates)
 
 
 def any_detail(view: View, name: str, kinds: Collection[str]) -> bool:

@@ -1,8 +1,3 @@
-// name: count
-// Answered from the graph's statistics, without a scan.
-MATCH ()-[r:<type>]->()
-RETURN count(r)
-
 // name: inward
 // One level of a breadth-first walk. Long variable-length patterns miss nodes and explode on cycles.
 // Lists travel as one string each, which the driver handles many times faster than as values.

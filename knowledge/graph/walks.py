@@ -80,7 +80,7 @@ def _walk(view: View, origin: Entity, directions: Mapping[str, bool]) -> Reach:
     known, reach = directory(view), Reach(origin)
     hops, nearer = reach.hops, reach.nearer
     frontier, depth = {origin}, 0
-    directions = {type: way for type, way in directions.items() if _has_edges(view, type)}
+    directions = {type: way for type, way in directions.items() if facts.any_of(view, [type])}
     while frontier and not reach.is_cut_off:
         depth += 1
         met = set()
@@ -93,10 +93,6 @@ def _walk(view: View, origin: Entity, directions: Mapping[str, bool]) -> Reach:
         frontier = met
         reach.is_cut_off = len(hops) > MAX_REACHED
     return reach
-
-
-def _has_edges(view: View, type: str) -> bool:
-    return view.graph.read(QUERIES["count"].filled(type=type)) != [[0]]
 
 
 def _steps(

@@ -156,7 +156,7 @@ class Checker:
         for record in records:
             for change, edits in self._later[record.source, record.version][::-1]:
                 texts = ((e, e.before or e.after or "") for e in edits if e.material and not _ASIDE.search(e.section))
-                if edit := next((e for e, text in texts if not _FIELD.match(text)), None):
+                if edit := next((e for e, text in texts if not (_FIELD.match(text) or _ASIDE.fullmatch(text))), None):
                     old, new = changes.source_of(change, before=True), changes.source_of(change)
                     was, now = (f"“{text}”" if text else "" for text in (edit.before, edit.after))
                     text = f"The decision in {record.path} was rewritten. {change.summary}"

@@ -144,3 +144,21 @@ def test_the_pages_explain_an_expired_form_and_too_many_files(owner):
     browser.get("/sign-in")
     files = [SimpleUploadedFile(f"{number}.md", b"text") for number in range(101)]
     assert "up to 100 files" in browser.post("/upload", {"file": files}).text
+
+
+@pytest.mark.parametrize(
+    ("moment", "is_taken"),
+    [("2026-01-01T00:00:00-17:50", True), ("0001-01-01T00:00:00+10:00", False), ("9999-12-31", False)],
+)
+def test_an_extreme_date_is_taken_or_refused_alike_everywhere(owner, moment, is_taken):
+    document = owner.upload("a.md", "Fees are $10.")
+    day, answer = moment[:10], owner.ask("What are the fees?")["id"]
+    action = {"kind": "action", "name": "Pay", "relies_on": [answer], "due": moment}
+    replies = [
+        owner.request("POST", "tools/find_facts", {"as_of": moment}),
+        owner.request("POST", "tools/what_if", {"document": document["id"], "text": "No fees.", "effective": day}),
+        owner.request("POST", "tools/register_dependent", action),
+        owner.send("a.md", "Fees are $20.", effective=moment),
+    ]
+    settle()
+    assert [reply.status_code for reply in replies] == ([200, 200, 200, 202] if is_taken else [400] * 4)
