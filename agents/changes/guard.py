@@ -13,7 +13,7 @@ from knowledge.impact.basis import Basis
 from knowledge.impact.dependents import Dependent, Kind
 from knowledge.impact.freshness import Checker, Reason, State
 from knowledge.schema import View
-from knowledge.vocabulary import PREDICATES, stored_as
+from knowledge.vocabulary import stored_as
 
 NOT_KNOWN = Reason(State.UNKNOWN, "Nothing that you may read has this id, or it rests on nothing that can be checked.")
 BEING_READ = Reason(State.UNKNOWN, "A new version of one of its sources is being read. Ask again in a moment.")
@@ -23,7 +23,7 @@ _RECENT_CHANGES = 1000
 def check(view: View, id: str) -> list[Reason]:
     """As this reader may see them. No reasons means fresh."""
     if id.count(".") == 2:
-        return _of_fact(view, *id.split("."))
+        return _of_fact(view, id)
     scope, checker = view.scope, Checker(view)
     dependent = next(iter(dependents.own(view, [id])), None)
     if dependent is None and scope.member and (approval := approvals.approvals(scope).filter(uid=id).first()):
@@ -68,14 +68,13 @@ def _is_being_read(view: View, sources: set[int]) -> bool:
     return Version.objects.filter(own, is_due).exists()
 
 
-def _of_fact(view: View, subject_id: str, predicate: str, object_id: str) -> list[Reason]:
-    known = directory(view)
-    subject, object = known.get(subject_id), known.get(object_id)
-    if subject and object and predicate in PREDICATES:
-        if facts.find(view, subjects=[subject], predicates=[predicate], objects=[object]):
-            return []
-        if facts.find(view, subjects=[subject], predicates=[predicate], objects=[object], with_rejected=True):
-            return [Reason(State.STALE, "A person rejected this fact.")]
+def _of_fact(view: View, id: str) -> list[Reason]:
+    if facts.get(view, id):
+        return []
+    if facts.get(view, id, with_rejected=True):
+        return [Reason(State.STALE, "A person rejected this fact.")]
+    subject_id, predicate, object_id = id.split(".")
+    subject, object = directory(view).get(subject_id), directory(view).get(object_id)
     ends = [one.nodes if one else {id} for one, id in ((subject, subject_id), (object, object_id))]
     applied = changes.changes(view.scope).filter(state="in_force", material=True).defer("edits").order_by("-pk")
     marks = {changes.mark(subject, predicate, object) for subject in ends[0] for object in ends[1]}

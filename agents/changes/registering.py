@@ -26,7 +26,7 @@ from knowledge.models import Change
 from knowledge.schema import View
 from knowledge.search import passages, quotes
 from knowledge.search.terms import index_terms, query_terms
-from knowledge.vocabulary import PREDICATES, Family
+from knowledge.vocabulary import Family
 from tenants.models import Role
 
 
@@ -46,7 +46,7 @@ def resolve(view: View, ids: Sequence[str], quotations: Sequence[Quotation] = ()
     basis = Basis(statements=tuple(one for quotation in quotations for one in _quoted(view, quotation)))
     for id in dict.fromkeys(ids).keys() - {one.id for one in parents}:
         entity = next((one for one in directory(view).named(id) if one.family == Family.DECISION), None)
-        if fact := _fact(view, id):
+        if fact := facts.get(view, id):
             basis |= Basis(
                 facts=(HeldFact.of(fact.id, fact.subject.name, fact.object.name, fact.supports[0].citation),)
             )
@@ -57,14 +57,6 @@ def resolve(view: View, ids: Sequence[str], quotations: Sequence[Quotation] = ()
                 f"{shorten(id, 80)} is no answer, fact, decision or dependent with sources that you may read."
             )
     return basis | Basis(decisions=authority.in_force_among(view, basis.sources)), parents
-
-
-def _fact(view: View, id: str) -> facts.Fact | None:
-    subject_id, predicate, object_id = (*id.split("."), "", "")[:3]
-    subject, object = directory(view).get(subject_id), directory(view).get(object_id)
-    if not (subject and object and predicate in PREDICATES):
-        return None
-    return next(iter(facts.find(view, subjects=[subject], predicates=[predicate], objects=[object])), None)
 
 
 def _quoted(view: View, quotation: Quotation) -> list[Cited]:
@@ -129,7 +121,7 @@ def retire(view: View, id: str) -> None:
 def relying_on(view: View, rule: str, path: str | None) -> tuple[list[Citation], list[Dependent]]:
     """The statements of the rule, and all that their removal would reach."""
     whole = cases.whole(view)
-    fact = _fact(view, rule)
+    fact = facts.get(view, rule)
     cited = [support.citation for support in fact.supports] if fact else _statements(view, rule, path)
     found: dict[str, Dependent] = {}
     for number in dict.fromkeys(citation.source for citation in cited):

@@ -67,7 +67,7 @@ def add_reading(view: View, reading: Reading, grounds: Iterable[set[int]], *, no
 
 def judge_fact(view: View, id: str, action: Action, *, note: str = "") -> Correction:
     """Confirming settles a disagreement, but keeps no fact alive once its sources are gone."""
-    fact = _fact(view, id)
+    fact = get_fact(view, id)
     sources = {support.source.number for support in fact.supports}
     return _create(view.scope, action, sorted({support.edge for support in fact.supports}), note, [sources])
 
@@ -169,11 +169,8 @@ def _name(view: View, text: str, family: Family, hint: str | None) -> tuple[Name
     return Name.of(kind, spelling, Standing.MENTIONED if hint else Standing.GUESSED), None
 
 
-def _fact(view: View, id: str) -> Fact:
-    known = directory(view)
-    subject_id, predicate, object_id = (*id.split("."), "", "")[:3]
-    subject, object = known.get(subject_id), known.get(object_id)
-    if subject and object and predicate in PREDICATES:
-        for fact in facts.find(view, subjects=[subject], predicates=[predicate], objects=[object], with_rejected=True):
-            return fact
+def get_fact(view: View, id: str) -> Fact:
+    """Rejected ones too, so that a rejection can be looked at and reversed."""
+    if fact := facts.get(view, id, with_rejected=True):
+        return fact
     raise NotFound("There is no such fact. Take its id from find_facts.")

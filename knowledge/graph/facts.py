@@ -101,6 +101,15 @@ def find(
     return sorted(facts.values(), key=lambda fact: (fact.subject.name, fact.predicate, fact.object.name, fact.id))
 
 
+def get(view: View, id: str, *, with_rejected: bool = False) -> Fact | None:
+    subject_id, predicate, object_id = (*id.split("."), "", "")[:3]
+    subject, object = directory(view).get(subject_id), directory(view).get(object_id)
+    if not (subject and object and predicate in PREDICATES):
+        return None
+    found = find(view, subjects=[subject], predicates=[predicate], objects=[object], with_rejected=with_rejected)
+    return found[0] if found else None
+
+
 def any_of(view: View, predicates: Collection[str]) -> bool:
     """In the whole graph, whoever may read it. It lets a job skip work, and is never shown."""
     return any(view.graph.read(QUERIES["count"].filled(type=type)) != [[0]] for type in predicates)
