@@ -28,7 +28,7 @@ def furnish(stack, api, composio):
     """The sample company, and a few of everything that a route can name."""
     assert stack.run("sync", str(ROOT / "companymind/sample/files"), api=api).returncode == 0
     run = api.ask("What depends on auth-v1?")["id"]
-    api.tool("save_plan", title="Retries", work="Card payments", relies_on=[run])
+    api.tool("save_plan", title="Retries", work="auth-v1", relies_on=[run])
     api.tool("register_dependent", kind="rule", name="Use auth-v1", relies_on=[run])
     assert stack.run("sync", str(ROOT / "companymind/sample/changes"), api=api).returncode == 0
     composio.connect(api.json("GET", "me")["id"])
