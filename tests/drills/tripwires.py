@@ -51,8 +51,13 @@ class Tripwire:
                 getattr(self, f"_{action}")()
 
     def _wait(self):
+        """Its place in the lane is given up meanwhile, so that many organisations can wait at once."""
+        from infra.jobs import worker
+
+        worker._free_threads[_job.lane].release()
         while self._armed.exists():
             time.sleep(0.5)
+        worker._free_threads[_job.lane].acquire()
 
     def _crash(self):
         """The lease is cut short, or five crashes would take two minutes."""
@@ -85,8 +90,15 @@ class TripwiresConfig(AppConfig):
         FalkorGraph.write = _followed(FalkorGraph.write, lambda graph, query: query.name)
         BaseDatabaseWrapper.set_autocommit = _followed(BaseDatabaseWrapper.set_autocommit, _commit)
         composio.execute = _followed(composio.execute, lambda *_: "sent", before="about to send")
-        # Many organisations wait at once, each on a thread.
-        worker._free_threads.update({lane: threading.Semaphore(100) for lane in kinds.LANES})
+        worker.run_next = _noting_lane(worker.run_next)
+
+
+def _noting_lane(run_next):
+    def noting(lane):
+        _job.lane = lane
+        return run_next(lane)
+
+    return noting
 
 
 def _watched(kind, run):
