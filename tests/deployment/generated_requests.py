@@ -32,5 +32,7 @@ def before_call(context, case, kwargs):
 
 @schemathesis.hook
 def after_call(context, case, response):
+    if case.method.lower() != case.operation.method.lower():  # OPTIONS succeeds anywhere
+        return
     with Path("replies").open("a") as replies:
         print(json.dumps([case.operation.label, response.status_code]), file=replies)
