@@ -82,7 +82,7 @@ on("submit", (event) => {
     };
     return confirmation.showModal();
   }
-  if (!("downloads" in form.dataset)) form.ariaBusy = "true";
+  form.ariaBusy = "true";
 });
 
 // Going back shows a page as it was left.
