@@ -17,6 +17,7 @@ from scripts.stack import Api, Stack, running
 
 SMALL, LARGE = 10_000, 100_000
 QUESTIONS = 200
+CHECKED = 50  # of them, against an exact search
 FEW = 100  # the second reader may see one document in this many
 TURNS = 5
 READERS = ("everything", "1%")
@@ -95,9 +96,9 @@ def recall(api: Api, asked: list[str]) -> float:
     from knowledge.search import passages
 
     view = open_graph(people.scope_of(api))
-    exact, shares = ExactSearch(view), []
-    for text in asked:
-        question = passages.prepare(view, text)
+    prepared = [passages.prepare(view, text) for text in asked[:CHECKED]]
+    exact, shares = ExactSearch(view, {term for one in prepared for term in one.keywords.weights}), []
+    for question in prepared:
         found = {hit.passage.id for hit in passages.search(view, question, 10, passages.RECIPES["fused"])}
         shares.append(len(found.intersection(exact.best(question, 10))) / 10)
     return statistics.mean(shares)

@@ -17,7 +17,7 @@ from knowledge.search.titles import titles
 QUERIES = Queries(__file__)
 
 _CANDIDATES = 60  # from each index
-_MANY_CHUNKS = 25_000  # from here on twice as many, since more passages are fair by both signals and best by neither
+_MANY_CHUNKS = 25_000  # from here on, three times as many: more passages are fair by both signals, best by neither
 _MAX_TERMS = 64
 # With no word in common, a passage less similar than this is unrelated.
 _MIN_SIMILARITY = 0.2
@@ -91,7 +91,7 @@ def prepare(view: View, text: str) -> Question:
 
 def search(view: View, question: Question, k: int, recipe: Recipe = RECIPES["graph"]) -> list[Hit]:
     asked, readable = question.keywords, keywords.corpus(view).chunks
-    wanted = max(_CANDIDATES if readable < _MANY_CHUNKS else 2 * _CANDIDATES, k)
+    wanted = max(_CANDIDATES if readable < _MANY_CHUNKS else 3 * _CANDIDATES, k)
     vector = _comparable(view, question) if recipe.meaning else None
     found = keywords.rarest(view, asked, wanted) if recipe.keywords or not vector else {}
     ids = keywords.best(((found[term], asked.weights[term]) for term in sorted(found)), asked.average_length, wanted)
