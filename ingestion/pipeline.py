@@ -28,7 +28,6 @@ from tenants.scope import Scope, system_scope
 
 _EMBED_AT_ONCE = 1024  # then the seat is given up, so that other tenants get their turn
 _REBUILD_AT_ONCE = 100
-_WORTH_KEEPING = 20  # barren paragraphs: fewer are read again sooner than they are looked up
 
 
 def _give_up(tenant: str, subject: str) -> None:
@@ -180,7 +179,7 @@ def _note(read: Read) -> None:
         row.update(warnings=version.warnings + read.warnings, is_partial=True)
     if version.effective_at:
         row.update(effective_at=version.effective_at, is_scheduled=version.is_scheduled)
-    if len(read.barren) >= _WORTH_KEEPING:
+    if read.barren:
         Content.objects.filter(version=version).update(barren=sorted(read.barren))
 
 

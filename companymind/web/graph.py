@@ -77,7 +77,7 @@ def fact_row(view: View, fact: Fact) -> dict[str, Any]:
 @page
 def fact(request: HttpRequest, scope: Scope) -> HttpResponse:
     view = open_graph(scope)
-    found = exploring.get_fact(view, request.GET.get("id", ""))
+    found = corrections.get_fact(view, request.GET.get("id", ""))
     return show(request, "graph/fact", row=fact_row(view, found), supports=found.supports[:_QUOTES])
 
 
@@ -87,7 +87,7 @@ def judge(request: HttpRequest, scope: Scope) -> HttpResponse:
     if not is_partial(request):
         return back(request)
     view = open_graph(scope)
-    return show(request, "parts/judge", row=fact_row(view, exploring.get_fact(view, posted(request))))
+    return show(request, "parts/judge", row=fact_row(view, corrections.get_fact(view, posted(request))))
 
 
 @action

@@ -22,6 +22,7 @@ from knowledge.statements import Kind, Statement
 MAX_ENTRIES = 60_000
 RULES_VERSION = version("companymind")  # a later release may find facts where this one found none
 _MAX_QUOTES_FOR_A_FACT = 3
+_WORTH_REMEMBERING = 20
 _SHORT_ROW = 320
 _SCHEDULE = re.compile(r"(?:schedule|annex|appendix|exhibit) [a-z\d]", re.I)
 
@@ -84,7 +85,8 @@ class Page:
 
     def unless_barren(self, entry: Entry, read: Callable[[], None]) -> None:
         """Most prose states no fact. What stated none in the last version, in the same setting, is not read again."""
-        if entry.block.text.endswith(":"):  # it depends on the list that follows
+        # A lead-in depends on the list that follows, and a short page is read sooner than it is looked up.
+        if entry.block.text.endswith(":") or len(self.entries) < _WORTH_REMEMBERING:
             return read()
         setting = (self.title, self.subject, self.defined, entry.headings, entry.block.kind, entry.block.links)
         key, offers = derived_id(RULES_VERSION, *setting, entry.block.text)[:12], self._offers

@@ -173,4 +173,4 @@ def get_fact(view: View, id: str) -> Fact:
     """Rejected ones too, so that a rejection can be looked at and reversed."""
     if fact := facts.get(view, id, with_rejected=True):
         return fact
-    raise NotFound("There is no such fact. Take its id from find_facts.")
+    raise NotFound("No document that you can read states this fact, or its id is not one from find_facts.")

@@ -13,7 +13,7 @@ from knowledge.graph.facts import Fact
 from knowledge.models import Correction
 from knowledge.names import name_key
 from knowledge.schema import View
-from knowledge.vocabulary import PREDICATES, STORED, Family
+from knowledge.vocabulary import PREDICATES, Family
 
 _SEEDS = 12  # entities whose surroundings make the overview
 
@@ -32,16 +32,6 @@ def get_entity(view: View, id: str) -> Entity:
     if entity := directory(view).get(id):
         return entity
     raise NotFound("Nothing that you can read has this name any more. Search for it again.")
-
-
-def get_fact(view: View, id: str) -> Fact:
-    """Also one that was rejected."""
-    subject, predicate, object = (*id.split("."), "", "")[:3]
-    ends = [[get_entity(view, end)] for end in (subject, object)]
-    if predicate in STORED:
-        for fact in facts.find(view, subjects=ends[0], predicates=[predicate], objects=ends[1], with_rejected=True):
-            return fact
-    raise NotFound("No document that you can read states this any more.")
 
 
 def is_rejected(view: View, fact: Fact) -> bool:

@@ -34,7 +34,7 @@ def summarise(edits: Sequence[Edit], facts: Sequence[FactChange], *, limit: int 
         return "Only the wording, order or layout changed."
     points = [*_of_facts(facts), *(_of_edit(edit) for edit in material if not _is_explained(edit, facts))]
     more = [f"And {len(points) - limit:,} more."] if len(points) > limit else []
-    return " ".join(points[:limit] + more)
+    return re.sub(r"(?<=\w)\.\.(?!\.)", ".", " ".join(points[:limit] + more))  # after a name such as "Acme, Inc."
 
 
 def states(edit: Edit, fact: FactChange) -> bool:

@@ -43,7 +43,12 @@ def schemas():
         ("tools", (*SEARCH, "properties", "k", "default"), 3, "default changed"),
         ("tools", (*SEARCH, "properties", "k", "maximum"), 10**6, None),
         ("tools", (*SEARCH, "properties", "k", "type"), "number", None),
-        ("tools", ("recall", "arguments", "$defs", "Kind", "enum"), ["semantic"], "'episodic' was removed"),
+        (
+            "tools",
+            ("recall", "arguments", "properties", "kind", "anyOf", 0, "enum"),
+            ["semantic"],
+            "'episodic' was removed",
+        ),
         ("tools", ("recall", "returns", "$defs", "Citation", "properties", "quote"), GONE, "quote: removed"),
     ],
 )
