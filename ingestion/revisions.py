@@ -37,6 +37,7 @@ _EFFECTIVE = re.compile(
 )
 
 
+_DATING = re.compile(r"ffect|FFECT|force|alid from|ppl(?:y|ies) from")  # far quicker than the whole pattern
 _STARTING = re.compile(rf"(?:from|starting|beginning|effective|as of|with effect from)(?: on| from)? ({DATE})", re.I)
 
 
@@ -66,7 +67,7 @@ def read(version: Version, blocks: bytes, proposed: Mapping[str, Sequence[Propos
 
 def stated_date(chunks: Sequence[Chunk]) -> date | None:
     opening = islice((statement for one in chunks for statement in one.statements), _OPENING)
-    found = next(filter(None, (_EFFECTIVE.search(s.text) for s in opening if "20" in s.text)), None)
+    found = next(filter(None, (_EFFECTIVE.search(s.text) for s in opening if _DATING.search(s.text))), None)
     return first_date(found[1]) if found else None
 
 
