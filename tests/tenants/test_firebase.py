@@ -22,8 +22,9 @@ PROJECT = "demo-companymind"
 KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def certificate_url():
+    """The SDK keeps the first address that it sees, so the server must outlast the module that started it."""
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
     now = datetime.now(UTC)
     builder = x509.CertificateBuilder(name, name, KEY.public_key(), 1, now - timedelta(1), now + timedelta(1))
