@@ -13,7 +13,8 @@ _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}", re.DOTALL)
 _OTHER_ARCHIVE = re.compile(rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|.{257}ustar[\x00 ]", re.DOTALL)
 _OFFICE_PARTS = {"word/document": "docx", "xl/workbook": "xlsx", "ppt/presentation": "pptx"}
-_MAIL_HEADERS = re.compile(rb"(?:From \S+ .*\r?\n)?(?:[!-9;-~]+:.*\r?\n(?:[ \t].*\r?\n)*){2,}")
+# The dot takes a carriage return. Matching that apart as well would double the backtracking with every line.
+_MAIL_HEADERS = re.compile(rb"(?:From \S+ .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*){2,}")
 _MAIL_ONLY = re.compile(rb"^(?:mime-version|message-id|received|return-path|content-type):", re.I | re.M)
 _ADDRESSING = {b"from", b"to", b"cc", b"bcc", b"reply-to", b"subject", b"date"}
 _HTML = re.compile(r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,5}<(?:!doctype html|html|head|body|meta)\b", re.I | re.S)

@@ -221,3 +221,8 @@ def test_speech_goes_to_the_right_speaker_even_without_empty_lines():
     blocks = parse("".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{line}\n" for n, line in enumerate(said))).blocks
     assert [block.text for block in blocks] == [*said[:2], "Wong, Ada: One thing: it works."]
     assert {block.kind for block in blocks} == {"paragraph"}
+
+
+def test_a_long_yaml_list_with_windows_line_ends_reads_like_any_other():
+    text = "services:\n" + "".join(f"  - name: s-{n}\n    owner: Core\n" for n in range(40))
+    assert parse(text.replace("\n", "\r\n").encode(), "a.yaml").lines == parse(text.encode(), "a.yaml").lines
