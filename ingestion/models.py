@@ -1,6 +1,7 @@
 from datetime import datetime
 
 from django.db import models
+from django.utils import timezone
 
 from infra.ids import new_id
 from tenants.models import Member, Organization, Record, Resource
@@ -62,6 +63,11 @@ class Version(models.Model):
     @property
     def starts_at(self) -> datetime:
         return self.effective_at or self.created_at
+
+    @classmethod
+    def is_due(cls) -> models.Q:
+        """The filter for versions that should be in force and are not yet: unfinished, or at their date."""
+        return models.Q(status__in=cls.UNFINISHED) | models.Q(is_scheduled=True, effective_at__lte=timezone.now())
 
 
 def _stored_name(content: "Content", filename: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Case, F, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from infra import embedder, jobs
@@ -102,8 +102,9 @@ def _versions(scope: Scope, numbers: Iterable[int]) -> QuerySet[Version]:
 
 def _next_versions(scope: Scope, numbers: Sequence[int]) -> list[Version]:
     """For each document, its oldest version that is unpublished or due, if that has been parsed. None is skipped."""
-    is_due = Q(status__in=Version.UNFINISHED) | Q(is_scheduled=True, effective_at__lte=timezone.now())
-    waiting = _versions(scope, numbers).filter(is_due).select_related("document__resource", "document__current")
+    waiting = (
+        _versions(scope, numbers).filter(Version.is_due()).select_related("document__resource", "document__current")
+    )
     oldest = {version.document_id: version for version in waiting.order_by("-number")}
     return [version for version in oldest.values() if version.is_parsed]
 

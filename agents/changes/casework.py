@@ -9,7 +9,6 @@ from agents.tools.cases import CaseOut
 from infra.errors import Conflict, NotFound
 from infra.ids import derived_id
 from knowledge import records
-from knowledge.graph.directory import directory
 from knowledge.impact import cases, verdicts
 from knowledge.impact.cases import Case
 from knowledge.impact.rules import RULES
@@ -58,7 +57,7 @@ def _run(view: View, change: Change, found: list[Verdict]) -> None:
             run.call("decision_provenance", entity=subject)
             opened: list[CaseOut] = run.call("create_case", rule=rule, subject=subject, change=change.uid)
             for case in (cases.get_case(view, one.id) for one in opened if not one.assignee):
-                if (lead := cases.lead_for(view, case)) and directory(view).get(lead.id):
+                if lead := cases.lead_for(view, case):
                     run.call("assign_case", id=case.id, person=lead.id)
     if not records.get(view, AgentRun, run.id):
         run.save("done", key=change.uid)

@@ -1,7 +1,6 @@
 """The check before acting: does what this rests on still hold?"""
 
 from django.db.models import Q
-from django.utils import timezone
 
 from agents.models import Approval
 from agents.outside import approvals
@@ -63,9 +62,8 @@ def of_approval(approval: Approval) -> Dependent:
 def _is_being_read(view: View, sources: set[int]) -> bool:
     if not sources:
         return False
-    is_due = Q(status__in=Version.UNFINISHED) | Q(is_scheduled=True, effective_at__lte=timezone.now())
     own = Q(document__organization=view.scope.organization, document__resource__number__in=sources)
-    return Version.objects.filter(own, is_due).exists()
+    return Version.objects.filter(own, Version.is_due()).exists()
 
 
 def _of_fact(view: View, id: str) -> list[Reason]:
