@@ -27,7 +27,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
     **dict.fromkeys((".yaml", ".yml"), "yaml"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
+    **dict.fromkeys((".json", ".jsonc", ".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".html", ".htm"), "html"),
 }
 _PACKED_SUFFIXES = (".pdf", ".docx", ".xlsx", ".pptx", ".zip", ".png", ".jpg", ".jpeg")

@@ -7,9 +7,10 @@ from typing import Any
 import lxml.etree
 import lxml.html
 
-from ingestion.blocks import Block, Link
+from ingestion.blocks import Block, Link, field
 from ingestion.parsers.reading import Reading
 from ingestion.parsers.tables import GridRow, table_blocks
+from ingestion.parsers.tidying import is_value
 from knowledge.locations import Location
 from knowledge.statements import Kind
 
@@ -77,6 +78,7 @@ class _Walker:
         self._pieces: list[str] = []
         self._links: list[Link] = []
         self._numbers: dict[Element, int] = {}  # each ordered list's next one
+        self._described: Block | None = None  # the last field of a definition list
         self._kind, self._level, self._line = Kind.PARAGRAPH, 0, None
 
     def blocks(self, element: Element) -> list[Block]:
@@ -135,6 +137,8 @@ class _Walker:
             for caption in element.findall("caption"):
                 self._element(caption)
             self._found += table_blocks(self._rows(element))
+        elif tag == "dd":
+            self._describe(element)
         else:
             if tag in _HEADINGS:
                 self._kind, self._level = Kind.HEADING, _HEADINGS[tag]
@@ -146,6 +150,25 @@ class _Walker:
                     is_lettered = parent.get("type") == "a" and number <= 26
                     self._pieces.append(f"{chr(96 + number) if is_lettered else number}. ")
             self._children(element)
+
+    def _describe(self, description: Element) -> None:
+        """In a definition list, a term and its short description are a field. Further descriptions add to it."""
+        start, before = len(self._found), description.getprevious()
+        self._children(description)
+        self._flush()
+        if not (start and len(self._found) == start + 1 and before is not None):
+            return
+        term, value = self._found[-2:]
+        if value.kind != Kind.PARAGRAPH or not is_value(value.text):
+            return
+        if before.tag == "dt" and term.text == " ".join(before.text_content().split()):
+            named = field(term.text.rstrip(": "), value.text, term.location)
+        elif before.tag == "dd" and term is self._described:
+            named = field(term.cells[0].column, f"{term.cells[0].value}, {value.text}", term.location)
+        else:
+            return
+        named.links = term.links + value.links
+        self._found[-2:], self._described = [named], named
 
     def _rows(self, table: Element) -> Iterator[GridRow]:
         spanning: dict[int, tuple[str, int]] = {}  # column: a value from above, and how many rows it still covers

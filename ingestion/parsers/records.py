@@ -18,6 +18,7 @@ from knowledge.statements import Kind
 _LONG_VALUE = 400
 _MAX_JSON_WITH_LINES = 2 * limits.MB  # larger files go through the faster parser, which knows no lines
 _MAX_ALIAS_GROWTH = 20
+_STRING = r'"(?:[^"\\]|\\[\s\S])*+(?:"|\\?\Z)'  # one that is never closed runs to the end, and so is scanned only once
 
 
 @dataclass(slots=True)
@@ -41,24 +42,55 @@ def parse_yaml(text: str, reading: Reading) -> Iterator[Block]:
 
 
 def parse_json(text: str, reading: Reading) -> Iterator[Block]:
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
-    values: list[tuple[Any, int]] = []
-    position, line = 0, 1
+    strict, comments = text, list[Block]()
     try:
-        # One value, or one on each line.
-        while found := re.compile(r"\S").search(text, position):
-            line += text.count("\n", position, found.start())
-            value, position = decoder.raw_decode(text, found.start())
-            values.append((value, line))
-            line += text.count("\n", found.start(), position)
-    except json.JSONDecodeError as error:
-        yield from _as_text(text, reading, "JSON", error.lineno)
-        return
+        values = _json_values(text)
+    except json.JSONDecodeError:
+        strict, comments = _strict(text)
+        try:
+            values = _json_values(strict)
+        except json.JSONDecodeError as error:
+            yield from _as_text(text, reading, "JSON", error.lineno)
+            return
+    yield from comments
     for value, line in values:
         node = _from_json(value, line if len(values) > 1 else None, 0)
         if len(values) == 1 and len(text) <= _MAX_JSON_WITH_LINES:
-            _add_lines(node, text)
+            _add_lines(node, strict)
         yield from _blocks(node, "", is_root=len(values) == 1)
+
+
+def _json_values(text: str) -> list[tuple[Any, int]]:
+    """Each with its line."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
+    values: list[tuple[Any, int]] = []
+    position, line = 0, 1
+    # One value, or one on each line.
+    while found := re.compile(r"\S").search(text, position):
+        line += text.count("\n", position, found.start())
+        value, position = decoder.raw_decode(text, found.start())
+        values.append((value, line))
+        line += text.count("\n", found.start(), position)
+    return values
+
+
+def _strict(text: str) -> tuple[str, list[Block]]:
+    """JSON as people edit it, without its comments and trailing commas, and those comments. Line numbers stay."""
+    comments = []
+    position, line = 0, 1
+
+    def without_comment(token: re.Match[str]) -> str:
+        nonlocal position, line
+        if token[0].startswith('"'):
+            return token[0]
+        line += text.count("\n", position, token.start())
+        position = token.start()
+        words = re.sub(r"(?m)^\s*(?://+|/?\*+/?)|\*+/$", "", token[0]).strip()
+        comments.append(Block(Kind.PARAGRAPH, words, Location(line=line)))
+        return "\n" * token[0].count("\n")
+
+    bare = re.sub(rf"{_STRING}|//.*|/\*(?s:.*?)(?:\*/|\Z)", without_comment, text)
+    return re.sub(rf"({_STRING})|,(?=\s*[\]}}])", r"\1", bare), comments
 
 
 def front_matter(text: str, *, first_line: int) -> list[Block]:
@@ -151,7 +183,7 @@ def _from_json(value: Any, line: int | None, depth: int) -> _Node:
 def _add_lines(root: _Node, text: str) -> None:
     """Objects and arrays open in the text in the order in which a walk meets them."""
     position, line = 0, 1
-    openings = (token for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[\[{]', text) if token.group() in "[{")
+    openings = (token for token in re.finditer(rf"{_STRING}|[\[{{]", text) if token.group() in "[{")
 
     def walk(node: _Node) -> None:
         nonlocal position, line

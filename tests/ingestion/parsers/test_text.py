@@ -90,7 +90,7 @@ def test_json_lines_are_records():
     assert parse('{"a": 1}\n{"a": 2}\n', "a.jsonl").lines == ["a: 1", "a: 2"]
 
 
-@pytest.mark.parametrize(("content", "name"), [("a: [1\nb: 2", "a.yaml"), ('{"a": 1,}', "a.json")])
+@pytest.mark.parametrize(("content", "name"), [("a: [1\nb: 2", "a.yaml"), ('{"a" 1}', "a.json")])
 def test_invalid_structure_is_still_read_as_text_with_a_warning(content, name):
     read = parse(content, name)
     assert "1" in read.text and "not valid" in read.reading.warnings[0]
@@ -226,3 +226,36 @@ def test_speech_goes_to_the_right_speaker_even_without_empty_lines():
 def test_a_long_yaml_list_with_windows_line_ends_reads_like_any_other():
     text = "services:\n" + "".join(f"  - name: s-{n}\n    owner: Core\n" for n in range(40))
     assert parse(text.replace("\n", "\r\n").encode(), "a.yaml").lines == parse(text.encode(), "a.yaml").lines
+
+
+def test_json_with_comments_and_trailing_commas_reads_like_clean_json_and_keeps_the_comments():
+    edited = """// Who owns what.
+[
+  /* Moved in May,
+   * after the audit. */
+  {"name": "shop", "site": "https://shop.example/*a*/", "note": "a,] \\" // b",}, // "Not final
+]"""
+    read = parse(edited, "services.json")
+    assert read.lines == [
+        "Who owns what.",
+        "Moved in May, after the audit.",
+        '"Not final',
+        'name: shop | site: https://shop.example/*a*/ | note: a,] " // b',
+    ]
+    assert (read.at("audit").line, read.at("name: shop").line, read.reading.warnings) == (3, 5, [])
+
+
+def test_a_definition_list_gives_fields_and_leaves_long_definitions_as_prose():
+    read = parse(
+        "<html><dl><dt>Owner:</dt><dd><a href='team.md'>Payments</a></dd>"
+        "<div><dt>Depends on</dt><dd>ledger</dd><dd>vault</dd></div>"
+        "<dt>Tenant</dt><dd>One customer. It has its own graph.</dd><dd>A renter</dd></dl></html>"
+    )
+    assert read.lines == [
+        "Owner: Payments",
+        "Depends on: ledger, vault",
+        "Tenant",
+        "One customer. It has its own graph.",
+        "A renter",
+    ]
+    assert [link.target for link in read.blocks[0].links] == ["team.md"]
