@@ -8,6 +8,6 @@ RUN pip install --no-cache-dir --constraint requirements.txt . \
 
 USER companymind
 WORKDIR /data
-ENV COMPANYMIND_DATA_DIR=/data HF_HOME=/data/models
+ENV COMPANYMIND_DATA_DIR=/data HF_HOME=/data/models MALLOC_ARENA_MAX=2
 EXPOSE 8000
 CMD ["uvicorn", "companymind.asgi:application", "--host", "0.0.0.0", "--port", "8000", "--lifespan", "off"]

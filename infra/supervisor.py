@@ -45,7 +45,11 @@ class _Child:
 
 
 class Supervisor:
-    """Each child leads a process group, so whatever it started goes with it."""
+    """Each child leads a process group, so whatever it started goes with it.
+
+    All stay in one session. Linux gives each session an equal share of the processor and weighs niceness only
+    within it, so a worker with a session of its own would not give way to the web process.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._logs = folder / "logs"
@@ -106,7 +110,7 @@ class Supervisor:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                process_group=0,
                 preexec_fn=dying_with_parent(),
             )
         child = self._children[service.name] = _Child(service, process, time.monotonic())

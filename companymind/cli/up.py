@@ -82,6 +82,8 @@ def _application(port: int, url: str) -> list[Service]:
     web = [*python, "uvicorn", "companymind.asgi:application", "--host", HOST, "--port", str(port)]
     web += ["--lifespan", "off", "--no-access-log", "--timeout-graceful-shutdown", "3", "--timeout-keep-alive", "75"]
     environment = {"COMPANYMIND_DATA_DIR": str(settings.DATA_DIR), "COMPANYMIND_INSTANCE": str(port)}
+    # glibc gives threads up to eight heaps for each core, and each keeps the most that it ever held.
+    environment["MALLOC_ARENA_MAX"] = os.environ.get("MALLOC_ARENA_MAX", "2")
     return [
         Service("worker", [*celery, "worker"], broker.worker_is_running, environment),
         Service("scheduler", [*celery, "beat"], environment=environment),

@@ -1,5 +1,7 @@
 """Real processes are killed here, so these run with `make drills`. tests/drills kills the rest, at every stage."""
 
+import os
+
 import pytest
 
 from scripts.stack import is_alive, running, wait_for
@@ -16,6 +18,12 @@ def test_a_child_killed_during_ingestion_is_restarted_and_every_upload_ends_read
     api.settle(60)
     assert {one["status"] for one in api.json("GET", "documents", params={"limit": 1000})["results"]} == {"ready"}
     assert len(api.tool("search_documents", query="heron", k=200)) == 151
+
+
+def test_each_child_leads_a_group_within_one_session_so_that_niceness_counts_between_them(stack):
+    children = [stack.child(name).pid for name in ("falkordb", "broker", "worker", "scheduler", "web")]
+    assert [os.getpgid(pid) for pid in children] == children
+    assert {os.getsid(pid) for pid in children} == {os.getsid(stack.process.pid)}
 
 
 @pytest.mark.parametrize("ending", ["terminate", "kill"])
