@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -21,6 +22,7 @@ from scripts.stack import Stack, running
 Search = Callable[[str], list[str]]  # a query to paths, best first
 
 _CANDIDATES = 60  # from each retriever, as many as we take
+_ROUNDS = 3
 
 
 class SameModel(BaseEmbedding):
@@ -62,13 +64,22 @@ def ours(stack: Stack, passages: list[dict[str, str]]) -> Search:
     return lambda query: [hit.path for hit in search_documents(people.scope_of(api), query=query).data]
 
 
+def ingest_in_turns(stack: Stack, passages: list[dict[str, str]]) -> tuple[list[Search], list[float]]:
+    """Each side's search, and its median time. A machine's speed drifts by more than the two differ."""
+    seconds: list[list[float]] = [[], []]
+    for _ in range(_ROUNDS):
+        searches = []
+        for side, ingest in enumerate((theirs, partial(ours, stack))):
+            started = time.perf_counter()
+            searches.append(ingest(passages))
+            seconds[side].append(time.perf_counter() - started)
+        print(f"  Ingestion in {seconds[1][-1]:.1f} s, against {seconds[0][-1]:.1f}")
+    return searches, [statistics.median(side) for side in seconds]
+
+
 def compare(stack: Stack, folder: Path, report: Report) -> None:
     passages, relevant = data.passages(folder), data.relevant(folder)
-    started = time.perf_counter()
-    searches = [theirs(passages)]
-    their_seconds = time.perf_counter() - started
-    searches.append(ours(stack, passages))
-    our_seconds = time.perf_counter() - started - their_seconds
+    searches, (their_seconds, our_seconds) = ingest_in_turns(stack, passages)
     times: list[list[float]] = [[], []]
     shares: list[list[float]] = [[], []]
     for query in data.json_lines(folder / "queries.jsonl"):
