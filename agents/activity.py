@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agents.models import Approval
 from infra.cypher import Queries
 from knowledge.graph.directory import Entity
 from knowledge.records import Record
@@ -44,7 +45,15 @@ def save(view: View, run: AgentRun, calls: Sequence[ToolCall], finished: Sequenc
     view.graph.write(QUERIES["save"], run=run.row(), calls=[call.row() for call in calls], finished=finished)
 
 
-def link_approval(view: View, copy: ApprovalCopy) -> None:
+def link_approval(view: View, approval: Approval) -> None:
+    copy = ApprovalCopy(
+        id=approval.uid,
+        key=approval.run or None,
+        owner=approval.requester.uid,
+        sources=approval.sources,
+        state=approval.state,
+        tool=approval.tool,
+    )
     view.graph.write(QUERIES["approval"], row=copy.row())
 
 

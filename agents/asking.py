@@ -1,6 +1,7 @@
 """Asking. The built-in planner answers within the request. A model's run is a job, and outlasts the connection."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from functools import partial
@@ -14,8 +15,8 @@ from agents.builtin.planner import Thread
 from agents.changes import correcting
 from agents.forgetting import WITHDRAWN
 from agents.llm import planner as model_planner
-from agents.models import Answer, AnswerSource, Conversation
-from agents.runs import BUILT_IN, Reply, Run
+from agents.models import Answer, AnswerSource, Approval, Conversation
+from agents.runs import BUILT_IN, DRAFTED, Reply, Run
 from agents.tasks import Task
 from agents.tools.search import MAX_QUESTION
 from infra import broker, connections, jobs
@@ -156,6 +157,8 @@ def _work(run: Run, answer: Answer) -> None:
     earlier = _earlier(run.scope, answer)
     thread = Thread(**(earlier[-1].focus if earlier else {}))
     run.previous = earlier[-1].question if earlier else ""
+    if thread.subjects or thread.answers:  # the names that it carries over come from the last answer's sources
+        run.inherited |= {source.number for source in earlier[-1].sources.all()}
     if answer.as_of:
         run.as_of = answer.as_of
         return _finish(run, answer, dating.answer(run, answer.question, thread), thread)
@@ -169,10 +172,8 @@ def _work(run: Run, answer: Answer) -> None:
         except ModelFailed as failure:
             run.planner = BUILT_IN
             run.remark(f"The built-in planner finished this answer, because {failure}.")
-    elif thread.subjects or thread.answers:  # the names that it carries over come from the last answer's sources
-        run.inherited |= {source.number for source in earlier[-1].sources.all()}
-    if reply is None and any(step["type"] == "approval" for step in run.trace):
-        reply = Reply(Status.ANSWERED, "I drafted what you asked for.")
+    if reply is None and run.approvals:
+        reply = Reply(Status.ANSWERED, DRAFTED)
     reply = reply or orchestrator.answer(run, answer.question, thread, recalled.result.data)
     return _finish(run, answer, reply, thread)
 
@@ -185,9 +186,18 @@ def _earlier(scope: Scope, answer: Answer) -> list[Answer]:
     return [one for one in reversed(latest) if one.status != Status.WITHDRAWN]
 
 
+def _requests(run: Run) -> Iterator[str]:
+    """One may have been decided while the run was stopped."""
+    asked = run.scope.organization.approvals.filter(uid__in=run.approvals).order_by("pk")
+    for approval in asked:
+        if approval.state == Approval.State.PENDING:
+            yield f"\n{approval.tool} waits for an admin's approval. Nothing has been sent."
+        else:
+            yield f"\n{approval.tool} no longer waits for approval: it is {approval.state.replace('_', ' ')}."
+
+
 def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
-    waiting = dict.fromkeys(step["tool"] for step in run.trace if step["type"] == "approval")
-    lines = [reply.text, *(f"\n{tool} waits for an admin's approval. Nothing has been sent." for tool in waiting)]
+    lines = [reply.text, *dict.fromkeys(_requests(run))]
     topics = [] if run.as_of else correcting.record(run, answer, reply)
     opening = correcting.Opening.due(run.scope, answer.question, topics)
     ended = {
@@ -217,6 +227,6 @@ def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
         _stamp(answer, sources)
         if answer.status != Status.WITHDRAWN:
             opening.mark_delivered()
-        correcting.catch_up(run, answer)
+        correcting.catch_up(run)
     if answer.status != Status.WITHDRAWN:
         run.save(answer.status)

@@ -29,9 +29,10 @@ def delete_conversation(scope: Scope, id: str) -> None:
     """Its runs and the memories that came from it go too."""
     conversation = get_conversation(scope, id)
     scope.require_write(scope.role, "delete conversations")
-    inbox.forget_answers(scope.person, conversation.answers.values_list("uid", flat=True))
+    runs = list(conversation.answers.values_list("uid", flat=True))
+    inbox.forget_answers(scope.person, runs)
     conversation.delete()
-    jobs.enqueue(FORGET_CONVERSATION, scope.tenant, [id])
+    jobs.enqueue(FORGET_CONVERSATION, scope.tenant, dict.fromkeys([*runs, id], 1))
 
 
 def answers(scope: Scope, conversation: Conversation) -> list[Answer]:
@@ -50,6 +51,6 @@ def readable(scope: Scope, stored: Iterable[Answer]) -> list[Answer]:
     """An answer with a source that its reader may no longer see keeps only its question."""
     found = list(stored)
     for answer in found:
-        if any(source.number not in scope.readable for source in answer.sources.all()):
+        if not scope.reads_all(source.number for source in answer.sources.all()):
             vars(answer).update(WITHDRAWN)
     return found

@@ -8,18 +8,18 @@ from agents.activity import AgentRun, ToolCall
 from agents.changes import erasing
 from agents.memory import Memory
 from agents.models import Answer, Approval
+from agents.outside import approvals
 from agents.tasks import Task
 from infra import jobs
 from infra.models import Job
-from ingestion.stages import FORGET
 from knowledge import records, schema
-from knowledge.impact import changes
+from knowledge.impact import changes, holdings
 from knowledge.impact.dependents import Dependent
 from knowledge.schema import open_graph
 from tenants import purging
 from tenants.scope import Scope, system_scope
 
-FORGET_CONVERSATION = jobs.JobKind("forget_conversation", lane="index")
+FORGET_CONVERSATION = jobs.JobKind("forget_conversation", lane="index")  # subjects: its id, and its runs'
 FORGET_AGAIN = jobs.JobKind("forget_again", lane="index")
 
 # The records that go with any of their sources. The other two are blanked by the deletion's own change.
@@ -36,7 +36,7 @@ WITHDRAWN = {
 }
 
 
-@jobs.handles(FORGET)
+@jobs.handles(changes.FORGET)
 def forget(tenant: str, subjects: list[str]) -> None:
     erase_uses(system_scope(tenant), {int(subject) for subject in subjects})
     # A run that had already read the document may still write it down. Nobody can read that, but it must go too.
@@ -67,8 +67,7 @@ def erase_uses(scope: Scope, numbers: Collection[int]) -> None:
 
 def _forget_approvals(scope: Scope, numbers: set[int]) -> None:
     """That something was asked for, and what became of it, stays on record. What it said does not."""
-    approvals = scope.organization.approvals
-    affected = approvals.filter(pk__in=[pk for pk, own in approvals.values_list("pk", "sources") if numbers & set(own)])
+    affected = approvals.drawing_on(scope, numbers)
     unsent = affected.filter(state__in=[Approval.State.PENDING, Approval.State.APPROVED])
     unsent.update(state=Approval.State.STALE)
     affected.update(arguments={}, grounds=[], reason="", outcome="A source of this request was withdrawn.")
@@ -78,7 +77,8 @@ def _forget_approvals(scope: Scope, numbers: set[int]) -> None:
 def forget_conversation(tenant: str, ids: list[str]) -> None:
     view = open_graph(system_scope(tenant), rebuilding=True)
     for id in ids:
-        runs = [run.id for run in records.find(view, AgentRun, key=id)]
-        for kind, keys in ((Task, runs), (ToolCall, runs), (Memory, [id]), (Dependent, [id]), (AgentRun, [id])):
-            records.delete(view, kind, [record.id for key in keys for record in records.find(view, kind, key=key)])
+        said = [one.id for one in records.find(view, Dependent, key=id)]
+        holdings.release(view, said, "Its conversation was deleted.")
+        for kind in (Task, ToolCall, Memory, AgentRun):
+            records.delete(view, kind, [record.id for record in records.find(view, kind, key=id)])
     purging.compact_soon()

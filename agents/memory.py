@@ -90,14 +90,16 @@ def remember(
     # What happened stays true, whatever changes later.
     basis, parents = (Basis(), ()) if kind == Kind.EPISODIC else (basis or Basis(), parents)
     memory.sources = sorted({*numbers, *basis.sources, *(n for parent in parents for n in parent.sources)})
+    if (earlier := records.get(view, Memory, memory.id)) and earlier.state == memory.state:
+        memory.key = earlier.key
+    elif earlier:  # it was outdated, and is said again
+        records.delete(view, Memory, [memory.id])
     own = memory.model_dump(include={"id", "owner", "sources", "key"})
     dependents.save(
         view,
         Dependent(**own, kind=dependents.Kind.MEMORY, keeper=keeper or owner or view.scope.reader, basis=basis),
         parents,
     )
-    if (earlier := records.get(view, Memory, memory.id)) and earlier.state != memory.state:
-        records.delete(view, Memory, [memory.id])  # it was outdated, and is said again
     records.add(view, [memory])
     model, vector = _embedded(text)
     view.graph.write(QUERIES["index"], id=memory.id, words=sorted(set(index_terms(text))), model=model, vector=vector)
@@ -131,8 +133,7 @@ def forget(view: View, id: str) -> None:
     if not (memory.owner or memory.author == scope.actor or scope.allows(Role.ADMIN)):
         raise Forbidden("Only its author or an admin can delete a shared memory.")
     records.delete(view, Memory, [id])
-    holdings.resolve(view, id, "The memory was deleted.")
-    records.delete(view, Dependent, [id])
+    holdings.release(view, [id], "The memory was deleted.")
 
 
 def _embedded(text: str) -> tuple[str, Vector]:

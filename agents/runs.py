@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from django.utils import timezone
+
 from agents import activity, tasks
 from agents.activity import AgentRun, ToolCall
 from agents.changes import told
@@ -24,6 +26,7 @@ from knowledge.schema import View, open_graph
 from tenants.scope import Scope
 
 BUILT_IN = "built-in"
+DRAFTED = "I drafted what you asked for."
 _MAX_TOUCHED = 200  # entities and facts that one step lists
 _MAX_GROUNDS = 20
 _HAND_OFF_SECONDS = 600
@@ -51,6 +54,7 @@ class Run:
     checkpoint: Callable[["Run"], None] | None = None
 
     as_of: datetime | None = None  # given to every tool that takes it
+    started_at: datetime = field(default_factory=timezone.now)
     previous: str = ""  # the last question in its conversation
     planner: str = BUILT_IN
     agent: str = "orchestrator"
@@ -138,6 +142,11 @@ class Run:
     @property
     def sources(self) -> set[int]:
         return self.inherited.union(*(call.sources for call in self.calls))
+
+    @property
+    def approvals(self) -> dict[str, str]:
+        """The tool of each that it has asked for, also before it was interrupted."""
+        return {step["approval"]: step["tool"] for step in self.trace if step["type"] == "approval"}
 
     @property
     def notices(self) -> list[str]:

@@ -44,12 +44,9 @@ def lease(seconds: float) -> dict[str, str | int]:
     return {"state": State.CLAIMED, "holder": new_id(), "until": records.now() + int(seconds * 1e6)}
 
 
-def claim(
-    view: View, *, id: str | None = None, agent: str | None = None, seconds: float = LEASE_SECONDS
-) -> Task | None:
-    """This task, or the oldest for this agent, if it is free or its lease has run out. One query, so one claim wins."""
-    query = QUERIES["claim_one" if id else "claim_next"]
-    rows = view.graph.write(query, id=id, agent=agent, now=records.now(), lease=lease(seconds))
+def claim(view: View, *, id: str, seconds: float = LEASE_SECONDS) -> Task | None:
+    """The task, if it is free or its lease has run out. One query, so one claim wins."""
+    rows = view.graph.write(QUERIES["claim"], id=id, now=records.now(), lease=lease(seconds))
     return Task.of(rows[0][0]) if rows else None
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
+from companymind.api import errors
 from companymind.web.errors import respond
 from infra import rates
-from infra.errors import TooManyRequests
 from infra.text import storable
 from tenants import limits
 
@@ -49,8 +49,10 @@ class ThrottlingMiddleware:
             return None
         try:
             _admit(request)
-        except TooManyRequests as refusal:
-            return respond(request, refusal)
+        except Exception as exception:  # Django gives `process_exception` only what a view raises
+            if error := errors.translate(exception):
+                return respond(request, error)
+            raise
         return None
 
 

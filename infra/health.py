@@ -15,6 +15,8 @@ from infra.errors import Unavailable
 
 logger = logging.getLogger(__name__)
 
+NOT_REWRITTEN = "not_rewritten"
+
 
 def check() -> dict[str, bool]:
     return {
@@ -68,7 +70,10 @@ def compact() -> None:
                     shard.bgrewriteaof()
                 except redis.ResponseError as error:  # a hosted server does this in its own time
                     logger.warning("FalkorDB would not rewrite its append-only file: %s", error)
-                _await_rewrite(shard)
+                if _await_rewrite(shard)["aof_last_bgrewrite_status"] == "err":
+                    raise Unavailable(
+                        "FalkorDB could not rewrite its append-only file. Check its disk.", code=NOT_REWRITTEN
+                    )
 
 
 def _empty_write_ahead_log() -> None:

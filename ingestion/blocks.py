@@ -14,6 +14,7 @@ from knowledge.locations import NOWHERE, Location
 from knowledge.statements import Kind
 
 CELL_SEPARATOR = " | "
+_STREAMED_FROM = 8192  # stored bytes; below this, setting a stream up costs more than reading it
 
 
 class Cell(NamedTuple):
@@ -92,7 +93,8 @@ class BlockWriter:
 
 
 def read_blocks(stored: bytes) -> Iterator[Block]:
-    for line in gzip.GzipFile(fileobj=io.BytesIO(stored)):
+    is_small = len(stored) < _STREAMED_FROM
+    for line in gzip.decompress(stored).splitlines() if is_small else gzip.GzipFile(fileobj=io.BytesIO(stored)):
         record = json.loads(line)
         kind, location = Kind(record["kind"]), Location(**record["at"])
         if "cells" in record:

@@ -51,8 +51,14 @@ def read_text(version: Version) -> str:
     return text_of(blocks_of(version))
 
 
-def read_file(version: Version) -> bytes:
-    return storage.original(version.content)
+def read_file(scope: Scope, version: Version) -> bytes:
+    """An archive holds its members' bytes, so it is as private as each of them."""
+    if version.document.members.exclude(resource__in=scope.resources()).exists():
+        raise Conflict("This archive holds a file that you may not read. Download the others.", code="not_whole")
+    data = storage.original(version.content)
+    if version.size and not data:
+        raise Conflict("This archive was erased when a file in it was deleted. Download the others.", code="not_whole")
+    return data
 
 
 @transaction.atomic
@@ -72,7 +78,34 @@ def delete_document(scope: Scope, id: str) -> None:
     grants.lock(scope)
     document = get_document(scope, id)
     grants.require_owner(scope, document.resource, "delete it")
+    if document.archive:
+        _empty(scope, document.archive)
     erase(scope, Document.objects.filter(Q(pk=document.pk) | Q(archive=document)))
+
+
+def _empty(scope: Scope, archive: Document) -> None:
+    """Its other members have bytes of their own."""
+    if archive.versions.filter(status__in=Version.UNFINISHED).exists():
+        raise Conflict("The archive that this file came in is still being read. Try again soon.", code="not_ready")
+    _drop_bytes(scope, archive.versions.all())
+
+
+def drop_members(scope: Scope, version: Version, members: QuerySet[Document]) -> None:
+    """This version of their archive lacks them. The earlier ones would go on giving out their bytes."""
+    if members.exists():
+        _drop_bytes(scope, version.document.versions.filter(number__lt=version.number))
+        erase(scope, members)
+
+
+def _drop_bytes(scope: Scope, versions: QuerySet[Version]) -> None:
+    contents = Content.objects.filter(version__in=versions)
+    _discard_files(scope, contents)
+    contents.update(inline=b"", file="")
+
+
+def _discard_files(scope: Scope, contents: QuerySet[Content]) -> None:
+    files = contents.exclude(file="").values_list("file", flat=True)
+    jobs.enqueue(stages.DISCARD, scope.tenant, dict.fromkeys(files, stages.weight(0)))
 
 
 def erase(scope: Scope, doomed: QuerySet[Document]) -> None:
@@ -80,13 +113,11 @@ def erase(scope: Scope, doomed: QuerySet[Document]) -> None:
     found = dict(doomed.values_list("uid", "resource__number"))
     if not found:
         return
-    files = list(Content.objects.filter(version__document__in=doomed).exclude(file="").values_list("file", flat=True))
+    _discard_files(scope, Content.objects.filter(version__document__in=doomed))
     resources = scope.organization.resources.filter(number__in=found.values())
     ids = {number: id for id, number in found.items()}
     changes.withdraw(scope, [(resource, ids[resource.number]) for resource in resources])
     grants.delete_resources(scope, resources)
-    weights = dict.fromkeys(map(str, found.values()), stages.weight(0))
-    jobs.enqueue(stages.INDEX, scope.tenant, weights)
-    jobs.enqueue(stages.FORGET, scope.tenant, weights)
-    jobs.enqueue(stages.DISCARD, scope.tenant, dict.fromkeys(files, stages.weight(0)))
+    jobs.enqueue(stages.INDEX, scope.tenant, dict.fromkeys(map(str, found.values()), stages.weight(0)))
+    changes.forget(scope, found.values())
     audit.record_each(scope, "document.deleted", found)

@@ -59,22 +59,32 @@ def versions_at(scope: Scope, moment: date | datetime) -> dict[int, Version | No
 
 
 def quotes_as_of(view: View, question: str, found: Quotes, moment: date | datetime) -> Quotes:
-    """Only the text in force is searched. Its best quotes are followed back, and what was taken out since is added."""
+    """Only the text in force is searched. Its best quotes are followed to that day, and what it lacks is added."""
     then = versions_at(view.scope, moment)
     applied = changes.changes(view.scope).filter(source__in=then, kind=Change.Kind.VERSION, state=Change.State.IN_FORCE)
     later = defaultdict(list)
     for change in applied.order_by("version"):
         if (held := then[change.source]) and (change.version or 0) > held.number:
             later[change.source].append((change, changes.edits_of(change)))
+    waiting = changes.changes(view.scope).filter(source__in=then, state=Change.State.SCHEDULED)
+    coming = {
+        change.source: (change, changes.edits_of(change))
+        for change in waiting
+        if (held := then[change.source]) and change.version == held.number
+    }
     cited: list[Citation] = []
     for citation in found.citations:
         if citation.source not in then:
             cited.append(citation)
+        elif citation.source in coming:
+            fates = {one: lineage.follow(one, [coming[citation.source]]) for one in lineage.statements_in(citation)}
+            cited += [one.shown for one, fate in fates.items() if fate is None or fate.is_extended]
+            cited += dict.fromkeys(fate.current.shown for fate in fates.values() if fate and fate.current)
         elif then[citation.source]:
             earlier = (lineage.back(one, later[citation.source]) for one in lineage.statements_in(citation))
             cited += [one.shown for one in earlier if one]
     terms = set(query_terms(question))
-    gone = [
+    absent = [
         old
         for steps in later.values()
         for at, (change, edits) in enumerate(steps)
@@ -82,12 +92,18 @@ def quotes_as_of(view: View, question: str, found: Quotes, moment: date | dateti
         if edit.material and edit.old
         if (old := lineage.back(edit.old.cite(changes.source_of(change, before=True)), steps[:at]))
     ]
+    absent += [
+        edit.new.cite(changes.source_of(change))
+        for change, edits in coming.values()
+        for edit in edits
+        if edit.material and edit.new
+    ]
 
     def fit(citation: Citation) -> int:
         return len(terms & set(index_terms(citation.quote)))
 
     cited = [one for one in cited if fit(one)] or cited
-    best = max(gone, key=fit, default=None)
+    best = max(absent, key=fit, default=None)
     if best and fit(best) > max([len(terms) / 2 - 1, *map(fit, cited)]):
         return replace(found, citations=[best.shown], closeness=Closeness.LOOSE if fit(best) < 2 else Closeness.DIRECT)
     return replace(found, citations=cited, closeness=found.closeness if cited else Closeness.NONE)

@@ -29,7 +29,11 @@ def _give_up(tenant: str, subject: str) -> None:
     _save(system_scope(tenant), versions, [])
 
 
-@jobs.handles(stages.PARSE, on_parked=_give_up)
+def _try_again(tenant: str, subject: str) -> None:
+    uploads.revive(Version.objects.filter(pk=subject))
+
+
+@jobs.handles(stages.PARSE, on_parked=_give_up, on_retried=_try_again)
 def parse(tenant: str, subjects: list[str]) -> None:
     scope = system_scope(tenant)
     waiting = Version.objects.filter(pk__in=subjects, is_parsed=False, status__in=Version.UNFINISHED)
@@ -99,7 +103,7 @@ def _replace_members(scope: Scope, version: Version, members: Iterable[Member]) 
                 return
             kept += _store_members(scope, archive, batch)
             if not batch:
-                documents.erase(scope, archive.members.exclude(pk__in=kept))
+                documents.drop_members(scope, version, archive.members.exclude(pk__in=kept))
 
 
 def _batches(members: Iterable[Member]) -> Iterator[list[Member]]:

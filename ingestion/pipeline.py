@@ -31,24 +31,42 @@ _REBUILD_AT_ONCE = 100
 
 
 def _give_up(tenant: str, subject: str) -> None:
-    _versions(system_scope(tenant), [int(subject)]).filter(is_parsed=True, status__in=Version.UNFINISHED).update(
+    scope, number = system_scope(tenant), int(subject)
+    stuck = _versions(scope, [number]).filter(Version.is_due(), is_parsed=True)
+    changes.overtake(scope, number, list(stuck.values_list("number", flat=True)))
+    stuck.update(
+        is_scheduled=False,
         status=Version.Status.FAILED,
         error_code=uploads.CRASHED,
         error_message="Indexing this file kept failing on the server. Upload it again.",
     )
+    jobs.enqueue(stages.REVERT, tenant, [subject])
 
 
-@jobs.handles(stages.INDEX, on_parked=_give_up)
+def _try_again(tenant: str, subject: str) -> None:
+    uploads.revive(_versions(system_scope(tenant), [int(subject)]).filter(is_parsed=True))
+
+
+@jobs.handles(stages.INDEX, on_parked=_give_up, on_retried=_try_again)
 def index(tenant: str, subjects: list[str]) -> None:
     scope = system_scope(tenant)
     view = schema.open_graph(scope, rebuilding=True)
     numbers = [int(subject) for subject in subjects]
     existing = set(scope.resources().filter(number__in=numbers).values_list("number", flat=True))
     if deleted := [number for number in numbers if number not in existing]:
-        chunks.erase(view, deleted)
-        store.record(view, {number: Reading() for number in deleted})
+        _erase(view, deleted)
     while versions := _next_versions(scope, numbers):
         _advance(view, versions)
+
+
+@jobs.handles(stages.REVERT)
+def revert(tenant: str, subjects: list[str]) -> None:
+    """A version that failed may be in the graph, whole or in part. The one in force takes its place again."""
+    scope, numbers = system_scope(tenant), [int(subject) for subject in subjects]
+    view = schema.open_graph(scope, rebuilding=True)
+    _embed_later(scope, sizes := _publish(view, _read_in_force(scope, numbers)))
+    if lacking := [number for number in numbers if number not in sizes]:
+        _erase(view, lacking)
 
 
 def republish(view: View) -> None:
@@ -65,8 +83,7 @@ def republish(view: View) -> None:
 def reread(tenant: str, subjects: list[str]) -> None:
     """Extract again from the versions in force, now that a model has proposed facts for them."""
     scope = system_scope(tenant)
-    in_force = _versions(scope, map(int, subjects)).filter(document__current=F("pk"))
-    reads = _read(list(in_force.select_related("document__resource")))
+    reads = _read_in_force(scope, map(int, subjects))
     changes.review(scope, _publish(schema.open_graph(scope, rebuilding=True), reads))
 
 
@@ -119,12 +136,13 @@ def _advance(view: View, versions: Sequence[Version]) -> None:
             version.effective_at = version.effective_at or (stated and start_of(stated)) or None
             continue
         old.document = version.document
-        found.append(change := revisions.change_of(view, old, read))
+        old_reading = revisions.saved_reading(view, old)
+        found.append(change := revisions.change_of(view, old, old_reading, read))
         version.is_scheduled = change.state == Change.State.SCHEDULED
         if version.is_scheduled:
             revisions.keep_reading(version, read.reading)
         else:  # before the graph's store forgets it
-            revisions.keep_reading(old, revisions.saved_reading(view, old))
+            revisions.keep_reading(old, old_reading)
     sizes = _publish(view, [read for read in reads if not read.version.is_scheduled])
     _finish(view.scope, versions, reads, found, sizes)
 
@@ -139,6 +157,16 @@ def _read(versions: Sequence[Version]) -> list[Read]:
         for version in versions
         if (blocks := bytes(stored.get(version.pk) or b""))  # unless it was deleted just now
     ]
+
+
+def _read_in_force(scope: Scope, numbers: Iterable[int]) -> list[Read]:
+    in_force = _versions(scope, numbers).filter(document__current=F("pk"))
+    return _read(list(in_force.select_related("document__resource")))
+
+
+def _erase(view: View, numbers: Sequence[int]) -> None:
+    chunks.erase(view, numbers)
+    store.record(view, {number: Reading() for number in numbers})
 
 
 def _publish(view: View, reads: Sequence[Read]) -> dict[int, int]:
@@ -175,11 +203,14 @@ def _finish(
 
 def _note(read: Read) -> None:
     """Most versions of a large batch have nothing to note, and cost no query."""
-    version, row = read.version, Version.objects.filter(pk=read.version.pk)
+    version = read.version
+    noted: dict[str, object] = {}
     if not set(read.warnings) <= set(version.warnings):
-        row.update(warnings=version.warnings + read.warnings, is_partial=True)
+        noted |= {"warnings": version.warnings + read.warnings, "is_partial": True}
     if version.effective_at:
-        row.update(effective_at=version.effective_at, is_scheduled=version.is_scheduled)
+        noted |= {"effective_at": version.effective_at, "is_scheduled": version.is_scheduled}
+    if noted:
+        Version.objects.filter(pk=version.pk).update(**noted)
     if read.barren:
         Content.objects.filter(version=version).update(barren=sorted(read.barren))
 

@@ -109,7 +109,7 @@ def edition(view: View, version: Version, reading: Reading | None = None) -> Edi
     return Edition(source, store.resolved(view, source.number, reading or saved_reading(view, version)))
 
 
-def change_of(view: View, old: Version, new: Read) -> Change:
+def change_of(view: View, old: Version, old_reading: Reading, new: Read) -> Change:
     """Unsaved. A date that the old version stated too is no date for the change."""
     version = new.version
     blocks = Content.objects.filter(version=old).values_list("blocks", flat=True).first()
@@ -118,7 +118,8 @@ def change_of(view: View, old: Version, new: Read) -> Change:
         version.effective_at = start_of(stated)
     edits, is_truncated = diff.compare(old_chunks, new.chunks)
     version.effective_at = version.effective_at or _announced(edits)
-    difference = Difference.between(edition(view, old).reading, edition(view, version, new.reading).reading)
+    before, after = edition(view, old, old_reading), edition(view, version, new.reading)
+    difference = Difference.between(before.reading, after.reading)
     return changes.draft(
         view.scope,
         version.document.resource,
@@ -156,4 +157,5 @@ def candidate(view: View, document: Document, upload: uploads.Upload) -> tuple[C
         created_at=timezone.now(),
     )
     new = read(version, blocks, enrichment.saved([document.pk])[document.pk], ())
-    return change_of(view, document.current, new), edition(view, version, new.reading)
+    change = change_of(view, document.current, saved_reading(view, document.current), new)
+    return change, edition(view, version, new.reading)

@@ -1,4 +1,4 @@
-"""The jobs that a document passes through. `agents` consumes the last."""
+"""The jobs that a document passes through."""
 
 from infra.jobs import JobKind
 
@@ -7,8 +7,8 @@ INDEX = JobKind("index", lane="index")  # subject: a resource number, as for the
 EMBED = JobKind("embed", lane="embed")
 ENRICH = JobKind("enrich", lane="extract")
 REREAD = JobKind("reread", lane="index")
+REVERT = JobKind("revert", lane="index")
 DISCARD = JobKind("discard", lane="parse")  # subject: the name of a stored file
-FORGET = JobKind("forget", lane="index")
 
 _BYTES_PER_WEIGHT = 1000
 _LEAST_WEIGHT = 4

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from django.db import transaction
-from django.db.models import Max, OuterRef, Subquery
+from django.db.models import F, Max, OuterRef, QuerySet, Subquery
 
 from infra import disk, jobs
 from infra.errors import Conflict, Forbidden, Invalid, OverQuota, TooLarge
@@ -82,6 +82,12 @@ def replace_version(scope: Scope, document: Document, one: Upload) -> Document:
     if not documents(scope).filter(pk=document.pk, latest=document.latest).exists():
         raise Conflict("This document has changed just now. Look at it again.")
     return store(scope, [one], {one.path: document}, Audience(), owner=scope.member)[0].document
+
+
+def revive(versions: QuerySet[Version]) -> None:
+    """Queue those again that failed through a fault of ours, unless a later upload has taken their place."""
+    crashed = versions.filter(error_code=CRASHED, document__latest=F("pk"))
+    crashed.update(status=Version.Status.QUEUED, error_code="", error_message="")
 
 
 def _target(scope: Scope, candidates: Sequence[Document], audience: Audience | None) -> Document | None:

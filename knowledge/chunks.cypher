@@ -21,7 +21,7 @@ MERGE (d:Doc {doc: row.doc})
 SET d += row
 WITH count(*) AS described
 MATCH (m:Meta)
-SET m.revision = $revision
+SET m.revision = $revision, m.withdrawn = CASE WHEN $replaces THEN timestamp() ELSE m.withdrawn END
 WITH count(*) AS stamped
 UNWIND $parts AS part
 MATCH (c:Chunk {id: part.chunk})

@@ -103,7 +103,7 @@ def publish(view: View, publications: Sequence[Publication]) -> None:
         )
     for batch in batched(fresh, _WRITE_SIZE):
         view.graph.write(QUERIES["stage"], chunks=[_node(*new) for new in batch])
-    view.graph.write(QUERIES["publish"], docs=docs, parts=parts, revision=new_id())
+    view.graph.write(QUERIES["publish"], docs=docs, parts=parts, revision=new_id(), replaces=bool(stale))
     _drop(view, stale)
 
 

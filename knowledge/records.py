@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 
 from infra.batches import batched
 from infra.cypher import RECORD_KEYS, Queries
-from infra.ids import new_id
+from infra.ids import may_be_ids, new_id
 from knowledge.schema import View
 
 QUERIES = Queries(__file__)
@@ -71,9 +71,15 @@ def add(view: View, records: Sequence[Record]) -> None:
 
 def update(view: View, record: R, **changes: Any) -> R | None:
     """The changed record, or None if someone else changed or deleted it since it was read."""
-    changed = record.model_copy(update=changes)
+    changed, old = record.model_copy(update=changes), record.row()
     query = QUERIES["update"].filled(label=record.label)
-    return changed if view.graph.write(query, old=record.row(), new=changed.row()) else None
+    if view.graph.write(query, old=old, new=changed.row()):
+        return changed
+    # An earlier release may have stored the same record with other fields.
+    for [row] in view.graph.read(QUERIES["by_id"].filled(label=record.label), ids=[record.id]):
+        if row["body"] != old["body"] == record.of(row).row()["body"]:
+            return changed if view.graph.write(query, old=old | {"body": row["body"]}, new=changed.row()) else None
+    return None
 
 
 def get(view: View, kind: type[R], id: str) -> R | None:
@@ -81,8 +87,7 @@ def get(view: View, kind: type[R], id: str) -> R | None:
 
 
 def get_all(view: View, kind: type[R], ids: Iterable[str]) -> list[R]:
-    # Only generated ids may meet an index.
-    wanted = [id for id in ids if id.isascii() and id.isalnum() and len(id) <= 32]
+    wanted = may_be_ids(ids)
     rows = view.graph.read(QUERIES["by_id"].filled(label=kind.label), ids=wanted) if wanted else []
     return [kind.of(row) for [row] in rows]
 

@@ -42,13 +42,13 @@ LABELS = {
     "Entity": ("id",),
     "Anchor": ("id",),
     **dict.fromkeys(RECORDS, ("id", "key")),
-    "Task": ("id", "key", "state"),
+    "Task": ("id", "key"),
 }
 FULLTEXT_LABELS = ("Chunk",)
 # PART_OF also joins a chunk to its document, and a call to its run.
 EDGES = ("NAMES", "ABOUT", "RELIES_ON", *STORED)
 KEYS = (
-    *("id", "doc", "schema", "revision", "model", "complete", "clock", "lost"),
+    *("id", "doc", "schema", "revision", "model", "complete", "clock", "lost", "withdrawn"),
     *("path", "title", "version", "chunks", "length"),
     *("heading", "text", "terms", "part", "start", "statements", "vector"),
     *("name", "key", "kind", "standing", "aliases", "details", "quote", "method", "qualifier"),
@@ -121,6 +121,11 @@ def open_graph(scope: Scope, *, rebuilding: bool = False) -> View:
     if not (state.complete or rebuilding):
         raise _waiting_for(REBUILD, scope, "is being rebuilt from its documents", code="graph_rebuilding")
     return View(scope, graph, state.revision, state.model)
+
+
+def open_whole(view: View) -> View:
+    """The same graph with nothing hidden. What is found there is not yet fit to show."""
+    return view if view.scope.member is None else open_graph(system_scope(view.scope.tenant))
 
 
 def checked_state(scope: Scope, graph: Graph) -> State:

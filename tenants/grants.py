@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from infra.errors import Forbidden, Invalid
 from infra.ids import new_id
 from tenants.models import Group, Member, Organization, Resource, Role, Visibility
-from tenants.scope import Scope
+from tenants.scope import Scope, no_such_organization
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Audience:
 
 def lock(scope: Scope) -> Organization:
     """Serialise changes to an organisation's people and resources, until the transaction ends."""
-    return Organization.objects.select_for_update(no_key=True).get(pk=scope.organization.pk)
+    if organization := Organization.objects.select_for_update(no_key=True).filter(pk=scope.organization.pk).first():
+        return organization
+    raise no_such_organization(scope.tenant)
 
 
 def access_changed(scope: Scope) -> None:
@@ -74,11 +76,15 @@ def delete_resources(scope: Scope, resources: QuerySet[Resource]) -> None:
 
 def require_owner(scope: Scope, resource: Resource, action: str) -> None:
     scope.require_write(Role.MEMBER, action)
-    if not (scope.allows(Role.ADMIN) or resource.owner_id == scope.person.pk):
+    if not may_share(scope, resource):
         raise Forbidden(f"Only the document's uploader or an admin can {action}.")
 
 
+def may_share(scope: Scope, resource: Resource) -> bool:
+    return scope.allows(Role.ADMIN) or (scope.allows(Role.MEMBER) and resource.owner_id == scope.person.pk)
+
+
 def may_edit(scope: Scope, resource: Resource) -> bool:
-    if scope.allows(Role.ADMIN) or resource.owner_id == scope.person.pk:
+    if may_share(scope, resource):
         return True
-    return resource.editors.filter(pk=scope.person.pk).exists()
+    return scope.allows(Role.MEMBER) and resource.editors.filter(pk=scope.person.pk).exists()

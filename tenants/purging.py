@@ -8,6 +8,7 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from infra import composio, health, jobs
+from infra.errors import Unavailable
 from infra.models import Job
 from tenants.models import Organization, User
 from tenants.scope import delete_graph
@@ -60,9 +61,12 @@ def stored_files(tenant: str) -> set[str]:
 
 @jobs.handles(DISCONNECT)
 def _disconnect(_: str, members: list[str]) -> None:
-    for member in members:
-        for account in composio.accounts(member):
-            composio.unlink(account)
+    try:
+        for member in members:
+            for account in composio.accounts(member):
+                composio.unlink(account)
+    except (composio.Refused, composio.OutcomeUnknown) as error:  # an outage outlasts five quick attempts
+        raise jobs.Postponed(error.message, until=timezone.now() + GRACE) from None
 
 
 def compact_soon() -> None:
@@ -72,4 +76,10 @@ def compact_soon() -> None:
 
 @jobs.handles(COMPACT)
 def _compact(_: str, subjects: list[str]) -> None:
-    health.compact()
+    try:
+        health.compact()
+    except Unavailable as error:
+        if error.code != health.NOT_REWRITTEN:
+            raise
+        # Each try forks the server, which is too costly to repeat every few seconds.
+        raise jobs.Postponed(error.message, until=timezone.now() + GRACE) from None

@@ -1,12 +1,13 @@
 """`Scope`: the organisation, the actor, their role and what they may read. Every service takes one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from django.db.models import Q, QuerySet
 
 from infra.cypher import Bitmap, Graph
-from infra.errors import Forbidden
+from infra.errors import Forbidden, Unavailable
 from infra.falkor import FalkorGraph
 from infra.jobs import TenantGone
 from tenants.models import ApiKey, Member, Organization, Resource, Role, Visibility
@@ -58,6 +59,8 @@ class Scope:
         if self.read_only:
             raise Forbidden(f"This API key is read-only, so it cannot {action}. Use another key.")
         self.require(role, action)
+        if self.member and self.organization.is_restoring:
+            raise Unavailable("This organisation is being restored from a backup. Try later.", code="graph_restoring")
 
     def resources(self) -> QuerySet[Resource]:
         """The readable resources, for filtering in SQL."""
@@ -69,6 +72,10 @@ class Scope:
         stamp = Organization.objects.filter(pk=self.organization.pk).values_list("access_stamp", flat=True).first()
         return _readable(self.organization.pk, self.member.pk if self.member else None, stamp)
 
+    def reads_all(self, sources: Iterable[int]) -> bool:
+        """Whatever draws on several resources is as private as each of them."""
+        return self.readable.numbers.issuperset(sources)
+
     @property
     def graph(self) -> Graph:
         return FalkorGraph(GRAPH_PREFIX + self.tenant, self.readable, self.reader)
@@ -78,6 +85,13 @@ def member_scope(member: Member, *, key: ApiKey | None = None) -> Scope:
     if not (member.is_active and member.user.is_active):
         raise Forbidden("This account is no longer a member of the organisation. Ask an admin for an invitation.")
     return Scope(member.organization, member, Role(member.role), key)
+
+
+def colleague_scope(scope: Scope, uid: str) -> Scope | None:
+    """For working out what a member may be told. None if they have left."""
+    active = scope.organization.members.filter(uid=uid, is_active=True, user__is_active=True)
+    member = active.select_related("user", "organization").first() if uid else None
+    return member_scope(member) if member else None
 
 
 def renewed(scope: Scope) -> Scope:

@@ -1,9 +1,10 @@
 """From a credential to a `Scope`. The organisation comes from the verified identity and nowhere else."""
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from infra.errors import NotFound, Unauthenticated
+from infra.errors import Forbidden, NotFound, Unauthenticated
 from tenants import firebase, keys, organizations
 from tenants.models import ApiKey, User
 from tenants.scope import Scope, member_scope
@@ -20,7 +21,7 @@ def scope_for_token(token: str, organization: str | None = None) -> Scope:
 
 
 def scope_for_user(user: User, organization: str | None = None) -> Scope:
-    """Without a choice, the organisation joined first. A first sign-in creates a personal one."""
+    """Without a choice, the organisation joined first. A first sign-in creates a personal one, where sign-up is on."""
     if not user.is_active:
         raise Unauthenticated("This account is disabled. Ask the operator of this server.")
     memberships = organizations.memberships(user)
@@ -30,6 +31,8 @@ def scope_for_user(user: User, organization: str | None = None) -> Scope:
         raise _not_a_member()
     if member := memberships.first():
         return member_scope(member)
+    if not (settings.SIGN_UP or user.is_superuser):
+        raise Forbidden("This account belongs to no organisation. Ask an admin for an invitation, and open its link.")
     with transaction.atomic():
         User.objects.select_for_update().get(pk=user.pk)
         name = f"{(user.name or str(user))[:180]}'s workspace" if user.name or user.email else "My workspace"

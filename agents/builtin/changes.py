@@ -115,7 +115,10 @@ def affected(run: Run, part: Part) -> Reply | None:
     if len(_other_words(part, change)) > (1 if change and (names_a_change or others) else 0):
         return None
     subject = customers[0].id if len(customers) == 1 else None
-    found = _verdicts(run, change, others[0] if others else None, subject, is_about_rules=is_about_rules)
+    if is_about_rules and not (names_a_change or others):  # whatever began the breach
+        found, change = _every_breach(run, change, subject), None
+    else:
+        found = _verdicts(run, change, others[0] if others else None, subject, is_about_rules=is_about_rules)
     if customers:
         found = [one for one in found if one.subject_id in {customer.id for customer in customers}]
     if not found:
@@ -131,8 +134,8 @@ def affected(run: Run, part: Part) -> Reply | None:
         for one in found
         if one.verdict == Outcome.IMPACTED and (one.subject_kind == "customer" or not part.wanted_kind)
     ]
-    spared = [one for one in found if one.verdict in (Outcome.ALLOWED, Outcome.NO_DEPENDENCY)]
-    spared = [one for one in spared if all(one.subject_id != other.subject_id for other in hit)]
+    in_doubt = {one.subject_id for one in found if one.verdict in (Outcome.IMPACTED, Outcome.UNKNOWN)}
+    spared = [one for one in found if one.subject_id not in in_doubt]
     wants_spared = part.has(r"\bnot\b|n't\b|unaffected|\bsafe\b") and not customers
     if not customers:
         chosen = spared if wants_spared else hit
@@ -166,6 +169,14 @@ def _verdicts(
         for rule in standing
         for one in run.call("evaluate_rule", rule=rule, cause=cause and cause.id, subject=subject)
     ]
+
+
+def _every_breach(run: Run, change: ChangeBrief | None, subject: str | None) -> list[VerdictOut]:
+    found = _verdicts(run, None, None, subject, is_about_rules=True)
+    for rule in change.rules if change else ():
+        if change and RULES[rule].is_about_an_event:
+            found += run.call("evaluate_rule", rule=rule, change=change.id, subject=subject)
+    return found
 
 
 def _explain(draft: Draft, verdict: VerdictOut) -> None:

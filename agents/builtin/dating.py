@@ -36,5 +36,9 @@ def answer(run: Run, question: str, thread: Thread) -> Reply:
     bare = _PAST.sub(lambda found: _PRESENT[found.group().lower()], _AS_OF.sub(" ", question)).strip()
     with run.handing_off(team.RESEARCHER.name, question):
         reply = planner.answer(run, re.sub(r" \?$", "?", bare) or question, thread)
-    reply.text = f"As of {run.as_of:%Y-%m-%d}: {reply.text}"
+    undated = (call for call in run.calls if "as_of" not in call.arguments and not call.result.is_history)
+    if any(not set(call.result.evidence).isdisjoint(reply.citations) for call in undated):
+        reply.text = f"I cannot tell this as of {run.as_of:%Y-%m-%d}. As things stand today: {reply.text}"
+    else:
+        reply.text = f"As of {run.as_of:%Y-%m-%d}: {reply.text}"
     return reply

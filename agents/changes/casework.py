@@ -1,15 +1,18 @@
 """The run that a change wakes: it recalls earlier decisions, and gives each breach a case and an owner."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from agents import team
 from agents.activity import AgentRun
+from agents.changes import previews
 from agents.runs import Run
 from agents.tools.cases import CaseOut
 from infra.errors import Conflict, NotFound
 from infra.ids import derived_id
 from knowledge import records
-from knowledge.impact import cases, verdicts
+from knowledge.impact import cases, changes, verdicts
 from knowledge.impact.cases import Case
 from knowledge.impact.rules import RULES
 from knowledge.impact.rules.world import has_limits
@@ -37,10 +40,21 @@ def anticipate(view: View, change: Change, assessment: Assessment) -> None:
 
 
 def revisit(view: View) -> None:
-    for case in cases.revisit(view):
+    for case in chain(cases.revisit(view), _proved_again(view)):
         if case.state != cases.State.RESOLVED and not case.assignee and (lead := cases.lead_for(view, case)):
             with suppress(Conflict):
                 cases.assign(view, case, lead)
+
+
+def _proved_again(view: View) -> Iterator[Case]:
+    """Cases about an event, whose proof was blanked when one of its sources was deleted."""
+    events = changes.changes(view.scope).exclude(resource=None)
+    for case in records.find(view, Case, states=cases.UNRESOLVED):
+        is_blank = RULES[case.rule].is_about_an_event and case.proof.explanation == changes.WITHDRAWN
+        if is_blank and (event := events.filter(uid=case.key).first()):
+            graph, focus = previews.setting(view, event, RULES[case.rule])
+            if proved := cases.prove_again(graph, case, focus):
+                yield proved
 
 
 def _run(view: View, change: Change, found: list[Verdict]) -> None:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from agents.changes import inbox, told
 from agents.models import Answer, Retraction
 from agents.runs import Reply, Run
@@ -27,15 +29,12 @@ def record(run: Run, answer: Answer, reply: Reply) -> list[str]:
     return sorted({*passages, *(f"{slot.entity}:{slot.predicate}" for slot in basis.slots if slot.entity)})
 
 
-def catch_up(run: Run, answer: Answer) -> None:
-    """A model's run takes a while. A change that came meanwhile was traced before this answer could be found."""
-    if run.checkpoint:
-        missed = changes.changes(run.scope).filter(created_at__gte=answer.created_at, state=Change.State.IN_FORCE)
-        jobs.enqueue(
-            changes.TRACE,
-            run.scope.tenant,
-            missed.filter(source__in=run.sources, material=True).values_list("uid", flat=True),
-        )
+def catch_up(run: Run) -> None:
+    """A change that came while the run worked was traced before its answer could be found."""
+    is_recent = Q(created_at__gte=run.started_at) | Q(effective_at__gte=run.started_at)
+    since = Change.objects.filter(is_recent, organization=run.scope.organization)
+    missed = since.filter(source__in=run.sources, state=Change.State.IN_FORCE, material=True)
+    jobs.enqueue(changes.TRACE, run.scope.tenant, missed.values_list("uid", flat=True))
 
 
 @dataclass(frozen=True)
@@ -59,9 +58,7 @@ class Opening:
             {"text": inbox.words_for(scope, one.paragraph), "answer": one.answer.uid, "change": one.notice.change}
             for one in shown
         ]
-        readable = (
-            one.paragraph["sources"] for one in shown if all(n in scope.readable for n in one.paragraph["sources"])
-        )
+        readable = (one.paragraph["sources"] for one in shown if scope.reads_all(one.paragraph["sources"]))
         return cls(found, corrections, {number for sources in readable for number in sources})
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from agents import memory, tasks
 from agents.changes import repeats
+from agents.changes.holders import Checkers
 from agents.changes.notices import Post
 from agents.memory import Memory
 from agents.models import Approval
@@ -14,13 +15,14 @@ from infra.errors import Conflict, Forbidden, Invalid, NotFound, Unavailable
 from ingestion import documents, uploads
 from ingestion.models import Document
 from knowledge import records
-from knowledge.impact import cases, changes, dependents, holdings, materiality
+from knowledge.evidence import Cited
+from knowledge.impact import changes, dependents, holdings, materiality
 from knowledge.impact.basis import Basis
 from knowledge.impact.dependents import Kind
 from knowledge.impact.freshness import Checker
 from knowledge.impact.holdings import Holding, Patch, State
 from knowledge.models import Change
-from knowledge.schema import View
+from knowledge.schema import View, open_whole
 from tenants import audit
 from tenants.models import Role
 
@@ -41,8 +43,16 @@ def _refresh(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
     old = records.get(view, Memory, holding.dependent)
     if old and not holding.is_stale:
         return False, "Its sources disagree, so a person must say which holds."
-    if old and (text := _revised(old.text, holding)):
-        current = [holding.current] if holding.current else []
+    held = dependents.own(view, [holding.dependent])
+    checker = Checkers(view).of(held[0]) if held else Checker(view)
+    fates = {one: fate for dependent in held for one in dependent.basis.statements if (fate := checker.fate(one))}
+    successors = {one: fate.current for one, fate in fates.items()}
+    if text := _revised(old.text, holding, successors) if old else "":
+        assert old
+        current = list(dict.fromkeys(filter(None, [holding.current, *successors.values()])))
+        forward = checker.brought_forward(held[0]) if held else Basis()
+        if held and forward.slots != held[0].basis.slots and holding.now not in text:
+            text = _with_news(text, holding)  # a list cannot be patched as a sentence can
         memory.remember(
             view,
             text,
@@ -52,21 +62,28 @@ def _refresh(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
             sources={*old.sources, *holding.sources},
             evidence=[one.shown for one in current],
             conversation=old.key or "",
-            basis=Basis(statements=tuple(current)),
+            basis=Basis(statements=tuple(current)) | forward,
         )
     if old:
         records.update(view, old, state=OUTDATED)
     dependents.retire(view, holding.dependent)
-    return True, "It was brought up to date." if old and text else "It is no longer recalled."
+    return True, "It was brought up to date." if text else "It is no longer recalled."
 
 
-def _revised(text: str, holding: Holding) -> str:
-    """Whatever else the memory says is kept."""
-    stale, current = holding.stale, holding.current.quote if holding.current else ""
-    if not stale or not holding.was or materiality.essence(text) == materiality.essence(stale.quote):
-        return current
-    patched = repeats.patched(text, stale.quote, current)
-    return patched if patched != current else f"{text} (That has since changed. {holding.now})"
+def _revised(text: str, holding: Holding, successors: dict[Cited, Cited | None]) -> str:
+    """Whatever else the memory says is kept. `successors` are what became of each statement that it drew on."""
+    if not holding.stale or not holding.was or materiality.essence(text) == materiality.essence(holding.stale.quote):
+        return holding.current.quote if holding.current else ""
+    revised = text
+    for stale, current in ({holding.stale: holding.current} | successors).items():
+        after = current.quote if current else ""
+        if (revised := repeats.patched(revised, stale.quote, after)) == after:
+            return _with_news(text, holding)
+    return revised
+
+
+def _with_news(text: str, holding: Holding) -> str:
+    return f"{text} (That has since changed. {holding.now})"
 
 
 def _draft_patch(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
@@ -160,7 +177,7 @@ def get_holding(view: View, id: str) -> Holding:
 
 def complete(view: View, id: str, *, lease: str = "", retire: bool = False, dismissal: str = "") -> Holding:
     """Saying so does not make it done: it must be fresh again, be retired, or be dismissed with a reason."""
-    scope, holding, whole = view.scope, get_holding(view, id), cases.whole(view)
+    scope, holding, whole = view.scope, get_holding(view, id), open_whole(view)
     scope.require_write(Role.MEMBER, "complete tasks")
     if holding.state != State.OPEN:
         return holding
@@ -200,7 +217,7 @@ def apply_patch(view: View, id: str, text: str | None = None) -> Document:
             f"Only a text file with no newer version waiting can be patched here. {by_hand}", code="not_patchable"
         )
     # Bytes that are not UTF-8 pass through as they are.
-    original = documents.read_file(version).decode(errors="surrogateescape")
+    original = documents.read_file(view.scope, version).decode(errors="surrogateescape")
     pattern = re.compile(r"\s+".join(map(re.escape, patch.before.split())))
     wanted = patch.after if text is None else text
     if not pattern.search(original) or (not wanted.isascii() and re.search("[\udc80-\udcff]", original)):

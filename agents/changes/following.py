@@ -1,6 +1,6 @@
 """How far an upload has come on its way to a traced Change, for someone who is waiting to see it."""
 
-from infra.models import Job
+from infra import jobs
 from ingestion.models import Version
 from knowledge.impact import changes
 from knowledge.models import Change
@@ -17,13 +17,12 @@ def is_undecided(scope: Scope, version: Version) -> bool:
     number = str(version.document.resource.number)
     if Version.objects.filter(pk=version.pk, status__in=Version.UNFINISHED).exists():
         return True
-    return _is_due(scope, changes.REVIEW.name, number)
+    return _is_due(scope, changes.REVIEW, number)
 
 
 def is_being_traced(scope: Scope, change: Change) -> bool:
-    return _is_due(scope, changes.TRACE.name, change.uid)
+    return _is_due(scope, changes.TRACE, change.uid)
 
 
-def _is_due(scope: Scope, kind: str, subject: str) -> bool:
-    due = Job.objects.filter(tenant=scope.tenant, kind=kind, state__in=[Job.State.PENDING, Job.State.RUNNING])
-    return any(subject in subjects for subjects in due.values_list("subjects", flat=True))
+def _is_due(scope: Scope, kind: jobs.JobKind, subject: str) -> bool:
+    return subject in jobs.subjects_of(jobs.unfinished(scope.tenant).filter(kind=kind.name))

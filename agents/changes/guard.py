@@ -8,9 +8,10 @@ from ingestion.models import Version
 from knowledge.graph import facts
 from knowledge.graph.directory import directory
 from knowledge.impact import changes, dependents
-from knowledge.impact.basis import Basis
+from knowledge.impact.basis import Basis, HeldFact
 from knowledge.impact.dependents import Dependent, Kind
 from knowledge.impact.freshness import Checker, Reason, State
+from knowledge.models import Change
 from knowledge.schema import View
 from knowledge.vocabulary import stored_as
 
@@ -27,9 +28,11 @@ def check(view: View, id: str) -> list[Reason]:
     dependent = next(iter(dependents.own(view, [id])), None)
     if dependent is None and scope.member and (approval := approvals.approvals(scope).filter(uid=id).first()):
         dependent = of_approval(approval).model_copy(update={"sources": []})
+        if approval.state == Approval.State.STALE and not checker.reasons(dependent):  # tracing knew of more
+            return [Reason(State.STALE, approval.outcome)]
     if dependent is None:
         return [NOT_KNOWN]
-    is_hidden = not all(number in scope.readable for number in dependent.sources)
+    is_hidden = not scope.reads_all(dependent.sources)
     is_withdrawn = dependent.is_withdrawn or (is_hidden and checker.deleted(dependent.sources))
     if is_withdrawn:
         return [Reason(State.STALE, changes.WITHDRAWN, change=next(reversed(dependent.reported.values()), None))]
@@ -67,16 +70,17 @@ def _is_being_read(view: View, sources: set[int]) -> bool:
 
 
 def _of_fact(view: View, id: str) -> list[Reason]:
-    if facts.get(view, id):
-        return []
+    if held := facts.get(view, id):
+        basis = Basis(facts=(HeldFact.of(held.id, held.subject.name, held.object.name, held.supports[0].citation),))
+        return Checker(view, whole=view).reasons(Dependent(kind=Kind.RULE, basis=basis))
     if facts.get(view, id, with_rejected=True):
         return [Reason(State.STALE, "A person rejected this fact.")]
     subject_id, predicate, object_id = id.split(".")
     subject, object = directory(view).get(subject_id), directory(view).get(object_id)
     ends = [one.nodes if one else {id} for one, id in ((subject, subject_id), (object, object_id))]
-    applied = changes.changes(view.scope).filter(state="in_force", material=True).defer("edits").order_by("-pk")
+    applied = changes.changes(view.scope).filter(state=Change.State.IN_FORCE, material=True)
     marks = {changes.mark(subject, predicate, object) for subject in ends[0] for object in ends[1]}
-    for change in applied[:_RECENT_CHANGES]:
+    for change in applied.defer("edits").order_by("-pk")[:_RECENT_CHANGES]:
         if not marks.isdisjoint(change.withdrawn):
             return [Reason(State.STALE, changes.WITHDRAWN, change=change.uid)]
         for fact in changes.facts_of(change):

@@ -16,7 +16,7 @@ from knowledge.impact.freshness import Checker, Reason, State
 from knowledge.impact.holdings import Holding
 from knowledge.models import Change
 from knowledge.schema import View, open_graph
-from tenants.scope import member_scope
+from tenants.scope import colleague_scope
 
 _MAX_REASONS = 4
 
@@ -34,13 +34,11 @@ class Checkers:
     """One for each keeper, since a list is checked as its reader sees it."""
 
     def __init__(self, whole: View, supposed: Change | None = None) -> None:
-        active = whole.scope.organization.members.filter(is_active=True, user__is_active=True)
-
         @cache
         def checker(keeper: str) -> Checker:
-            member = active.filter(uid=keeper).select_related("user", "organization").first() if keeper else None
-            view = open_graph(member_scope(member)) if member else whole
-            if member and isinstance(whole, overlay.Overlay):
+            scope = colleague_scope(whole.scope, keeper)
+            view = open_graph(scope) if scope else whole
+            if scope and isinstance(whole, overlay.Overlay):
                 view = overlay.suppose(view, whole.editions, removed=whole.removed)
             return Checker(view, whole=whole, supposed=supposed)
 

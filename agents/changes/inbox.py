@@ -33,7 +33,7 @@ def text_of(scope: Scope, notice: Notice) -> str:
 
 
 def words_for(scope: Scope, paragraph: dict[str, Any]) -> str:
-    is_readable = all(number in scope.readable for number in paragraph["sources"])
+    is_readable = scope.reads_all(paragraph["sources"])
     return str(paragraph["text" if is_readable else "fallback"])
 
 

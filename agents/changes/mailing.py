@@ -39,10 +39,17 @@ def mail(tenant: str, ids: list[str]) -> None:
             send_mail(
                 f"CompanyMind: {_SUBJECTS[Notice.Kind(notice.kind)]}", body, None, [notice.member.user.email or ""]
             )
-        except smtplib.SMTPRecipientsRefused:
-            logger.warning("The mail server refused a notice's recipient")
-        except OSError:
-            if timezone.now() - notice.created_at < _MAIL_PATIENCE:
+        except OSError as error:
+            if _is_unknown_recipient(error):
+                logger.warning("The mail server refused a notice's recipient")
+            elif timezone.now() - notice.created_at < _MAIL_PATIENCE:
                 raise jobs.Postponed("Waiting for the mail server.", until=timezone.now() + _MAIL_RETRY) from None
         else:
             Notice.objects.filter(pk=notice.pk).update(mailed_at=timezone.now())
+
+
+def _is_unknown_recipient(error: OSError) -> bool:
+    """A code below 500 asks the sender to come back later, as greylisting does."""
+    return isinstance(error, smtplib.SMTPRecipientsRefused) and all(
+        code >= 500 for code, _ in error.recipients.values()
+    )

@@ -23,7 +23,7 @@ from knowledge.models import Change
 from knowledge.schema import View
 from tenants import grants
 from tenants.models import Member
-from tenants.scope import Scope, member_scope
+from tenants.scope import Scope, colleague_scope
 
 _MAX_PARAGRAPHS = 12
 _KINDS = {Kind.ANSWER: Notice.Kind.CORRECTION, Kind.MEMORY: Notice.Kind.CORRECTION, Kind.PLAN: Notice.Kind.PLAN}
@@ -55,14 +55,13 @@ class Post:
 
     def send(self, uid: str, *, cases: Iterable[Case] = (), has_card: bool = False) -> bool:
         view, change = self._view, self._change
-        members = view.scope.organization.members.filter(is_active=True, user__is_active=True)
-        if (member := members.filter(uid=uid).select_related("user", "organization").first()) is None:
+        if (reader := colleague_scope(view.scope, uid)) is None:
             return False
-        paragraphs = [*_of_holdings(view, change, member, self._held[uid]), *map(_of_case, cases)]
-        if has_card and change.source in member_scope(member).readable:
+        paragraphs = [*_of_holdings(view, change, reader.person, self._held[uid]), *map(_of_case, cases)]
+        if has_card and change.source in reader.readable:
             paragraphs.append(_of_change(change))
         if paragraphs:
-            _save(view.scope, change, member, paragraphs)
+            _save(view.scope, change, reader.person, paragraphs)
         return bool(paragraphs)
 
 

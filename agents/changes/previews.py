@@ -10,12 +10,13 @@ from ingestion.models import Version
 from ingestion.uploads import Upload
 from knowledge.graph import overlay
 from knowledge.graph.directory import Entity, directory
-from knowledge.impact import cases, verdicts
+from knowledge.impact import verdicts
 from knowledge.impact.holdings import Holding
-from knowledge.impact.rules import RULES, Focus, world
+from knowledge.impact.rules import RULES, Focus, Rule, world
 from knowledge.impact.verdicts import Assessment, Verdict
 from knowledge.models import Change
-from knowledge.schema import View
+from knowledge.schema import View, open_whole
+from tenants.models import Role
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def assessment(whole: View, change: Change) -> Assessment:
 
 
 def of_scheduled(view: View, change: Change) -> Preview:
-    whole = cases.whole(view)
+    whole = open_whole(view)
     version = Version.objects.select_related("document__resource").get(
         document__resource=change.resource_id, number=change.version or 0
     )
@@ -56,13 +57,14 @@ def of_scheduled(view: View, change: Change) -> Preview:
 
 
 def of_version(view: View, document_id: str, upload: Upload) -> Preview:
-    document, whole = documents.get_document(view.scope, document_id), cases.whole(view)
+    view.scope.require(Role.MEMBER, "try out versions")
+    document, whole = documents.get_document(view.scope, document_id), open_whole(view)
     change, edition = revisions.candidate(view, document, upload)
     return _preview(whole, change, overlay.suppose(whole, {change.source: edition}))
 
 
 def of_removal(view: View, entity: Entity) -> Preview:
-    whole, rule = cases.whole(view), RULES["retired_service"]
+    whole, rule = open_whole(view), RULES["retired_service"]
     service = directory(whole).get(min(entity.nodes)) or entity
     change = Change(
         organization=view.scope.organization,
@@ -82,3 +84,11 @@ def of_removal(view: View, entity: Entity) -> Preview:
 def _preview(whole: View, change: Change, after: View) -> Preview:
     held = holders.trace(after, change, before=whole).holdings if change.material else []
     return Preview(change, Assessment(change, after, whole).verdicts(), held)
+
+
+def setting(whole: View, change: Change, rule: Rule) -> tuple[View, Focus]:
+    """The graph as it is now. Only a rule about an event looks ahead to a change that is scheduled."""
+    sides = assessment(whole, change)
+    looks_ahead = rule.is_about_an_event and change.state == Change.State.SCHEDULED
+    now = Assessment(change, sides.after if looks_ahead else whole, sides.before)
+    return now.after, now.focus(rule)

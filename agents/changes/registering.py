@@ -17,13 +17,13 @@ from knowledge import library
 from knowledge.evidence import Citation, Cited
 from knowledge.graph import facts
 from knowledge.graph.directory import directory
-from knowledge.impact import authority, cases, changes, dependents, holdings, lineage
+from knowledge.impact import authority, changes, dependents, holdings, lineage
 from knowledge.impact.basis import Basis, HeldFact
 from knowledge.impact.dependents import Dependent, Kind, Severity
 from knowledge.impact.diff import Edit, Side
 from knowledge.impact.freshness import Checker
 from knowledge.models import Change
-from knowledge.schema import View
+from knowledge.schema import View, open_whole
 from knowledge.search import passages, quotes
 from knowledge.search.terms import index_terms, query_terms
 from knowledge.vocabulary import Family
@@ -41,8 +41,7 @@ class Quotation(BaseModel):
 
 def resolve(view: View, ids: Sequence[str], quotations: Sequence[Quotation] = ()) -> tuple[Basis, list[Dependent]]:
     """Refuses what it cannot find: relying on nothing would look fresh for ever."""
-    readable = view.scope.readable
-    parents = [one for one in dependents.own(view, ids) if all(number in readable for number in one.sources)]
+    parents = [one for one in dependents.own(view, ids) if view.scope.reads_all({*one.sources, *one.basis.sources})]
     basis = Basis(statements=tuple(one for quotation in quotations for one in _quoted(view, quotation)))
     for id in dict.fromkeys(ids).keys() - {one.id for one in parents}:
         entity = next((one for one in directory(view).named(id) if one.family == Family.DECISION), None)
@@ -67,6 +66,9 @@ def _quoted(view: View, quotation: Quotation) -> list[Cited]:
     version = documents.get_version(
         view.scope, quotation.document_id or (by_path.uid if by_path else ""), quotation.version
     )
+    never = changes.changes(view.scope).filter(document_id=version.document.uid, state=Change.State.OVERTAKEN)
+    if version.is_scheduled or never.filter(version=version.number).exists():
+        raise Invalid(f"Version {version.number} of {version.document.path} has not come into force. Quote another.")
     found = re.search(r"\s+".join(map(re.escape, quotation.quote.split())) or "(?!)", documents.read_text(version))
     if found is None:
         raise Invalid(
@@ -92,15 +94,15 @@ def register(
     severity: Severity | None,
 ) -> Dependent:
     scope = view.scope
-    basis, parents = resolve(view, ids, quotations)
+    id = derived_id(scope.reader, kind, agent, name)
+    basis, parents = resolve(view, [other for other in ids if other != id], quotations)
     if not (basis or any(parent.basis or parent.is_withdrawn for parent in parents)):
         raise Invalid("Say what it relies on, in `relies_on` or `quotes`. That must rest on a document.")
-    id = derived_id(scope.reader, kind, agent, name)
     reported = next((one.reported for one in dependents.own(view, [id])), {})
     draft = Dependent(
         id=id, kind=kind, keeper=scope.reader, name=name, agent=agent, basis=basis, due=due, severity=severity
     )
-    saved = dependents.save(view, draft, [parent for parent in parents if parent.id != id])
+    saved = dependents.save(view, draft, parents)
     if not Checker(view).reasons(saved):
         holdings.resolve(view, id, f"{agent} registered it again, on what holds now.")
     elif reported:
@@ -110,7 +112,7 @@ def register(
 
 def retire(view: View, id: str) -> None:
     found = next((one for one in dependents.own(view, [id]) if one.agent), None)
-    if found is None or not (found.keeper == view.scope.reader or all(n in view.scope.readable for n in found.sources)):
+    if found is None or not (found.keeper == view.scope.reader or view.scope.reads_all(found.sources)):
         raise NotFound("Nothing with that id was registered.")
     if not (found.keeper == view.scope.reader or view.scope.allows(Role.ADMIN)):
         raise Forbidden("Only whoever registered it, or an admin, can retire it.")
@@ -120,7 +122,7 @@ def retire(view: View, id: str) -> None:
 
 def relying_on(view: View, rule: str, path: str | None) -> tuple[list[Citation], list[Dependent]]:
     """The statements of the rule, and all that their removal would reach."""
-    whole = cases.whole(view)
+    whole = open_whole(view)
     fact = facts.get(view, rule)
     cited = [support.citation for support in fact.supports] if fact else _statements(view, rule, path)
     found: dict[str, Dependent] = {}
@@ -131,7 +133,7 @@ def relying_on(view: View, rule: str, path: str | None) -> tuple[list[Citation],
         decided = {one.id for one in directory(whole).records.get(number, ()) if one.family == Family.DECISION}
         for one in [*holders.candidates(whole, [number], [], anywhere=bool(decided)), *repeats.find(whole, change)]:
             relies = any(after.fate(quote) and not before.fate(quote) for quote in one.basis.quotes)
-            if (relies or decided & set(one.basis.decisions)) and all(n in view.scope.readable for n in one.sources):
+            if (relies or decided & set(one.basis.decisions)) and view.scope.reads_all(one.sources):
                 found[one.id] = one
     return cited, list(found.values())
 

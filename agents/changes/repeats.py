@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import takewhile
 
 from agents import memory
@@ -25,6 +26,7 @@ from knowledge.search.terms import STOP_WORDS, query_terms
 from knowledge.statements import Kind as StatementKind
 from knowledge.statements import sentence_spans
 from knowledge.vocabulary import Family
+from tenants.scope import colleague_scope
 
 MAX_EDITS = 50  # of one change, for which copies are looked for
 _CANDIDATES = 30
@@ -100,12 +102,23 @@ def find(view: View, change: Change) -> list[Dependent]:
     olds = [old for edit in edits[:MAX_EDITS] if len((old := _Old(edit, change)).terms) >= _FEWEST_TERMS]
     if not olds:
         return []
-    found = {one.id: one for one in _documents(view, change, olds)}
+
+    @cache
+    def may_know(keeper: str) -> bool:
+        """Otherwise, writing down a guess would show whether a hidden document says the same."""
+        scope = colleague_scope(view.scope, keeper)
+        return scope is None or change.source in scope.readable
+
+    copies = _documents(view, change, olds)
+    found = {one.id: one if may_know(one.keeper) else one.model_copy(update={"keeper": ""}) for one in copies}
     texts = dict(_texts(view, change))
     for dependent in dependents.own(view, [id for id, text in texts.items() if any(o.occurs_in(text) for o in olds)]):
-        more = Basis(statements=tuple(old.cited for old in olds if old.occurs_in(texts[dependent.id])))
-        if change.source not in dependent.basis.sources:
-            found |= {one.id: one for one in dependents.extended(view, dependent, more)}
+        quotes = [one for one in dependent.basis.quotes if one.source == change.source]
+        recorded = {one.quote for one in quotes}
+        more = [old.cited for old in olds if old.cited.quote not in recorded and old.occurs_in(texts[dependent.id])]
+        is_later = any(one.version >= (change.version or 0) for one in quotes)  # it tells what used to hold
+        if more and not is_later and may_know(dependent.keeper):
+            found |= {one.id: one for one in dependents.extended(view, dependent, Basis(statements=tuple(more)))}
     return list(found.values())
 
 

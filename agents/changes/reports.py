@@ -5,13 +5,13 @@ from datetime import date, datetime
 
 from pydantic import BaseModel, Field
 
-from agents.changes import previews
+from agents.changes import following, previews
 from agents.changes.previews import Preview
 from agents.shapes import FactOut
 from infra.text import shorten
 from knowledge import records
 from knowledge.evidence import Citation
-from knowledge.impact import cases, changes, holdings, verdicts
+from knowledge.impact import changes, holdings, verdicts
 from knowledge.impact.dependents import Kind, Severity
 from knowledge.impact.freshness import Reason, State
 from knowledge.impact.holdings import Harm, Holding, Patch
@@ -19,7 +19,7 @@ from knowledge.impact.plans import Plan
 from knowledge.impact.rules import Outcome
 from knowledge.impact.verdicts import Step, Verdict
 from knowledge.models import Change
-from knowledge.schema import View
+from knowledge.schema import View, open_whole
 from tenants.models import Role
 
 
@@ -180,23 +180,32 @@ class Impact(BaseModel):
     holders: list[HolderOut] = Field(description="What does harm soonest comes first.")
     coverage: Coverage
     is_supposed: bool = Field(description="The change has not happened, so nothing was stored or sent.")
+    is_traced: bool = Field(description="False while verdicts and holders are still being found. Ask again soon.")
     sources: set[int] = Field(exclude=True)
 
 
 def impact(view: View, change: Change) -> Impact:
     if change.state == Change.State.SCHEDULED:
         return of_preview(view, previews.of_scheduled(view, change))
-    found = records.find(cases.whole(view), Verdict, key=change.uid)
-    return _impact(view, Preview(change, found, records.find(view, Holding, key=change.uid)), is_supposed=False)
+    is_traced = not following.is_being_traced(view.scope, change)  # first, or it could vouch for a part
+    found = records.find(open_whole(view), Verdict, key=change.uid)
+    preview = Preview(change, found, records.find(view, Holding, key=change.uid))
+    return _impact(view, preview, is_supposed=False, is_traced=is_traced)
+
+
+def outline(view: View, change: Change) -> Impact:
+    """The change alone, with no verdicts or holders."""
+    is_supposed, is_traced = change.state == Change.State.SCHEDULED, not following.is_being_traced(view.scope, change)
+    return _impact(view, Preview(change, [], []), is_supposed=is_supposed, is_traced=is_traced)
 
 
 def of_preview(view: View, preview: Preview) -> Impact:
-    return _impact(view, preview, is_supposed=True)
+    return _impact(view, preview, is_supposed=True, is_traced=True)
 
 
-def _impact(view: View, preview: Preview, *, is_supposed: bool) -> Impact:
+def _impact(view: View, preview: Preview, *, is_supposed: bool, is_traced: bool) -> Impact:
     found = verdicts.seen_by(view, preview.verdicts)
-    held = [one for one in preview.holdings if all(number in view.scope.readable for number in one.sources)]
+    held = [one for one in preview.holdings if view.scope.reads_all(one.sources)]
     held.sort(key=lambda one: (-one.harm.score, one.at))
     done = [one for one in held if one.state != holdings.State.OPEN]
     return Impact(
@@ -210,6 +219,7 @@ def _impact(view: View, preview: Preview, *, is_supposed: bool) -> Impact:
             percent=100 * len(done) // len(held) if held else 100,
         ),
         is_supposed=is_supposed,
+        is_traced=is_traced,
         sources={number for one in (*found, *held) for number in one.sources},
     )
 
@@ -242,6 +252,13 @@ def shown_holders(view: View, change: Change, held: Sequence[Holding], *, is_sup
     naming = Naming(view, [one.dependent for one in held if one.kind == Kind.PLAN], is_author=is_author)
     names = {h.dependent: naming.name(h.dependent, h.kind, h.name, h.keeper, is_private=h.is_private) for h in held}
     start = f"{change.path}, version {change.version}" if change.path else change.summary
+
+    def discreet(one: Holding) -> Holding:
+        """What another person was told is shown only in the document's own words: a list's name is their question."""
+        if naming.is_open(one.keeper, is_private=one.is_private) or (one.stale and one.stale.source == change.source):
+            return one
+        return one.model_copy(update={"was": "Something that this change alters.", "now": change.summary})
+
     return [
         HolderOut(
             **one.model_dump(include={"kind", "was", "now", "state", "progress", "patch"}),
@@ -258,5 +275,5 @@ def shown_holders(view: View, change: Change, held: Sequence[Holding], *, is_sup
             ],
             harm=one.harm,
         )
-        for one in held
+        for one in map(discreet, held)
     ]

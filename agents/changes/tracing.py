@@ -46,7 +46,7 @@ def _follow(view: View, change: Change) -> None:
         else:
             records.update(view, dependent, reported={})
     fixers.queue(view, found.holdings)
-    dependents.rewrite(view, found.reached)
+    dependents.store_traced(view, found.reached)
     casework.handle(view, change, previews.assessment(view, change))
     fixers.work(view, change)
     Post(view, change).send_all()

@@ -83,12 +83,20 @@ def _judged(
     is_doubtful = overlap < _SUPPORTED or _reverses(claim, evidence)
     checked.supported += not is_doubtful
     checked.citations += [one.citation for one in evidence if one.citation and one.citation not in checked.citations]
-    return " ".join([claim, *[UNVERIFIED] * is_doubtful, *dict.fromkeys(one.label for one in evidence)])
+    return " ".join([claim, *[UNVERIFIED] * is_doubtful, *dict.fromkeys(_label(one, in_force) for one in evidence)])
 
 
 def _stands(evidence: Evidence, in_force: Mapping[int, Source]) -> bool:
+    if (cited := evidence.citation) is None:
+        return True
+    return cited.source in in_force and (evidence.is_history or in_force[cited.source].version == cited.version)
+
+
+def _label(evidence: Evidence, in_force: Mapping[int, Source]) -> str:
     cited = evidence.citation
-    return cited is None or (cited.source in in_force and in_force[cited.source].version == cited.version)
+    if cited and in_force[cited.source].version != cited.version:
+        return f"{evidence.label} (version {cited.version}, which is not in force)"
+    return evidence.label
 
 
 def _amounts(text: str) -> set[str]:

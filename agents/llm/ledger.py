@@ -14,6 +14,7 @@ from infra.text import shorten
 from knowledge.evidence import Citation
 
 _MAX_CHARACTERS = 12_000  # of one result
+_MAX_QUOTES = 20
 _LIST_LENGTHS = (200, 50, 20, 8, 3, 1)
 
 
@@ -22,6 +23,7 @@ class Evidence:
     label: str  # as the reader sees it
     text: str  # all that a claim which cites it may draw on
     citation: Citation | None = None
+    is_history: bool = False  # a tool gave it as what a version once said
 
 
 class Ledger:
@@ -42,6 +44,13 @@ class Ledger:
                 shown["count"] = len(result.data)
             if len(text := json.dumps(shown, ensure_ascii=False, default=str)) <= _MAX_CHARACTERS:
                 break
+        if result.is_history:
+            # Such a result's data may hold the words alone.
+            quotes = json.dumps([self._cite(one) for one in result.evidence[:_MAX_QUOTES]], ensure_ascii=False)
+            text = f'{{"quotes": {quotes}, {text[1:]}'
+            for citation in result.evidence:
+                if id_ := self._ids.get(citation):
+                    self.entries[id_].is_history = True
         text = shorten(text, _MAX_CHARACTERS)
         if result.evidence or call.tool in ("recall", "remember", "find_outside_tools"):
             return text
@@ -54,11 +63,11 @@ class Ledger:
         self.entries.setdefault(id, evidence)
         return id
 
-    def _cite(self, citation: Citation, meaning: str = "") -> dict[str, str]:
+    def _cite(self, citation: Citation, meaning: str = "") -> dict[str, object]:
         id = self._enter(citation, Evidence(citation.label, f"{citation.path}\n{citation.quote}", citation))
         if meaning not in self.entries[id].text:
             self.entries[id].text += f"\n{meaning}"
-        return {"evidence": id, "path": citation.path, "quote": citation.quote}
+        return {"evidence": id, "path": citation.path, "version": citation.version, "quote": citation.quote}
 
     def _plain(self, value: Any, length: int) -> Any:
         match value:

@@ -11,7 +11,7 @@ from agents import team
 from agents.llm.checking import check
 from agents.llm.ledger import Ledger
 from agents.models import Answer
-from agents.runs import Reply, Run
+from agents.runs import DRAFTED, Reply, Run
 from agents.shapes import EntityOut
 from agents.team import Agent
 from agents.tools import Call, available
@@ -47,6 +47,8 @@ def answer(run: Run, question: str, earlier: Sequence[Answer], recalled: Call) -
     context = [f"Earlier question: {one.question}\nEarlier answer: {one.text[:1000]}" for one in earlier]
     if recalled.result.data:
         context.append(f"Memories: {session.ledger.render(recalled)}")
+    if run.approvals:
+        context.append(f"Already requested in this run, so do not ask again: {', '.join(run.approvals.values())}")
     said = session.work(team.ORCHESTRATOR, "\n\n".join([*context, f"Request: {question}"]))
     is_conflict = said.lstrip().startswith("CONFLICT")
     said = re.sub(r"^\s*(?:CONFLICT|NOT_FOUND)\W*", "", said)
@@ -66,8 +68,8 @@ def answer(run: Run, question: str, earlier: Sequence[Answer], recalled: Call) -
 
 def _what_was_done(run: Run) -> str:
     """In the server's words: a model's report of its own actions is no evidence."""
-    if any(step["type"] == "approval" for step in run.trace):
-        return "I drafted what you asked for."
+    if run.approvals:
+        return DRAFTED
     return "\n".join(f"Remembered, for you only: “{c.result.data.text}”" for c in run.calls if c.tool == "remember")
 
 

@@ -24,6 +24,7 @@ State = Approval.State
 VALID_FOR = timedelta(days=7)
 MAX_ARGUMENTS = 100_000  # characters
 FOLLOW_UP = jobs.JobKind("approval", lane="act")  # subject: an approval's id
+EXPIRE = jobs.JobKind("expire", lane="act")
 SEND = jobs.JobKind("send", lane="act")
 
 # Every admin reads an outcome, so it quotes nothing. check_fresh gives each reader the details that they may see.
@@ -32,6 +33,7 @@ BLOCKED = {
     "conflict": "Nothing was sent: the sources or decisions that it relies on are in conflict.",
     "unknown": "Nothing was sent: no one with authority has approved a decision that it relies on.",
 }
+_MASK = "(hidden)"
 _SECRET = re.compile(
     r"passw|secret|api_?key|private_?key|authorization|credential|^(?:\w*(?:access|auth)_?)?token$", re.I
 )
@@ -50,9 +52,15 @@ def get_approval(scope: Scope, id: str) -> Approval:
     return approval
 
 
+def drawing_on(scope: Scope, numbers: Iterable[int]) -> QuerySet[Approval]:
+    """For erasing: those with one of these sources, whoever asked."""
+    everyones, wanted = scope.organization.approvals, set(numbers)
+    return everyones.filter(pk__in=[pk for pk, own in everyones.values_list("pk", "sources") if wanted & set(own)])
+
+
 def as_seen(scope: Scope, approval: Approval) -> dict[str, Any]:
     """Asking shares the arguments with the approvers, but not grounds that they may not read."""
-    sees_all = all(number in scope.readable for number in approval.sources)
+    sees_all = scope.reads_all(approval.sources)
     return {
         "arguments": _masked(approval.arguments) if sees_all or scope.allows(Role.ADMIN) else {},
         "reason": approval.reason if sees_all else "The reason draws on a document that you may not read.",
@@ -62,8 +70,32 @@ def as_seen(scope: Scope, approval: Approval) -> dict[str, Any]:
 
 def _masked(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: "(hidden)" if _SECRET.search(name) else _masked(item) for name, item in value.items()}
+        return {name: _MASK if _SECRET.search(name) else _masked(item) for name, item in value.items()}
     return [_masked(item) for item in value] if isinstance(value, list) else value
+
+
+def _unmasked(edited: Any, old: Any) -> Any:
+    """An editor sends back what they were shown, and that must not put the mask in a secret's place."""
+    if isinstance(edited, dict):
+        fields = old if isinstance(old, dict) else {}
+        return {name: _unmasked(item, fields.get(name)) for name, item in edited.items()}
+    if isinstance(edited, list):
+        items = old if isinstance(old, list) else []
+        return [_unmasked(item, _counterpart(edited, at, items)) for at, item in enumerate(edited)]
+    if edited == _MASK and old is None:
+        raise Invalid(f"It is not clear which secret {_MASK} stands for in the edited arguments. Give its value.")
+    return old if edited == _MASK else edited
+
+
+def _counterpart(edited: list[Any], at: int, old: list[Any]) -> Any:
+    """The one old item that looks the same, or else the one in its place, if nothing else has moved."""
+    shown = _masked(old)
+    if shown.count(edited[at]) == 1:
+        return old[shown.index(edited[at])]
+    is_in_order = len(edited) == len(old) and all(
+        item == was or item not in shown for item, was in zip(edited, shown, strict=True)
+    )
+    return old[at] if is_in_order else None
 
 
 @transaction.atomic
@@ -112,6 +144,7 @@ def edit(scope: Scope, id: str, arguments: dict[str, Any]) -> Approval:
     if old.requester != scope.person:
         raise Forbidden("Only its requester can edit a request. Reject it, and say what to change.")
     _decide(scope, old, State.EXPIRED, "Replaced by an edited request.")
+    arguments = _unmasked(arguments, old.arguments)
     kept = ("requester", "tool", "tool_version", "account", "reason", "run", "sources", "grounds", "basis", "via")
     return _submit(scope, Approval(**{name: getattr(old, name) for name in kept}, arguments=arguments, replaces=old))
 
@@ -149,7 +182,7 @@ def _submit(scope: Scope, approval: Approval) -> Approval:
     approval.organization, approval.expires_at = scope.organization, timezone.now() + VALID_FOR
     approval.save()
     jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
-    jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid], at=approval.expires_at)
+    jobs.enqueue(EXPIRE, scope.tenant, [approval.uid], at=approval.expires_at)
     audit.record(scope, "approval.requested", approval.uid, tool=approval.tool)
     return approval
 

@@ -2,16 +2,15 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from agents import activity, memory
 from agents.changes import guard
 from agents.models import Approval
-from agents.outside.approvals import BLOCKED, FOLLOW_UP, SEND, State
+from agents.outside.approvals import BLOCKED, EXPIRE, FOLLOW_UP, SEND, State
 from infra import composio, jobs
 from infra.errors import Unavailable
 from knowledge.impact import changes, dependents, freshness
-from knowledge.schema import open_graph
+from knowledge.schema import View, open_graph
 from tenants import audit
 from tenants.models import Role
 from tenants.scope import Scope, member_scope, system_scope
@@ -19,34 +18,32 @@ from tenants.scope import Scope, member_scope, system_scope
 _UNKNOWN = "It may have been carried out. Look in the service before you ask again; it will not be retried."
 
 
+@jobs.handles(EXPIRE)
+def expire(tenant: str, ids: list[str]) -> None:
+    waiting = system_scope(tenant).organization.approvals.filter(uid__in=ids, state=State.PENDING)
+    with transaction.atomic():
+        if waiting.update(state=State.EXPIRED, outcome="Nobody decided in time."):
+            jobs.enqueue(FOLLOW_UP, tenant, ids)
+
+
 @jobs.handles(FOLLOW_UP)
 def follow_up(tenant: str, ids: list[str]) -> None:
     scope = system_scope(tenant)
-    chosen = scope.organization.approvals.filter(uid__in=ids)
-    chosen.filter(state=State.PENDING, expires_at__lte=timezone.now()).update(
-        state=State.EXPIRED, outcome="Nobody decided in time."
-    )
     view = open_graph(scope)
-    for approval in chosen.select_related("requester"):
-        owner = approval.requester.uid
-        if approval.state == State.REJECTED and approval.outcome:
-            text = (
-                f"A request to run {approval.tool} ({approval.reason or 'no reason'}) was rejected: {approval.outcome}"
-            )
-            memory.remember(view, text, memory.Kind.PROCEDURAL, owner=owner, sources=approval.sources)
-        copy = activity.ApprovalCopy(
-            id=approval.uid,
-            key=approval.run or None,
-            owner=owner,
-            sources=approval.sources,
-            state=approval.state,
-            tool=approval.tool,
-        )
-        activity.link_approval(view, copy)
-        if not dependents.own(view, [approval.uid]):
-            dependents.save(view, guard.of_approval(approval))
+    for approval in scope.organization.approvals.filter(uid__in=ids).select_related("requester"):
+        if scope.reads_all(approval.sources):  # or else one was deleted, and nothing may draw on it again
+            _record(view, approval)
         if approval.state not in (State.PENDING, State.APPROVED):
             dependents.retire(view, approval.uid)
+
+
+def _record(view: View, approval: Approval) -> None:
+    if approval.state == State.REJECTED and approval.outcome:
+        text = f"A request to run {approval.tool} ({approval.reason or 'no reason'}) was rejected: {approval.outcome}"
+        memory.remember(view, text, memory.Kind.PROCEDURAL, owner=approval.requester.uid, sources=approval.sources)
+    activity.link_approval(view, approval)
+    if not dependents.own(view, [approval.uid]):
+        dependents.save(view, guard.of_approval(approval))
 
 
 @jobs.handles(SEND)

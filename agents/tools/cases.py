@@ -11,9 +11,10 @@ from agents.changes import previews
 from agents.changes.reports import ProofOut, VerdictOut, shown_steps
 from agents.shapes import FactOut, evidence_of
 from agents.tools.curation import Note
-from agents.tools.entities import Limit, NameText, ends_of, one_entity, sources_of
-from agents.tools.registry import Effect, Result, tool
+from agents.tools.entities import AsOf, Limit, NameText, ends_of, one_entity, sources_of
+from agents.tools.registry import Result, tool, writes
 from infra.errors import Invalid, NotFound
+from ingestion.history import open_as_of
 from knowledge import records
 from knowledge.evidence import Citation
 from knowledge.graph import facts
@@ -24,9 +25,7 @@ from knowledge.impact.cases import Case
 from knowledge.impact.dependents import Severity
 from knowledge.impact.rules import RULES, Focus, Rule, world
 from knowledge.impact.verdicts import Verdict
-from knowledge.models import Change
-from knowledge.schema import View, open_graph
-from tenants.models import Role
+from knowledge.schema import View, open_graph, open_whole
 from tenants.scope import Scope
 
 if TYPE_CHECKING:
@@ -36,7 +35,6 @@ else:
 
 ChangeId = Annotated[NameText | None, Field(description="The id of the change in question.")]
 _MAX_SLOTS = 200
-writes = tool(role=Role.MEMBER, effect=Effect.WRITE)
 
 
 class ObligationOut(BaseModel):
@@ -47,9 +45,9 @@ class ObligationOut(BaseModel):
 
 
 @tool()
-def obligations(scope: Scope, *, customer: NameText) -> Result[list[ObligationOut]]:
+def obligations(scope: Scope, *, customer: NameText, as_of: AsOf = None) -> Result[list[ObligationOut]]:
     """Read what a customer's contracts demand: where its data may be, and the notice that it is owed."""
-    view = open_graph(scope)
+    view = open_as_of(scope, as_of)
     entity, known = one_entity(view, customer), world(view)
     data, used = [], []
     for limit in known.residencies(entity):
@@ -69,16 +67,12 @@ def obligations(scope: Scope, *, customer: NameText) -> Result[list[ObligationOu
 
 
 def _setting(view: View, rule: Rule, change_id: str | None) -> tuple[View, Focus]:
-    """The whole graph as it is now. Only a rule about an event looks ahead to a change that is scheduled."""
-    whole = cases.whole(view)
+    whole = open_whole(view)
     if not change_id:
         if rule.is_about_an_event:
             raise Invalid(f"{rule.name} judges a change. Give its id in `change`.")
         return whole, Focus(timezone.localdate())
-    assessment = previews.assessment(whole, change := changes.get_change(view.scope, change_id))
-    looks_ahead = rule.is_about_an_event and change.state == Change.State.SCHEDULED
-    now = verdicts.Assessment(change, assessment.after if looks_ahead else whole, assessment.before)
-    return now.after, now.focus(rule)
+    return previews.setting(whole, changes.get_change(view.scope, change_id), rule)
 
 
 def _in(whole: View, entity: Entity) -> Entity:

@@ -15,10 +15,10 @@ from ingestion.uploads import Upload
 from knowledge import records
 from knowledge.dates import start_of
 from knowledge.evidence import Citation
-from knowledge.impact import cases, changes
+from knowledge.impact import changes
 from knowledge.impact.verdicts import Verdict
 from knowledge.models import Change
-from knowledge.schema import open_graph
+from knowledge.schema import open_graph, open_whole
 from tenants.models import Role
 from tenants.scope import Scope
 
@@ -45,7 +45,7 @@ def list_changes(
     """List the latest changes to documents, newest first."""
     wanted = {name: value for name, value in (("path", path), ("material", material)) if value is not None}
     found = list(changes.changes(scope).filter(**wanted).defer("edits").order_by("-pk")[: limit + 1])
-    whole = cases.whole(open_graph(scope))
+    whole = open_whole(open_graph(scope))
     data = [
         ChangeBrief(
             id=one.uid,
@@ -65,9 +65,7 @@ def list_changes(
 def inspect_change(scope: Scope, *, id: NameText, with_impact: bool = True) -> Result[Impact]:
     """Show a change: its statements before and after, the verdict for each customer, and who holds the old answer."""
     change, view = changes.get_change(scope, id), open_graph(scope)
-    if with_impact:
-        return _result(change, reports.impact(view, change))
-    return _result(change, reports.of_preview(view, previews.Preview(change, [], [])))
+    return _result(change, (reports.impact if with_impact else reports.outline)(view, change))
 
 
 @tool(role=Role.MEMBER)

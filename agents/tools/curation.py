@@ -5,17 +5,14 @@ from typing import Annotated
 from pydantic import BaseModel, StringConstraints
 
 from agents.tools.entities import NameText, PredicateName, one_entity
-from agents.tools.registry import Effect, Result, tool
+from agents.tools.registry import Result, by_a_person
 from infra.errors import Invalid
 from knowledge.graph import corrections
 from knowledge.models import Correction
 from knowledge.schema import open_graph
-from tenants.models import Role
 from tenants.scope import Scope
 
 Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
-
-curates = tool(role=Role.MEMBER, effect=Effect.WRITE, for_people=True)
 
 
 class Corrected(BaseModel):
@@ -30,7 +27,7 @@ def _done(correction: Correction) -> Result[Corrected]:
     )
 
 
-@curates
+@by_a_person
 def add_fact(
     scope: Scope, *, subject: NameText, predicate: PredicateName, object: NameText, note: Note = ""
 ) -> Result[Corrected]:
@@ -38,26 +35,26 @@ def add_fact(
     return _done(corrections.add_fact(open_graph(scope), subject, predicate, object, note=note))
 
 
-@curates
+@by_a_person
 def confirm_fact(scope: Scope, *, id: NameText, note: Note = "") -> Result[Corrected]:
     """Mark a fact as checked. This undoes a rejection, and settles a disagreement between documents."""
     return _done(corrections.judge_fact(open_graph(scope), id, Correction.Action.CONFIRM, note=note))
 
 
-@curates
+@by_a_person
 def reject_fact(scope: Scope, *, id: NameText, note: Note = "") -> Result[Corrected]:
     """Take a wrong fact out of every answer and walk, whichever documents state it now or later."""
     return _done(corrections.judge_fact(open_graph(scope), id, Correction.Action.REJECT, note=note))
 
 
-@curates
+@by_a_person
 def merge_entities(scope: Scope, *, entity: NameText, into: NameText, note: Note = "") -> Result[Corrected]:
     """Say that two names mean one entity."""
     view = open_graph(scope)
     return _done(corrections.merge(view, one_entity(view, entity), one_entity(view, into), note=note))
 
 
-@curates
+@by_a_person
 def split_entity(
     scope: Scope, *, entity: NameText, name: NameText | None = None, path: NameText | None = None, note: Note = ""
 ) -> Result[Corrected]:

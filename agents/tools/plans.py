@@ -9,7 +9,7 @@ from agents.changes import registering
 from agents.changes.reports import ReasonOut
 from agents.shapes import EntityOut, FactOut, evidence_of
 from agents.tools.entities import Ids, Label, Limit, NameText, decision_or_thing, ends_of, one_entity, sources_of
-from agents.tools.registry import Effect, Result, tool
+from agents.tools.registry import Effect, Result, by_a_person, tool
 from knowledge import records
 from knowledge.evidence import Citation
 from knowledge.graph.directory import directory
@@ -22,7 +22,6 @@ from tenants.models import Member, Role
 from tenants.scope import Scope
 
 Notes = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
-by_a_person = tool(role=Role.MEMBER, effect=Effect.WRITE, for_people=True)
 
 
 class StandingOut(EntityOut):

@@ -13,6 +13,7 @@ from infra import timings
 from infra.cypher import Query, recording
 from infra.errors import Invalid, NotFound
 from infra.text import require_storable, shorten
+from knowledge import steadiness
 from knowledge.evidence import Citation
 from knowledge.impact.basis import Basis, Slot
 from tenants.models import Role
@@ -21,6 +22,8 @@ from tenants.scope import Scope
 T = TypeVar("T")
 U = TypeVar("U")
 Function = TypeVar("Function", bound=Callable[..., "Result[Any]"])
+
+_READ_ATTEMPTS = 3
 
 
 class Effect(StrEnum):
@@ -103,6 +106,10 @@ def tool(
     return declare
 
 
+writes = tool(role=Role.MEMBER, effect=Effect.WRITE)
+by_a_person = tool(role=Role.MEMBER, effect=Effect.WRITE, for_people=True)
+
+
 @dataclass(frozen=True)
 class Call:
     """One finished call, as a trace shows it."""
@@ -137,7 +144,19 @@ def invoke(scope: Scope, name: str, arguments: Mapping[str, Any], grounds: Groun
         raise Invalid(f"Bad arguments for {name}. {'; '.join(problems)}.") from None
     given = dict(valid) | ({"grounds": grounds or Grounds()} if declared.takes_grounds else {})
     started = time.perf_counter()
-    with recording() as queries, timings.TOOLS.labels(name).time():
-        result = declared.function(scope, **given)
+    with timings.TOOLS.labels(name).time():
+        result, queries = _run(declared, scope, given)
     elapsed = round((time.perf_counter() - started) * 1000, 1)
     return Call(name, valid.model_dump(mode="json", exclude_unset=True), result, queries, elapsed)
+
+
+def _run(declared: Tool, scope: Scope, arguments: Mapping[str, Any]) -> tuple[Result[Any], list[Query]]:
+    """A read is repeated if a document was replaced under it, since it may then have seen neither version."""
+    for _ in range(_READ_ATTEMPTS):
+        started = time.perf_counter()
+        with recording() as queries:
+            result = declared.function(scope, **arguments)
+        if not (declared.effect == Effect.READ and queries and steadiness.was_disturbed(scope, since=started)):
+            return result, queries
+    result.notices.append(steadiness.UNSTEADY)
+    return result, queries

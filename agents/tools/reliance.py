@@ -10,7 +10,7 @@ from agents.changes.registering import Quotation
 from agents.changes.reports import HolderOut, Naming, ReasonOut
 from agents.tools.curation import Note
 from agents.tools.entities import MOMENT, Ids, Label, NameText
-from agents.tools.registry import Effect, Result, tool
+from agents.tools.registry import Result, by_a_person, tool, writes
 from agents.tools.search import Text
 from knowledge.dates import end_of
 from knowledge.evidence import Citation
@@ -18,10 +18,7 @@ from knowledge.impact import freshness
 from knowledge.impact.dependents import Kind, Severity
 from knowledge.impact.holdings import Holding
 from knowledge.schema import View, open_graph
-from tenants.models import Role
 from tenants.scope import Scope
-
-writes = tool(role=Role.MEMBER, effect=Effect.WRITE)
 
 
 class Freshness(BaseModel):
@@ -163,7 +160,7 @@ class Patched(BaseModel):
     version: int
 
 
-@tool(role=Role.MEMBER, effect=Effect.WRITE, for_people=True)
+@by_a_person
 def apply_patch(
     scope: Scope, *, id: NameText, text: Annotated[Note | None, Field(description="Your own wording.")] = None
 ) -> Result[Patched]:

@@ -141,6 +141,13 @@ class ScopedAdmin(admin.ModelAdmin):
             raise Invalid("The selection is malformed. Load the list again and choose the rows.")
         return super().response_action(request, *args, **kwargs)
 
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django would filter by any column, and so let a reader spell out one that the page withholds."""
+        return lookup.removesuffix("__exact") in self.list_filter
+
+    def log_change(self, *args: Any, **kwargs: Any) -> Any:
+        """See `Site.get_log_entries`."""
+
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [str(name) for name in self.fields or () if name not in self.editable]
 

@@ -43,9 +43,9 @@ class _Negotiation(negotiation.DefaultContentNegotiation):
         raise exceptions.UnsupportedMediaType(request.content_type, f"Send the body with 'Content-Type: {wanted}'.")
 
 
+# A view has no queryset of its own. It gets rows only from services, which all take `self.scope`.
+# As a docstring, this would describe every operation that has none.
 class ScopedView(APIView):
-    """A view has no queryset of its own. It gets rows only from services, which all take `self.scope`."""
-
     scope: Scope
     content_negotiation_class = _Negotiation
 

@@ -21,7 +21,6 @@ from knowledge.impact import cases, changes, plans
 from knowledge.impact.cases import Case
 from knowledge.impact.plans import Plan
 from knowledge.schema import open_graph
-from tenants.models import Role
 from tenants.scope import Scope
 
 
@@ -130,7 +129,6 @@ class WhatIfView(ScopedView):
     def post(self, request: Request, id: str) -> Response:
         """The impact that this file would have as the document's next version. Nothing is stored or sent."""
         document = documents.get_document(self.scope, id)
-        self.scope.require(Role.MEMBER, "try out versions")
         data, view = self.body(CandidateSerializer), open_graph(self.scope)
         uploads.require_size(data["file"].size)
         upload = uploads.Upload(document.path, data["file"].read(), effective_at=data.get("effective"))

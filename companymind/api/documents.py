@@ -230,7 +230,7 @@ class FileView(ScopedView):
         """The file as it was uploaded."""
         version = documents.get_version(self.scope, id, self.query(VersionQuery).get("version"))
         name = PurePosixPath(version.document.path).name
-        content = io.BytesIO(documents.read_file(version))
+        content = io.BytesIO(documents.read_file(self.scope, version))
         return FileResponse(content, as_attachment=True, filename=name, content_type="application/octet-stream")
 
 

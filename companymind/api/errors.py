@@ -26,6 +26,8 @@ def body(error: CompanyMindError) -> dict[str, Any]:
 def headers(error: CompanyMindError) -> dict[str, str]:
     if isinstance(error, TooManyRequests):
         return {"Retry-After": str(error.retry_after)}
+    if error.code == "still_running":  # asking again would start a second run
+        return {}
     return {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": _RETRY_SECONDS}}.get(error.status, {})
 
 

@@ -11,7 +11,7 @@ import click
 from companymind.cli.up import stores_running
 from companymind.operations import backups, rebuilding, restoring
 from companymind.operations.doctor import Finding, Level, examine
-from infra import broker, disk, health, jobs
+from infra import broker, health, jobs
 from infra.errors import Unavailable
 from infra.jobs import worker
 from infra.models import Job
@@ -20,8 +20,7 @@ from knowledge import schema
 from tenants.models import Organization
 from tenants.scope import Scope, operator_scope, system_scope
 
-# Work that a person is waiting for, or that reaches another service, is left to the server.
-_LANES = [lane for lane in jobs.LANES if lane not in ("chat", "act", "extract")]
+_STALL_SECONDS = 30
 
 
 def _storable(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -124,19 +123,26 @@ def report(outcome: backups.Outcome, file: Path) -> None:
     for warning in outcome.warnings:
         click.echo(f"warning: {warning}", err=True)
     click.echo(f"Wrote {file} ({file.stat().st_size:,} bytes). Organisations: {len(outcome.organizations)}.")
+    for tenant, why in outcome.left_out.items():
+        click.echo(f"problem: {tenant} is not in it. {why}", err=True)
+    if outcome.left_out:
+        raise SystemExit(1)
 
 
 def finish_jobs(tenants: Collection[str]) -> None:
     """Wait for a worker to do these tenants' jobs, or be one if none is running."""
-    unfinished = Job.objects.filter(
-        tenant__in=tenants, lane__in=_LANES, state__in=[Job.State.PENDING, Job.State.RUNNING]
-    )
-    while unfinished.exists():
-        disk.require_room(0)
+    unfinished = jobs.unfinished(*tenants).filter(lane__in=jobs.INTERNAL_LANES)
+    seen, since = set[int](), time.monotonic()
+    while rows := list(unfinished.values_list("pk", "state", "error")):
         if not health.check()["graph"]:
             raise Unavailable("FalkorDB is not answering. The work is queued, and will be done when it is back.")
+        if (left := {pk for pk, _, _ in rows}) != seen:
+            seen, since = left, time.monotonic()
+        is_handed_back = all(state == Job.State.PENDING and error for _, state, error in rows)
+        if is_handed_back and time.monotonic() > since + _STALL_SECONDS:
+            raise Unavailable(f"The work is queued, but cannot go on. {rows[0][2]}")
         if not broker.worker_is_running():
             worker.sweep()
-            if [lane for lane in _LANES if worker.run_next(lane)]:
+            if [lane for lane in jobs.INTERNAL_LANES if worker.run_next(lane)]:
                 continue
         time.sleep(0.2)

@@ -24,6 +24,7 @@ from tenants.scope import Scope, system_scope
 @dataclass
 class Outcome:
     organizations: dict[str, str] = field(default_factory=dict)  # id: name
+    left_out: dict[str, str] = field(default_factory=dict)  # id: why
     warnings: list[str] = field(default_factory=list)
 
 
@@ -33,15 +34,16 @@ def back_up(path: Path, tenants: Sequence[str] = ()) -> Outcome:
     with archive.writing(path) as writer:
         for tenant in dict.fromkeys(tenants or Organization.objects.order_by("id").values_list("uid", flat=True)):
             try:
-                scope = system_scope(tenant)
-            except TenantGone:
+                _add(writer, tenant, outcome, with_secrets=True)
+            except TenantGone:  # deleted since the list was made
                 if tenants:
                     raise
-                continue  # deleted since the list was made
-            if scope.organization.is_restoring and not tenants:
-                outcome.warnings.append(f"{tenant} is left out: its restore has not finished.")
-            else:
-                _add(writer, scope, outcome, with_secrets=True)
+            except Unavailable as error:  # one organisation's trouble must not cost the others their backup
+                if tenants:
+                    raise
+                outcome.left_out[tenant] = error.message
+        if outcome.left_out and not outcome.organizations:
+            raise Unavailable(next(iter(outcome.left_out.values())))
         if not tenants:
             writer.add_lines(archive.ACCOUNTS, tables.read(User.objects.all()))
         writer.add_manifest(_manifest(outcome, is_whole=not tenants))
@@ -52,17 +54,20 @@ def export(path: Path, scope: Scope) -> Outcome:
     """For handing over: a backup without password and key hashes, and with each document under its own path."""
     outcome = Outcome()
     with archive.writing(path) as writer:
-        _add(writer, scope, outcome, with_secrets=False)
+        _add(writer, scope.tenant, outcome, with_secrets=False)
         originals.add(writer, scope)
         writer.add_manifest(_manifest(outcome, is_whole=False))
     audit.record(scope, "organization.exported", scope.tenant)
     return outcome
 
 
-def _add(writer: Writer, scope: Scope, outcome: Outcome, *, with_secrets: bool) -> None:
+def _add(writer: Writer, tenant: str, outcome: Outcome, *, with_secrets: bool) -> None:
     """With its jobs paused, SQL can only be ahead of the graph by work whose job is in the backup too."""
-    tenant = scope.tenant
+    system_scope(tenant)  # before seats are made for it
     with paused(tenant):
+        scope = system_scope(tenant)  # the job that was waited for may have made the graph
+        if scope.organization.is_restoring:
+            raise Unavailable(f"The restore of {tenant} has not finished.")
         # The graph first, or a record in it could name a source that the rows lack, and whose number is used again.
         if scope.organization.has_graph:
             _add_graph(writer, scope, outcome)

@@ -1,18 +1,21 @@
 """What a graph holds, against what SQL says that it should."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
+from django.db.models import QuerySet
+
 from agents import forgetting
-from infra import embedder
+from infra import embedder, jobs
 from infra.cypher import Graph, Queries, Query
 from infra.models import Job
 from ingestion import stages
 from knowledge import records, schema
 from knowledge.graph import store
+from knowledge.impact import changes
 from knowledge.models import Extraction
 from knowledge.schema import View
 
@@ -100,25 +103,23 @@ class _Rehearsal:
 
 def _records(view: View) -> Iterator[Difference]:
     deleted = records.deleted_sources(view, forgetting.ERASED)
-    waiting = Job.objects.filter(tenant=view.scope.tenant, lane=stages.FORGET.lane).values_list("subjects", flat=True)
-    deleted -= _numbers(waiting)
+    deleted -= _numbers(Job.objects.filter(tenant=view.scope.tenant, lane=changes.FORGET.lane))
     yield Difference("deleted", "Deleted sources that memories or traces still draw on, by number", deleted)
     copies = dict(view.graph.read(QUERIES["approvals"]))
     existing = set(view.scope.resources().values_list("number", flat=True))
     approvals = view.scope.organization.approvals.values_list("uid", "state", "sources")
     stale = {id for id, state, sources in approvals if copies.get(id) != state and existing.issuperset(sources)}
-    following = {id for subjects in _jobs(view, "act") for id in subjects}
+    following = jobs.subjects_of(_jobs(view, "act"))
     yield Difference("approvals", "Approvals whose copy in the graph is missing or old", stale - following)
 
 
-def _jobs(view: View, lane: str) -> list[list[str]]:
-    unfinished = Job.objects.filter(tenant=view.scope.tenant, lane=lane).exclude(state=Job.State.WAITING)
-    return list(unfinished.values_list("subjects", flat=True))
+def _jobs(view: View, lane: str) -> QuerySet[Job]:
+    return Job.objects.filter(tenant=view.scope.tenant, lane=lane).exclude(state=Job.State.WAITING)
 
 
 def _busy(view: View, lane: str) -> set[int]:
     return _numbers(_jobs(view, lane))
 
 
-def _numbers(lists: Iterable[list[str]]) -> set[int]:
-    return {int(subject) for subjects in lists for subject in subjects if subject.isdecimal()}
+def _numbers(found: QuerySet[Job]) -> set[int]:
+    return {int(subject) for subject in jobs.subjects_of(found) if subject.isdecimal()}

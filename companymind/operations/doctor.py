@@ -135,15 +135,15 @@ def _is_old(name: str) -> bool:
 
 
 def _subjects(scope: Scope, kind: jobs.JobKind) -> set[str]:
-    queued = Job.objects.filter(tenant=scope.tenant, kind=kind.name).exclude(state=Job.State.WAITING)
-    return {subject for subjects in queued.values_list("subjects", flat=True) for subject in subjects}
+    own = Job.objects.filter(tenant=scope.tenant, kind=kind.name)
+    return jobs.subjects_of(own.exclude(state=Job.State.WAITING, run_after__gt=timezone.now()))
 
 
 def _stuck(scope: Scope) -> Iterator[Finding]:
     """Unfinished versions are in order while some job is left that can move them on."""
     if _subjects(scope, stages.PARSE) or _subjects(scope, stages.INDEX):
         return
-    unfinished = tables.rows_of(Version, scope.tenant).filter(status__in=Version.UNFINISHED)
+    unfinished = tables.rows_of(Version, scope.tenant).filter(Version.is_due())
     if rows := list(unfinished.values_list("pk", "document__resource__number", "document__uid")):
         versions, numbers, documents = ({str(value) for value in column} for column in zip(*rows, strict=True))
 

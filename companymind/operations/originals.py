@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from django.core.exceptions import ObjectDoesNotExist
 
 from companymind.operations.archive import Writer
+from infra.errors import Conflict
 from ingestion import documents
 from tenants.scope import Scope
 
@@ -23,6 +24,6 @@ def add(writer: Writer, scope: Scope) -> None:
         for version in document.versions.order_by("number"):
             is_plain = version.pk == document.latest_id and not clashes
             name = f"versions/{document.uid}/{version.number}/{PurePosixPath(document.path).name}"
-            with suppress(ObjectDoesNotExist, FileNotFoundError):  # deleted just now
-                content = io.BytesIO(documents.read_file(version))
+            with suppress(ObjectDoesNotExist, FileNotFoundError, Conflict):  # deleted, or an archive not whole
+                content = io.BytesIO(documents.read_file(scope, version))
                 writer.add_file(f"documents/{document.path}" if is_plain else name, content)

@@ -1,7 +1,5 @@
 """Making again all that a graph derives from SQL. Records, which only the graph holds, are kept."""
 
-from typing import Any
-
 from agents import activity, forgetting
 from agents.memory import Memory
 from infra import embedder, jobs
@@ -84,9 +82,7 @@ def _copy_approvals(view: View) -> None:
     approvals = list(view.scope.organization.approvals.select_related("requester"))
     records.delete(view, activity.ApprovalCopy, copied - {approval.uid for approval in approvals})
     for approval in approvals:
-        known: dict[str, Any] = {"id": approval.uid, "key": approval.run or None, "owner": approval.requester.uid}
-        copy = activity.ApprovalCopy(**known, sources=approval.sources, state=approval.state, tool=approval.tool)
-        activity.link_approval(view, copy)
+        activity.link_approval(view, approval)
 
 
 def _review_after_loss(view: View) -> None:

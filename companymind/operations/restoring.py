@@ -64,9 +64,11 @@ def _restore_accounts(reader: Reader) -> None:
 def _restore(reader: Reader, tenant: str) -> None:
     """Until its last step the organisation is marked as being restored, and this can be run again."""
     saved = upgrading.upgraded(lambda model: reader.lines(archive.rows_name(tenant, model)), reader.manifest.migrations)
-    with saved as rows, paused(tenant):
+    with saved as rows, paused(tenant) as stay_paused:
         old_files = purging.stored_files(tenant)
-        loader = _replace_rows(tenant, rows)
+        with transaction.atomic():
+            loader = _replace_rows(tenant, rows)
+            stay_paused()
         scope = system_scope(tenant)
         _replace_files(reader, tenant, old_files)
         scope.graph.delete()
@@ -80,7 +82,6 @@ def _restore(reader: Reader, tenant: str) -> None:
             Organization.objects.filter(uid=tenant).update(is_restoring=False, access_stamp=new_id())
 
 
-@transaction.atomic
 def _replace_rows(tenant: str, rows: Rows) -> Loader:
     loader = Loader()
     members = set(tables.rows_of(User, tenant).values_list("pk", flat=True))

@@ -9,6 +9,7 @@ from typing import Any
 
 from django import template
 from django.template.context import RequestContext
+from django.template.defaulttags import CsrfTokenNode
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
@@ -18,6 +19,7 @@ from agents.outside.connections import TOOLKITS
 from agents.tools import TOOLS
 from companymind import demo
 from companymind.web import proofs
+from companymind.web.base import SHOWN_FOR
 from infra.errors import Unavailable
 from knowledge.evidence import Citation
 from knowledge.vocabulary import PREDICATES
@@ -163,3 +165,10 @@ def nav_link(context: RequestContext, name: str, label: str, *also: str, count: 
     current = "page" if here == address or here.startswith(also) else "false"
     counter = format_html('<span class="count" title="Unread">{}</span>', count) if count else ""
     return format_html('<a href="{}" aria-current="{}">{}{}</a>', address, current, label, counter)
+
+
+@register.simple_tag(takes_context=True)
+def form_guard(context: RequestContext) -> str:
+    """For every form of a signed-in page: the CSRF token, and the organisation that the page shows."""
+    field = format_html('<input type="hidden" name="{}" value="{}">', SHOWN_FOR, context["scope"].tenant)
+    return format_html("{}{}", CsrfTokenNode().render(context), field)

@@ -9,19 +9,22 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from companymind.web.sessions import session_scope
-from infra.errors import CompanyMindError, Invalid
+from infra.errors import CompanyMindError, Conflict, Invalid
 from infra.text import require_storable
+from tenants.scope import Scope
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 PAGE_SIZE = 50
+SHOWN_FOR = "shown_for"  # a form's organisation. All tabs share one session, so another may have switched it.
 # The tools' own messages for these tell a program which tool to call next.
 FOR_PEOPLE = {
     "unknown_entity": "Nothing that you can read has that name. Choose one of those suggested as you type.",
@@ -32,7 +35,7 @@ FOR_PEOPLE = {
 def _scoped(view: View) -> View:
     @wraps(view)
     @login_required
-    def scoped(request: HttpRequest, **arguments: str) -> HttpResponse:
+    def scoped(request: HttpRequest, **arguments: str) -> HttpResponseBase:
         require_storable([arguments, dict(request.GET), dict(request.POST)], "The request")
         scope = session_scope(request)
         response = view(request, scope, **arguments)
@@ -53,16 +56,20 @@ def action(view: View) -> View:
     """`view(request, scope)` changes something. A refusal is shown on the page that the form was on."""
 
     @wraps(view)
-    def refusable(request: HttpRequest, *arguments: Any) -> HttpResponse:
+    def refusable(request: HttpRequest, scope: Scope) -> HttpResponseBase:
+        if request.method == "GET":  # as after signing in again, when the form itself is lost
+            return redirect("home")
         try:
-            return view(request, *arguments)
+            if request.POST.get(SHOWN_FOR, scope.tenant) != scope.tenant:
+                raise Conflict(f"Nothing was done: you have switched to {scope.organization} in another tab.")
+            return view(request, scope)
         except CompanyMindError as error:
             if is_partial(request):
                 raise
             messages.error(request, FOR_PEOPLE.get(error.code, error.message))
             return back(request)
 
-    return require_POST(_scoped(refusable))
+    return require_http_methods(["GET", "POST"])(_scoped(refusable))
 
 
 def show(request: HttpRequest, template: str, /, **context: Any) -> TemplateResponse:

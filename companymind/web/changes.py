@@ -20,17 +20,23 @@ from ingestion import documents, uploads
 from ingestion.models import Document
 from ingestion.progress import progress
 from knowledge import records
-from knowledge.dates import start_of
+from knowledge.dates import read_moment, start_of
 from knowledge.impact import changes
 from knowledge.impact.cases import Case
 from knowledge.schema import open_graph
-from tenants.models import Role
 from tenants.scope import Scope
 
 
 class VersionForm(forms.Form):
     file = forms.FileField()
     effective = forms.DateField(required=False, input_formats=["%Y-%m-%d"])
+
+    def clean_effective(self) -> date | None:
+        day: date | None = self.cleaned_data["effective"]
+        try:
+            return day and read_moment(day.isoformat())
+        except ValueError as error:
+            raise forms.ValidationError(f"{error}.") from None
 
     def upload_for(self, document: Document) -> uploads.Upload:
         data = cleaned(self)
@@ -50,15 +56,15 @@ def listing(request: HttpRequest, scope: Scope) -> HttpResponse:
 @page
 def change(request: HttpRequest, scope: Scope, id: str) -> HttpResponse:
     found = changes.get_change(scope, id)
-    is_tracing = following.is_being_traced(scope, found)
     if is_partial(request):  # the page asks until there is more to show
+        is_tracing = following.is_being_traced(scope, found)
         return HttpResponse(status=204, headers={} if is_tracing else {"HX-Refresh": "true"})
     view = open_graph(scope)
     impact = reports.impact(view, found)
     if "export" in request.GET:
         return _export(impact)
     spread = Spread(impact, shown_cases(view, records.find(view, Case, key=id)))
-    return show(request, "changes/change", impact=impact, spread=spread, is_tracing=is_tracing)
+    return show(request, "changes/change", impact=impact, spread=spread)
 
 
 def _export(impact: Impact) -> HttpResponse:
@@ -95,7 +101,6 @@ def try_version(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 
 def preview(request: HttpRequest, scope: Scope, document: Document, upload: uploads.Upload) -> HttpResponse:
-    scope.require(Role.MEMBER, "try out versions")
     view = open_graph(scope)
     return _supposed(request, reports.of_preview(view, previews.of_version(view, document.uid, upload)))
 

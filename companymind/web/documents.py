@@ -88,7 +88,7 @@ def document(request: HttpRequest, scope: Scope, id: str) -> HttpResponse:
     found = documents.get_document(scope, id)
     tabs = {"text": _text, "facts": _facts, "versions": _versions, "sharing": _sharing}
     tab = chosen if (chosen := request.GET.get("tab", "")) in tabs else "text"
-    may_edit = scope.allows(Role.MEMBER) and grants.may_edit(scope, found.resource)
+    may_edit = grants.may_edit(scope, found.resource)
     context = tabs[tab](request, scope, found)
     return show(request, f"documents/{tab}", document=found, tab=tab, may_edit=may_edit, **context)
 
@@ -126,7 +126,7 @@ def _sharing(request: HttpRequest, scope: Scope, document: Document) -> dict[str
         "members": organizations.members(scope).exclude(role=Role.VIEWER).exclude(pk=resource.owner_id or 0),
         "shared_with": list(resource.groups.all()),
         "editors": list(resource.editors.all()),
-        "may_share": scope.allows(Role.ADMIN) or (scope.allows(Role.MEMBER) and resource.owner == scope.member),
+        "may_share": grants.may_share(scope, resource),
     }
 
 

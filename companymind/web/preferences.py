@@ -14,6 +14,7 @@ from agents import memory, tools
 from agents.memory import Memory
 from agents.outside import connections
 from companymind.api.base import position, public_url
+from companymind.api.operations import export
 from companymind.web.base import PAGE_SIZE, action, back, cleaned, page, paged, posted, show
 from infra import composio
 from infra.errors import Invalid
@@ -203,6 +204,18 @@ def save_organization(request: HttpRequest, scope: Scope) -> HttpResponse:
     return back(request, "Saved.")
 
 
+export_organization = action(export)
+
+
+@action
+def delete_organization(request: HttpRequest, scope: Scope) -> HttpResponse:
+    if posted(request, "confirm") != scope.tenant:
+        raise Invalid("That is not this organisation's id, so nothing was deleted.")
+    organizations.delete_organization(scope, confirm=scope.tenant)
+    messages.success(request, f"{scope.organization} is deleted.")
+    return redirect("home")
+
+
 @action
 def change_password(request: HttpRequest, scope: Scope) -> HttpResponse:
     """A wrong guess gets no redirect, which the rate limit would take for success."""
@@ -212,4 +225,5 @@ def change_password(request: HttpRequest, scope: Scope) -> HttpResponse:
             messages.error(request, " ".join(map(str, problems)))
         return show(request, "settings/general")
     auth.update_session_auth_hash(request, form.save())
-    return back(request, "Your password is changed, and your other browsers are signed out.")
+    messages.success(request, "Your password is changed, and your other browsers are signed out.")
+    return redirect("settings")

@@ -64,6 +64,8 @@ urlpatterns = [
     # Settings
     path("settings", preferences.general, name="settings"),
     path("settings/organization", preferences.save_organization, name="save-organization"),
+    path("settings/organization/export", preferences.export_organization, name="export-organization"),
+    path("settings/organization/delete", preferences.delete_organization, name="delete-organization"),
     path("settings/password", preferences.change_password, name="change-password"),
     path("settings/members", preferences.members, name="settings-members"),
     path("settings/members/invite", preferences.invite, name="invite"),

@@ -39,8 +39,10 @@ def mark_read(request: HttpRequest, scope: Scope) -> HttpResponse:
 def my_work(request: HttpRequest, scope: Scope) -> HttpResponse:
     view, mine = open_graph(scope), tools.invoke(scope, "my_work", {}).result.data
     states = [cases.State.RESOLVED] if "resolved" in request.GET else cases.UNRESOLVED
-    me = mine.person.name if mine.person else ""
-    found = paged(request, sorted(records.find(view, Case, states=states), key=lambda case: case.assignee != me))
+    me = mine.person and directory(view).get(mine.person.id)
+    listed = records.find(view, Case, states=states)
+    own = {case.id for case in listed if me and directory(view).get(case.assignee_id) is me}
+    found = paged(request, sorted(listed, key=lambda case: case.id not in own))
     held = [one for one in records.find(view, Holding, states=[holdings.State.OPEN]) if one.keeper == scope.reader]
     requests = approvals.approvals(scope).order_by("-pk")
     return show(
@@ -48,6 +50,7 @@ def my_work(request: HttpRequest, scope: Scope) -> HttpResponse:
         "work/work",
         mine=mine,
         page=found,
+        own=own,
         cases=shown_cases(view, list(found)),
         tasks=[one for one in held if one.dependent not in {plan.id for plan in mine.plans}][:PAGE_SIZE],
         waiting=[card(scope, one) for one in requests.filter(state=Approval.State.PENDING)[:PAGE_SIZE]],

@@ -1,11 +1,12 @@
 """Leased background jobs. A pending SQL row is the job; Celery only wakes a worker."""
 
-from infra.jobs.kinds import BATCH, INSTALLATION, LANES, JobKind, Postponed, TenantGone, handles
-from infra.jobs.queue import counts, drop, enqueue, retry
+from infra.jobs.kinds import BATCH, INSTALLATION, INTERNAL_LANES, LANES, JobKind, Postponed, TenantGone, handles
+from infra.jobs.queue import counts, drop, enqueue, retry, subjects_of, unfinished
 
 __all__ = [
     "BATCH",
     "INSTALLATION",
+    "INTERNAL_LANES",
     "LANES",
     "JobKind",
     "Postponed",
@@ -15,4 +16,6 @@ __all__ = [
     "enqueue",
     "handles",
     "retry",
+    "subjects_of",
+    "unfinished",
 ]

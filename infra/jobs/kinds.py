@@ -12,12 +12,14 @@ INSTALLATION = ""  # the tenant of jobs that belong to no organisation, such as 
 BATCH = 1000
 
 Work = Callable[[str, list[str]], None]
+Hook = Callable[[str, str], None]  # given a tenant and one subject
 
 
 @dataclass(frozen=True)
 class Lane:
     seats: int  # batches that one tenant may have in flight
     threads: int  # batches that one worker process runs at once
+    is_internal: bool = True  # nobody is waiting for its answer, and it reaches no other service
 
 
 LANES = {
@@ -25,13 +27,14 @@ LANES = {
     # One seat: a tenant's documents are written to its graph by one worker at a time.
     "index": Lane(seats=1, threads=2),
     "embed": Lane(seats=1, threads=2),
-    "extract": Lane(seats=1, threads=2),
+    "extract": Lane(seats=1, threads=2, is_internal=False),
     # One seat: a tenant's changes are traced in the order in which they were made.
     "impact": Lane(seats=1, threads=2),
     # People wait for these two, so they never share threads with ingestion.
-    "chat": Lane(seats=4, threads=8),
-    "act": Lane(seats=2, threads=3),
+    "chat": Lane(seats=4, threads=8, is_internal=False),
+    "act": Lane(seats=2, threads=3, is_internal=False),
 }
+INTERNAL_LANES = [name for name, lane in LANES.items() if lane.is_internal]
 
 
 @dataclass(frozen=True)
@@ -43,17 +46,18 @@ class JobKind:
 @dataclass(frozen=True)
 class Handler:
     run: Work
-    on_parked: Callable[[str, str], None] | None
+    on_parked: Hook | None = None
+    on_retried: Hook | None = None  # undoes what `on_parked` did
 
 
 HANDLERS: dict[str, Handler] = {}
 
 
-def handles(kind: JobKind, *, on_parked: Callable[[str, str], None] | None = None) -> Callable[[Work], Work]:
+def handles(kind: JobKind, *, on_parked: Hook | None = None, on_retried: Hook | None = None) -> Callable[[Work], Work]:
     """Register `work(tenant, subjects)`. It may run again after a crash, so it must be repeatable."""
 
     def register(work: Work) -> Work:
-        HANDLERS[kind.name] = Handler(work, on_parked)
+        HANDLERS[kind.name] = Handler(work, on_parked, on_retried)
         return work
 
     return register

@@ -1,21 +1,28 @@
 """Adding jobs, and leasing them."""
 
+import logging
+import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
-from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from infra import broker, logs
 from infra.ids import new_id
-from infra.jobs.kinds import BATCH, LANES, JobKind
+from infra.jobs.kinds import BATCH, HANDLERS, INSTALLATION, LANES, JobKind
 from infra.models import Job, Seat
 
+logger = logging.getLogger(__name__)
+
 LEASE = timedelta(seconds=15)
+# A crash fails every job of its process. Those that keep failing share one seat, so only the guilty one is parked.
+_SUSPECTS, _SUSPECT_AFTER = "suspects", 2
 
 
 def enqueue(
@@ -45,10 +52,23 @@ def counts(tenant: str) -> tuple[int, int]:
     return found[Job.State.PENDING] + found[Job.State.RUNNING], found[Job.State.PARKED]
 
 
+def unfinished(*tenants: str) -> QuerySet[Job]:
+    """Those that are under way, or will be as soon as a worker is free."""
+    return Job.objects.filter(tenant__in=tenants, state__in=[Job.State.PENDING, Job.State.RUNNING])
+
+
+def subjects_of(jobs: QuerySet[Job]) -> set[str]:
+    return {subject for subjects in jobs.values_list("subjects", flat=True) for subject in subjects}
+
+
+@transaction.atomic
 def retry(jobs: QuerySet[Job]) -> int:
-    """Give parked or waiting jobs a new start."""
-    stopped = jobs.filter(state__in=[Job.State.PARKED, Job.State.WAITING])
-    return stopped.update(state=Job.State.PENDING, attempts=0, run_after=timezone.now())
+    """Give parked and postponed jobs a new start. One that was made for a date still waits for it."""
+    for job in jobs.filter(state=Job.State.PARKED):
+        if (handler := HANDLERS.get(job.kind)) and handler.on_retried:
+            handler.on_retried(job.tenant, *job.subjects)
+    stopped = jobs.filter(Q(state=Job.State.PARKED) | Q(state=Job.State.WAITING) & ~Q(error=""))
+    return stopped.update(state=Job.State.PENDING, attempts=0, error="", run_after=timezone.now())
 
 
 def drop(tenant: str) -> None:
@@ -70,9 +90,6 @@ class Batch:
         """Empty once the lease is lost, so a worker that was given up on changes nothing."""
         return Job.objects.filter(lease=self.lease, state=Job.State.RUNNING)
 
-    def renew(self) -> None:
-        Seat.objects.filter(lease=self.lease).update(leased_until=timezone.now() + LEASE)
-
 
 def due() -> QuerySet[Job]:
     return Job.objects.filter(state=Job.State.PENDING, run_after__lte=timezone.now())
@@ -83,7 +100,7 @@ def claim(lane: str) -> Batch | None:
     for tenant in _next_in_turn(lane):
         lease = new_id()
         with transaction.atomic():
-            if _take_seat(tenant, lane, lease):
+            if _take_seat(tenant, lane, lease, LANES[lane].seats):
                 if batch := _take_jobs(tenant, lane, lease):
                     return batch
                 release(lease)
@@ -92,6 +109,31 @@ def claim(lane: str) -> Batch | None:
 
 def release(lease: str) -> None:
     Seat.objects.filter(lease=lease).update(lease="", leased_until=timezone.now())
+
+
+def renew(lease: str) -> None:
+    until = timezone.now() + LEASE
+    # A renewal that had to wait for the database must not shorten a later one.
+    Seat.objects.filter(lease=lease, leased_until__lt=until).update(leased_until=until)
+
+
+@contextmanager
+def renewing(lease: str) -> Iterator[None]:
+    done = threading.Event()
+
+    def keep_renewing() -> None:
+        while not done.wait(LEASE.total_seconds() / 5):
+            try:
+                renew(lease)
+            except DatabaseError:
+                logger.warning("Could not renew a lease")
+        connection.close()
+
+    threading.Thread(target=keep_renewing, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def _next_in_turn(lane: str) -> list[str]:
@@ -107,8 +149,8 @@ def _next_in_turn(lane: str) -> list[str]:
     return sorted((tenant for tenant in served if held[tenant] < LANES[lane].seats), key=served.__getitem__)
 
 
-def _take_seat(tenant: str, lane: str, lease: str) -> bool:
-    for number in range(LANES[lane].seats):
+def _take_seat(tenant: str, lane: str, lease: str, seats: int) -> bool:
+    for number in range(seats):
         seat, _ = Seat.objects.get_or_create(tenant=tenant, lane=lane, number=number)
         if Seat.objects.filter(pk=seat.pk, lease="").update(lease=lease, leased_until=timezone.now() + LEASE):
             return True
@@ -118,6 +160,8 @@ def _take_seat(tenant: str, lane: str, lease: str) -> bool:
 def _take_jobs(tenant: str, lane: str, lease: str) -> Batch | None:
     waiting = due().filter(lane=lane, tenant=tenant).order_by("id")
     first = waiting.first()
+    if first and first.attempts >= _SUSPECT_AFTER and not _take_seat(INSTALLATION, _SUSPECTS, lease, 1):
+        first = waiting.filter(attempts__lt=_SUSPECT_AFTER).first()
     if first is None:
         return None
     taken, weight = [first.pk], first.weight

@@ -3,11 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import datetime, timedelta
 
-from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -58,8 +57,9 @@ def run_next(lane: str) -> bool:
 
 
 def _run(batch: queue.Batch) -> str:
+    _running.add(batch.lease)
     try:
-        with _renewing(batch):
+        with queue.renewing(batch.lease):
             HANDLERS[batch.kind].run(batch.tenant, batch.subjects)
     except Postponed as wait:
         _hand_back(batch.jobs, str(wait), until=wait.until)
@@ -78,6 +78,7 @@ def _run(batch: queue.Batch) -> str:
         batch.jobs.delete()
         return "done"
     finally:
+        _running.discard(batch.lease)
         queue.release(batch.lease)
 
 
@@ -141,24 +142,3 @@ def _fail(jobs: QuerySet[Job], reason: str) -> None:
             if is_parked and (handler := HANDLERS.get(job.kind)) and handler.on_parked:
                 with suppress(TenantGone):
                     handler.on_parked(job.tenant, subject)
-
-
-@contextmanager
-def _renewing(batch: queue.Batch) -> Iterator[None]:
-    done = threading.Event()
-
-    def renew() -> None:
-        while not done.wait(queue.LEASE.total_seconds() / 5):
-            try:
-                batch.renew()
-            except DatabaseError:
-                logger.warning("Could not renew the lease of a %s job", batch.kind)
-        connection.close()
-
-    _running.add(batch.lease)
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
-        _running.discard(batch.lease)

@@ -112,6 +112,7 @@ def undo(scope: Scope, id: str) -> None:
         jobs.enqueue(APPLY, scope.tenant, [str(correction.resource.number)])
     changes.withdraw(scope, [(correction.resource, "")], Change.Kind.EDIT, nodes=nodes_of(correction))
     grants.delete_resources(scope, scope.resources().filter(pk=correction.resource_id))
+    changes.forget(scope, [correction.resource.number])
     audit.record(scope, "correction.undone", id)
 
 

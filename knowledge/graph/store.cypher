@@ -23,12 +23,18 @@ MATCH (b:Entity {id: row.object})
 CREATE (a)-[:<type> {id: row.id, doc: row.doc, quote: row.quote, method: row.method, qualifier: row.qualifier}]->(b)
 
 // name: retract_claims
+MATCH (m:Meta)
+SET m.revision = $revision, m.withdrawn = timestamp()
+WITH count(*) AS stamped
 UNWIND $rows AS row
 MATCH (:Entity {id: row.entity})-[r]->(:Entity)
 WHERE r.id IN row.ids
 DELETE r
 
 // name: retract_namings
+MATCH (m:Meta)
+SET m.revision = $revision, m.withdrawn = timestamp()
+WITH count(*) AS stamped
 UNWIND $rows AS row
 MATCH (:Entity {id: row.entity})<-[n:NAMES]-(:Source)
 WHERE n.id = row.id

@@ -116,9 +116,9 @@ def write(view: View, readings: Mapping[int, Reading]) -> None:
     stale = defaultdict(list)
     for id in old_claims.keys() - claims.keys():
         stale[old_claims[id]].append(id)
-    _each(view, QUERIES["retract_claims"], [{"entity": entity, "ids": ids} for entity, ids in stale.items()])
+    _retract(view, QUERIES["retract_claims"], [{"entity": entity, "ids": ids} for entity, ids in stale.items()])
     unnamed = [{"entity": entity, "id": id} for id, entity in old_namings.items() if id not in namings]
-    _each(view, QUERIES["retract_namings"], unnamed)
+    _retract(view, QUERIES["retract_namings"], unnamed)
     for batch in batched({row["entity"] for row in unnamed}, _WRITE_SIZE):
         view.graph.write(QUERIES["drop_unnamed"], ids=batch)
     view.graph.write(QUERIES["finish"], docs=list(readings), revision=new_id())
@@ -127,6 +127,12 @@ def write(view: View, readings: Mapping[int, Reading]) -> None:
 def _each(view: View, query: Query, rows: list[Any]) -> None:
     for batch in batched(rows, _WRITE_SIZE):
         view.graph.write(query, rows=batch)
+
+
+def _retract(view: View, query: Query, rows: list[Any]) -> None:
+    """Each write gives the graph a new revision: names that a reader cached earlier may lack what replaced these."""
+    for batch in batched(rows, _WRITE_SIZE):
+        view.graph.write(query, rows=batch, revision=new_id())
 
 
 def _identified(**row: Any) -> dict[str, Any]:

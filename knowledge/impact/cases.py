@@ -15,16 +15,16 @@ from knowledge.claims import Claim, Detail, Name, Quote, Reading, Standing
 from knowledge.graph import corrections, decisions
 from knowledge.graph.directory import Entity, directory
 from knowledge.impact import people, verdicts
+from knowledge.impact.changes import WITHDRAWN
 from knowledge.impact.dependents import Severity
 from knowledge.impact.people import Ownership
 from knowledge.impact.rules import RULES, Finding, Focus, Outcome, Rule, world
 from knowledge.impact.verdicts import Proof, Step
 from knowledge.models import Change
 from knowledge.records import Record
-from knowledge.schema import View, open_graph
+from knowledge.schema import View
 from tenants import audit
 from tenants.models import Role
-from tenants.scope import system_scope
 
 _MAX_PRECEDENTS = 5
 
@@ -59,10 +59,6 @@ class Case(Record):
     remediation: str = ""
     decision: str = ""  # the id of the one that approved the remediation
     resolution: str = ""
-
-
-def whole(view: View) -> View:
-    return view if view.scope.member is None else open_graph(system_scope(view.scope.tenant))
 
 
 def get_case(view: View, id: str) -> Case:
@@ -101,16 +97,18 @@ def _open(view: View, rule: Rule, finding: Finding, earlier: list[Case], change:
         rule=rule.name,
         subject_id=finding.subject.id,
         cause_id=finding.key[1],
-        **_described(view, finding),
+        **_described(view, finding, event=change if rule.is_about_an_event else None),
     )
     records.add(view, [case])
     return case
 
 
-def _described(view: View, finding: Finding) -> dict[str, Any]:
+def _described(view: View, finding: Finding, *, event: str | None = None) -> dict[str, Any]:
     owners = _owners(view, finding)
     proof = [fact for one in owners for fact in (one.owns, *one.leads)]
     cited = {n for f in proof for n in (f.supports[0].source.number, f.subject.named_by, f.object.named_by)}
+    if event:  # the proof tells what that change says, and when
+        cited.update(view.scope.organization.changes.filter(uid=event).values_list("source", flat=True))
     concerned = [finding.subject, finding.cause, *(one.owns.object for one in owners)]
     earlier = [r.decision for one in concerned if one for r in decisions.about(view, one) if r.in_force]
     return {
@@ -188,7 +186,7 @@ def approve(view: View, case: Case, remediation: str = "") -> Case:
     )
     case = _update(view, case, "case.approved", remediation=text, decision=name.id, **outcome)
     concerned = list(filter(None, map(known.get, (case.subject_id, case.cause_id))))
-    grounds = [{one.named_by} for one in (*concerned, signer) if one]
+    grounds = [{one.named_by} for one in (*concerned, signer) if one] + [{number} for number in case.sources]
     corrections.add_reading(view, _decision(name, text, signer or scope.actor, concerned), grounds)
     return case
 
@@ -234,16 +232,20 @@ def standing_findings(view: View) -> dict[tuple[str, str, str], Finding]:
 
 
 def has_ended(view: View, case: Case, findings: Mapping[tuple[str, str, str], Finding]) -> bool:
-    known = directory(view)
-    if RULES[case.rule].is_about_an_event:
+    rule, known = RULES[case.rule], directory(view)
+    subject, cause = known.get(case.subject_id), known.get(case.cause_id)
+    if rule.is_about_an_event:
         if view.scope.organization.changes.filter(uid=case.key, state=Change.State.SCHEDULED).exists():
             return False  # its vendor is not in the graph yet
-        subject, cause = known.get(case.subject_id), known.get(case.cause_id)
         return not (subject and cause and (not case.proof.routes or cause in world(view).reached(subject)))
-    if finding := findings.get(breach_of(view, case)):
-        # Losing the clause or the list of regions does not show that the breach is over.
-        return finding.outcome != Outcome.UNKNOWN and not (finding.outcome == Outcome.IMPACTED and finding.needs_case)
-    return True
+    finding = findings.get(breach_of(view, case))
+    if finding is None and cause:  # a worse verdict on the same subject may stand in front of this one
+        alone = rule.evaluate(world(view), Focus(timezone.localdate(), frozenset([cause])))
+        finding = next((one for one in alone if one.subject is subject), None)
+    if finding is None:
+        return True
+    # Losing the clause or the list of regions does not show that the breach is over.
+    return finding.outcome != Outcome.UNKNOWN and not (finding.outcome == Outcome.IMPACTED and finding.needs_case)
 
 
 def close_for(view: View, change: str, resolution: str) -> None:
@@ -271,19 +273,29 @@ def blank(view: View, numbers: Collection[int]) -> None:
         return
     known, findings = directory(view), standing_findings(view)
     for case in found:
-        subject, finding = known.get(case.subject_id), findings.get(breach_of(view, case))
+        subject = known.get(case.subject_id)
         blanked: dict[str, object] = {
             "subject": subject.name if subject else "(withdrawn)",
             "sources": [
                 *filter(view.scope.readable.__contains__, case.sources),
                 *([subject.named_by] if subject else []),
             ],
-            "proof": Proof(explanation="A source was withdrawn."),
+            "proof": Proof(explanation=WITHDRAWN),
             "owners": [],
             "ownership": [],
             "assignee": None,
+            "assignee_id": "",
             "remediation": "",
         }
-        if not (case.state in UNRESOLVED and finding and finding.outcome == Outcome.IMPACTED):
-            blanked |= {"state": State.RESOLVED, "resolution": case.resolution or "A source was withdrawn."}
-        records.update(view, case, **blanked | {"assignee_id": ""})
+        if case.state in UNRESOLVED and has_ended(view, case, findings):
+            blanked |= {"state": State.RESOLVED, "resolution": WITHDRAWN}
+        records.update(view, case, **blanked)
+
+
+def prove_again(view: View, case: Case, focus: Focus) -> Case | None:
+    """For a case about an event, which `revisit` cannot judge. None if the sources that are left do not show it."""
+    rule, breach = RULES[case.rule], breach_of(view, case)
+    for finding in rule.evaluate(world(view), focus):
+        if (rule.name, *finding.key) == breach and finding.outcome == Outcome.IMPACTED:
+            return records.update(view, case, **_described(view, finding, event=case.key))
+    return None

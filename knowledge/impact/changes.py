@@ -25,6 +25,7 @@ from tenants.scope import Scope
 TRACE = jobs.JobKind("trace", lane="impact")  # subject: a change's id
 # Subject: the number of a source that is new, or whose date has come. It gives a Change only if something follows.
 REVIEW = jobs.JobKind("review", lane="impact")
+FORGET = jobs.JobKind("forget", lane="index")  # subject: the number of a source that is gone
 
 WITHDRAWN = "A source was withdrawn."
 MAX_FACTS = 5000
@@ -170,7 +171,7 @@ def announce(scope: Scope, found: Iterable[Change]) -> None:
 
 
 def being_traced(scope: Scope) -> QuerySet[Job]:
-    return Job.objects.filter(tenant=scope.tenant, kind=TRACE.name, state__in=[Job.State.PENDING, Job.State.RUNNING])
+    return jobs.unfinished(scope.tenant).filter(kind=TRACE.name)
 
 
 def overtake(scope: Scope, source: int, versions: Sequence[int]) -> None:
@@ -215,6 +216,11 @@ def withdraw(
         for resource, document_id in resources
     )
     jobs.enqueue(TRACE, scope.tenant, {change.uid: _LIGHT for change in saved})
+
+
+def forget(scope: Scope, numbers: Iterable[int]) -> None:
+    """Have all that was said or remembered from these deleted sources erased."""
+    jobs.enqueue(FORGET, scope.tenant, dict.fromkeys(map(str, numbers), _LIGHT))
 
 
 def mark(subject: str, predicate: str, object: str) -> str:

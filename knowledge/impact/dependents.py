@@ -11,6 +11,7 @@ from enum import StrEnum
 from infra.batches import batched
 from infra.choices import Inline
 from infra.cypher import Queries
+from infra.ids import may_be_ids
 from knowledge import records
 from knowledge.evidence import Cited
 from knowledge.impact.basis import Basis, source_anchor
@@ -19,7 +20,7 @@ from knowledge.schema import View
 
 QUERIES = Queries(__file__)
 
-CURRENT, RETIRED = "current", "retired"
+RETIRED = "retired"
 
 
 class Kind(Inline, StrEnum):
@@ -82,6 +83,12 @@ def rewrite(view: View, found: Iterable[Dependent]) -> None:
         view.graph.write(QUERIES["save"], row=one.row(), anchors=sorted(anchors), via=one.via)
 
 
+def store_traced(view: View, found: Sequence[Dependent]) -> None:
+    """Except those that were registered again, retired or deleted since they were read."""
+    stored = {one.id: (one.at, one.state) for one in own(view, [one.id for one in found])}
+    rewrite(view, [one for one in found if one.repeats or stored.get(one.id) == (one.at, one.state)])
+
+
 def any_exist(view: View) -> bool:
     return bool(view.graph.read(QUERIES["any"]))
 
@@ -99,7 +106,7 @@ def extended(view: View, dependent: Dependent, more: Basis) -> list[Dependent]:
 
 def own(view: View, ids: Iterable[str]) -> list[Dependent]:
     """The reader's own and the shared ones. The caller must check their sources before it shows anything of them."""
-    wanted = [id for id in ids if id.isascii() and id.isalnum() and len(id) <= 32]
+    wanted = may_be_ids(ids)
     return [Dependent.of(row) for [row] in view.graph.read(QUERIES["own"], ids=wanted)] if wanted else []
 
 

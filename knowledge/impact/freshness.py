@@ -22,10 +22,10 @@ from knowledge.impact.basis import Basis, HeldFact, Slot
 from knowledge.impact.dependents import RETIRED, Dependent
 from knowledge.impact.diff import Edit
 from knowledge.models import Change
-from knowledge.schema import View, open_graph
+from knowledge.schema import View, open_whole
 from knowledge.vocabulary import PREDICATES
 from tenants.models import Resource
-from tenants.scope import Scope, system_scope
+from tenants.scope import Scope
 
 HIDDEN = "It relies on something that has changed in a document which you may not read."
 _MAX_NAMES = 8
@@ -64,7 +64,7 @@ class Reason:
         object.__setattr__(self, "key", self.key or derived_id(self.text, self.change))
 
     def seen_by(self, scope: Scope) -> "Reason":
-        if all(number in scope.readable for number in self.sources):
+        if scope.reads_all(self.sources):
             return self
         return Reason(self.state, HIDDEN, key=self.key)
 
@@ -86,9 +86,7 @@ class Checker:
 
     @cached_property
     def _whole(self) -> View:
-        if self._given or self._view.scope.member is None:
-            return self._given or self._view
-        return open_graph(system_scope(self._view.scope.tenant))
+        return self._given or open_whole(self._view)
 
     @cached_property
     def _authority(self) -> Authority:
@@ -106,6 +104,19 @@ class Checker:
         if dependent.state == RETIRED and not found:
             found = [Reason(State.STALE, "It was retired or replaced by its keeper.")]
         return [replace(one, change=one.change or dependent.reported.get(one.key)) for one in found]
+
+    def brought_forward(self, dependent: Dependent) -> Basis:
+        """For what succeeds it: its statements and lists as they read now, and the facts and decisions that hold."""
+        basis, readable = dependent.basis, self._view.scope.readable
+        fates = {one: self.fate(one) for one in basis.statements if one.source in readable}
+        stated = (one for one in basis.facts if one.quote.source in readable)
+        needs_authority = dependent.needs_authority
+        return Basis(
+            statements=tuple(filter(None, (fate.current if fate else one for one, fate in fates.items()))),
+            facts=tuple(one for one in stated if not any(self._facts([one]))),
+            slots=tuple(slot.filled(self._view) for slot in basis.slots),
+            decisions=tuple(id for id in basis.decisions if not self._decision(id, needs_authority=needs_authority)),
+        )
 
     def deleted(self, numbers: Collection[int]) -> bool:
         scope = self._view.scope

@@ -12,7 +12,7 @@ from infra.cypher import Queries
 from knowledge import records
 from knowledge.evidence import Cited
 from knowledge.graph import replica
-from knowledge.impact.dependents import Kind, Severity
+from knowledge.impact.dependents import Dependent, Kind, Severity
 from knowledge.records import Record
 from knowledge.schema import View
 
@@ -107,3 +107,10 @@ def resolve(view: View, dependent: str, progress: str, state: State = State.RESO
     for [row] in view.graph.read(QUERIES["open"], id=dependent):
         view.graph.write(QUERIES["finish_task"], id=row["id"])
         records.update(view, Holding.of(row), state=state, progress=progress)
+
+
+def release(view: View, ids: Sequence[str], progress: str) -> None:
+    """Delete these dependents. What is gone needs no mending."""
+    for id in ids:
+        resolve(view, id, progress)
+    records.delete(view, Dependent, ids)

@@ -34,11 +34,16 @@ class Fate:
 
 
 def statements_in(citation: Citation) -> Iterator[Cited]:
-    for line in re.finditer(r"[^\n]+", citation.quote):
+    for start, text in _pieces(citation.quote):
+        at = citation.start + start
+        yield Cited.keep(citation).model_copy(update={"quote": text, "start": at, "end": at + len(text)})
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str]]:
+    """Each row, and each sentence of the other lines, with its offset."""
+    for line in re.finditer(r"[^\n]+", text):
         spans = [(0, len(line.group()))] if " | " in line.group() else sentence_spans(line.group())
-        for start, end in spans:
-            at, text = citation.start + line.start() + start, line.group()[start:end]
-            yield Cited.keep(citation).model_copy(update={"quote": text, "start": at, "end": at + len(text)})
+        yield from ((line.start() + start, line.group()[start:end]) for start, end in spans)
 
 
 def _is_at(held: Cited, side: Side, version: int | None) -> bool:
@@ -47,7 +52,11 @@ def _is_at(held: Cited, side: Side, version: int | None) -> bool:
         return side.start < held.end and held.start < side.start + len(side.text)
     if held.quote.endswith(side.text):
         return not (rest := held.quote.removesuffix(side.text)) or bool(_CLAUSE_NUMBER.fullmatch(rest))
-    return " | " in side.text and len(held.quote) >= _SHORTEST_CELL and held.quote in side.text
+    if held.quote not in side.text:
+        return False
+    if " | " in side.text and len(held.quote) >= _SHORTEST_CELL:
+        return True
+    return any(held.quote == piece for _, piece in _pieces(side.text))  # a field or a block of code is compared whole
 
 
 def follow(held: Cited, later: Sequence[tuple[Change, Sequence[Edit]]], *, is_listed: bool = False) -> Fate | None:

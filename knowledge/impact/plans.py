@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
-
-from django.utils import timezone
 
 from infra.choices import Inline
 from infra.errors import Conflict, Invalid, NotFound
@@ -44,7 +41,6 @@ class Plan(Record):
     decisions: list[str]
     revision: int = 1
     acknowledged: list[str] = []  # the keys of the reasons that its owner has seen
-    acknowledged_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -118,7 +114,7 @@ def inspect(view: View, found: Sequence[Plan]) -> list[Inspection]:
 def acknowledge(view: View, plan: Plan) -> Plan:
     """Having read of the replacement changes nothing in the plan."""
     seen = [reason.key for reason in _awaiting(view, plan).reasons]
-    return records.update(view, plan, acknowledged=seen, acknowledged_at=timezone.now()) or get_plan(view, plan.id)
+    return records.update(view, plan, acknowledged=seen) or get_plan(view, plan.id)
 
 
 def accept(view: View, plan: Plan, notes: str | None = None) -> Plan:
@@ -141,28 +137,19 @@ def accept(view: View, plan: Plan, notes: str | None = None) -> Plan:
     basis = Basis(decisions=tuple(revision.decisions))
     if reasons := Checker(view).reasons(Dependent(kind=Kind.PLAN, basis=basis)):
         raise Conflict(f"The new revision would be blocked. {reasons[0].seen_by(view.scope).text}", code="no_authority")
-    revision = _store(view, revision, _brought_forward(view, plan))
+    [held] = dependents.own(view, [plan.id])
+    revision = _store(view, revision, Checker(view).brought_forward(held))
     records.update(view, plan, state=EARLIER)
     dependents.retire(view, plan.id)
     holdings.resolve(view, plan.id, "Its owner accepted the new guidance.")
     return revision
 
 
-def _brought_forward(view: View, plan: Plan) -> Basis:
-    """The statements that it relied on, as they read now."""
-    checker, held = Checker(view), dependents.own(view, [plan.id])
-    fates = {one: checker.fate(one) for dependent in held for one in dependent.basis.statements}
-    kept = (fate.current if fate else one for one, fate in fates.items() if one.source in view.scope.readable)
-    return Basis(statements=tuple(filter(None, kept)))
-
-
 def delete(view: View, plan: Plan) -> None:
     view.scope.require_write(Role.MEMBER, "delete plans")
     revisions = [one.id for one in records.find(view, Plan, key=plan.key)]
-    for id in revisions:
-        holdings.resolve(view, id, "The plan was deleted.")
-    for kind in (Plan, Dependent):
-        records.delete(view, kind, revisions)
+    holdings.release(view, revisions, "The plan was deleted.")
+    records.delete(view, Plan, revisions)
 
 
 def _awaiting(view: View, plan: Plan) -> Inspection:

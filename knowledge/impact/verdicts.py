@@ -137,7 +137,7 @@ def seen_by(view: View, verdicts: Iterable[Verdict]) -> list[Verdict]:
     """Breaches first. A hidden link hides the proof and leaves the verdict; a hidden subject hides both."""
     found = []
     for verdict in verdicts:
-        if all(number in view.scope.readable for number in verdict.sources):
+        if view.scope.reads_all(verdict.sources):
             found.append(verdict)
         elif subject := directory(view).get(verdict.subject_id):
             hidden = {"subject": subject.name, "cause_id": "", "sources": [subject.named_by]}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agents.models import Answer
 from infra.llm import Endpoint
 from tenants.models import Spending
 from tests.people import settle
@@ -176,3 +177,26 @@ def test_a_model_is_shown_the_conversation_and_can_cite_a_memory_or_a_query(owne
     llm.script = [hand_off("researcher"), count, citing("There is 1 document [ID].", '"documents"'), last_result]
     assert owner.ask("And how many documents?", conversation=first["conversation"])["text"].endswith("[graph_query]")
     assert "replaced yearly" in str(llm.requests[1]["messages"])
+
+
+def test_a_model_can_tell_what_an_earlier_version_said_and_it_is_marked_as_that(owner, llm):
+    owner.upload("handbook.md", HANDBOOK.replace("three", "five"))
+    look = use("inspect_change", id=owner.listed("changes")[0]["id"])
+    before = citing("Laptops were replaced every three years [ID].", '"quote": "Laptops are replaced every three')
+    llm.script = [hand_off("impact"), look, before, last_result]
+    assert owner.ask("What changed for laptops?")["text"].endswith("(version 1, which is not in force)")
+
+
+def test_a_run_that_is_started_again_says_what_became_of_its_request(owner, llm, composio):
+    composio.connect(owner.member.uid)
+    send = use("run_outside_tool", slug="GMAIL_SEND_EMAIL", arguments={"recipient_email": "a@b.example", "body": "Hi"})
+    llm.script = [hand_off("scribe"), send, "Queued.", "Queued."]
+    asked = owner.ask("Greet a@b.example")
+    Answer.objects.update(status=Answer.Status.CANCELLED)
+    owner.post(f"approvals/{asked['approvals'][0]}/approve")
+    settle()
+    llm.script = ["Done."]
+    owner.post(f"runs/{asked['id']}/resume")
+    settle()
+    assert "do not ask again: GMAIL_SEND_EMAIL" in str(llm.requests[-1]["messages"])
+    assert owner.get(f"runs/{asked['id']}")["text"].endswith("no longer waits for approval: it is done.")

@@ -8,10 +8,11 @@ from django.db import connection
 from django.utils import timezone
 
 from agents.models import Approval
+from agents.outside import approvals
 from agents.outside.access import is_read
 from infra import jobs
-from infra.models import Job
 from tenants.models import Role
+from tests.operations.stores import let_time_pass
 from tests.people import Person, error_of, join, settle
 from tests.standins.composio import KEY, TOKEN
 
@@ -163,9 +164,33 @@ def test_an_organisation_can_require_a_second_person(owner, composio):
 def test_a_request_expires(owner, requested):
     Approval.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert "expired" in owner.request("POST", f"{requested}/approve").text
-    jobs.retry(Job.objects.all())
-    settle()
+    let_time_pass(approvals.EXPIRE)
     assert owner.get(requested)["state"] == "expired"
+
+
+def test_the_date_of_expiry_brings_back_nothing_that_was_forgotten(owner, teammate, requested):
+    owner.post(f"{requested}/reject", reason="Mail to clients goes through Sales.")
+    settle()
+    teammate.ok("DELETE", f"memories/{teammate.listed('memories')[0]['id']}")
+    let_time_pass(approvals.EXPIRE)
+    assert teammate.listed("memories") == [] and owner.get(requested)["state"] == "rejected"
+
+
+def test_an_edit_keeps_a_secret_that_its_editor_was_not_shown(teammate, requested):
+    Approval.objects.update(arguments=MAIL | {"options": [{"api_key": "hunter2"}]})
+    edited = teammate.post(f"{requested}/edit", arguments=teammate.get(requested)["arguments"] | {"body": "Soon."})
+    assert Approval.objects.get(uid=edited["id"]).arguments["options"] == [{"api_key": "hunter2"}]
+
+
+def test_an_edit_never_moves_a_secret_to_another_entry(teammate, requested):
+    hooks = [{"url": "a", "api_key": "first"}, {"url": "b", "api_key": "second"}]
+    Approval.objects.update(arguments=MAIL | {"hooks": hooks})
+    a, b = teammate.get(requested)["arguments"]["hooks"]
+    for unclear in ([b | {"url": "c"}], [b, a | {"url": "c"}]):
+        refused = teammate.request("POST", f"{requested}/edit", {"arguments": MAIL | {"hooks": unclear}})
+        assert error_of(refused) == (400, "invalid") and teammate.get(requested)["state"] == "pending"
+    edited = teammate.post(f"{requested}/edit", arguments=MAIL | {"hooks": [b]})
+    assert Approval.objects.get(uid=edited["id"]).arguments["hooks"] == hooks[1:]
 
 
 def test_nothing_is_sent_for_someone_who_has_left(owner, teammate, composio, requested):

@@ -7,8 +7,10 @@ from agents.activity import AgentRun
 from agents.memory import Memory
 from agents.tasks import Task
 from knowledge import records
+from knowledge.impact.dependents import Dependent
 from knowledge.schema import open_graph
 from tests import sample
+from tests.operations.stores import cypher
 from tests.people import error_of, settle
 
 CATALOGUE = "Service,Owner,Depends on\npay-api,Payments,ledger-db\nshop,Retail,pay-api"
@@ -66,6 +68,26 @@ def test_deleting_a_conversation_takes_its_memories_and_runs(owner):
     assert owner.listed("memories") == records.find(open_graph(owner.scope), AgentRun) == []
 
 
+def test_a_memory_that_is_said_again_stays_with_its_first_conversation(owner):
+    said = owner.ask("Remember that the safe's code is 4711")
+    again = owner.ask("Remember that the safe's code is 4711")
+    owner.ok("DELETE", f"conversations/{again['conversation']}")
+    settle()
+    view = open_graph(owner.scope)
+    [memory] = records.find(view, Memory)
+    assert memory.key == records.get(view, Dependent, memory.id).key == said["conversation"]
+
+
+def test_deleting_a_conversation_takes_the_task_of_a_run_that_never_ended(owner):
+    asked = owner.ask("What is the safe's code?")
+    view = open_graph(owner.scope)
+    records.delete(view, AgentRun, [asked["id"]])
+    assert records.find(view, Task)
+    owner.ok("DELETE", f"conversations/{asked['conversation']}")
+    settle()
+    assert records.find(view, Task) == []
+
+
 def test_only_its_author_or_an_admin_deletes_a_shared_memory(owner, teammate, viewer):
     path = f"memories/{owner.tool('remember', text='Fridays are quiet.', shared=True)['id']}"
     assert error_of(teammate.request("DELETE", path))[0] == 403
@@ -95,10 +117,10 @@ def test_the_governance_agent_holds_work_against_decisions_and_records_its_findi
 
 def test_sixteen_workers_claim_five_hundred_tasks_once_each(owner):
     view = open_graph(owner.scope)
-    records.add(view, [Task(agent="fixer", brief=str(n)) for n in range(500)])
+    records.add(view, queued := [Task(agent="fixer", brief=str(n)) for n in range(500)])
 
     def work(_):
-        return [task.brief for task in iter(lambda: tasks.claim(view, agent="fixer", seconds=600), None)]
+        return [task.brief for task in queued if tasks.claim(view, id=task.id, seconds=600)]
 
     with ThreadPoolExecutor(16) as pool:
         claimed = [brief for some in pool.map(work, range(16)) for brief in some]
@@ -107,8 +129,16 @@ def test_sixteen_workers_claim_five_hundred_tasks_once_each(owner):
 
 def test_a_task_whose_lease_ran_out_goes_to_the_next_worker_and_the_first_cannot_finish_it(owner):
     view = open_graph(owner.scope)
-    records.add(view, [Task(agent="fixer", brief="Fix it")])
-    first = tasks.claim(view, agent="fixer", seconds=0)
-    second = tasks.claim(view, agent="fixer")
-    assert tasks.claim(view, id=first.id) is None and tasks.finish(view, first) is None
-    assert tasks.finish(view, second).state == "done" and tasks.claim(view, agent="fixer") is None
+    records.add(view, [task := Task(agent="fixer", brief="Fix it")])
+    first = tasks.claim(view, id=task.id, seconds=0)
+    second = tasks.claim(view, id=task.id)
+    assert tasks.claim(view, id=task.id) is None and tasks.finish(view, first) is None
+    assert tasks.finish(view, second).state == "done" and tasks.claim(view, id=task.id) is None
+
+
+def test_a_record_that_an_earlier_release_stored_with_other_fields_can_be_changed(owner):
+    view = open_graph(owner.scope)
+    records.add(view, [task := Task(agent="fixer", brief="Fix it")])
+    cypher(owner, """MATCH (t:Task) SET t.body = '{"agent": "fixer", "brief": "Fix it", "dropped": 1}'""")
+    assert records.update(view, records.get(view, Task, task.id), result="Fixed").result == "Fixed"
+    assert records.update(view, task, result="Too late") is None

@@ -127,7 +127,7 @@ def verdicts(report, rule="residency"):
 
 def cases(person, *states):
     found = person.listed("cases")
-    return sorted((one["subject"], one["assignee"]) for one in found if one["state"] in (states or ["open"]))
+    return sorted(((one["subject"], one["assignee"]) for one in found if one["state"] in (states or ["open"])), key=str)
 
 
 def state(person, id):

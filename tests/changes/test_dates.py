@@ -6,6 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from agents.changes import correcting
 from infra.jobs import worker
 from tests.changes.company import PLAIN, WITH_THE_US, cases, impact, latest, state, verdicts
 from tests.people import error_of, settle
@@ -77,6 +78,21 @@ def test_a_future_change_is_assessed_at_once_and_applies_on_its_date(owner, team
     assert [one["kind"] for one in teammate.listed("inbox")] == ["correction", "change"]
 
 
+def test_an_answer_is_corrected_if_a_change_came_into_force_while_it_was_written(owner, days_pass, monkeypatch):
+    owner.upload("travel.md", "Hotels are covered up to $200 a night.")
+    owner.upload("travel.md", "Hotels are covered up to $90 a night.", effective=in_days(1))
+    record = correcting.record
+
+    def a_day_later(*arguments):
+        days_pass(2)
+        return record(*arguments)
+
+    monkeypatch.setattr(correcting, "record", a_day_later)
+    assert "$200" in owner.ask("How much is covered for hotels?")["text"]
+    settle()
+    assert "correction" in [one["kind"] for one in owner.listed("inbox")]
+
+
 def test_a_later_version_overtakes_one_that_waits(owner, days_pass):
     owner.upload("roster.csv", ROSTER.format("Atlas"))
     owner.upload("roster.csv", ROSTER.format("Borealis"), effective=in_days(5))
@@ -116,6 +132,22 @@ def test_a_new_sub_processor_is_held_against_each_notice_period(owner):
     assert cases(owner) == []
 
 
+@pytest.mark.parametrize("days", [0, 10])
+def test_a_missed_notice_keeps_its_proof_when_only_a_source_on_its_owners_is_deleted(owner, days):
+    owner.upload_all(PLAIN.files())
+    owner.upload("owners.csv", "Vendor,Owner\nPostbird,Mailroom\n")
+    listed = "# Sub-processors\n\n| Sub-processor | Location |\n|---|---|\n| Mailwing | Ireland |\n"
+    owner.upload("subprocessors.md", listed)
+    owner.upload("subprocessors.md", listed + "| Postbird | Germany |\n", effective=in_days(days))
+    before = owner.listed("cases")
+    assert before and all(one["owners"] == ["Mailroom"] for one in before)
+    owner.delete(owner.listed("documents?path=owners.csv")[0])
+    after = owner.listed("cases")
+    assert [(one["state"], one["notice_by"], one["owners"]) for one in after] == [
+        ("open", one["notice_by"], []) for one in before
+    ]
+
+
 def test_a_decision_replaces_another_only_from_its_date(owner, days_pass):
     owner.upload_all(PLAIN.files() | {"adr/0001.md": PLAIN.decision(1, "Mailwing")})
     plan = owner.tool("save_plan", title="Retries", work=PLAIN.system)
@@ -146,3 +178,27 @@ def test_what_if_gives_the_full_impact_and_stores_nothing(owner, teammate):
 
     real = impact(owner, owner.upload(PLAIN.dpa_path, PLAIN.dpa(WITH_THE_US)))
     assert by_file["verdicts"] == by_text["verdicts"] == real["verdicts"] and latest(owner, dpa)["version"] == 2
+
+
+def test_a_coming_version_is_quoted_for_its_date(owner):
+    rule = "# Travel\n\nHotels are covered up to ${} a night."
+    owner.upload("travel.md", rule.format(200))
+    owner.upload("travel.md", rule.format(90), effective=in_days(10))
+    now, then = (owner.ask("How much is covered for hotels?", as_of=in_days(days))["text"] for days in (9, 10))
+    assert "$200" in now and "$90" in then and "$200" not in then
+
+
+def test_what_is_known_only_for_today_is_not_passed_off_for_another_day(owner):
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US)})
+    before = timezone.now().isoformat()
+    owner.upload(PLAIN.contract_path(PLAIN.bank), PLAIN.contract(PLAIN.bank, "the EU", 45))
+    assert "60 days" in owner.ask(f"What are {PLAIN.bank}'s obligations?", as_of=before)["text"]
+    assert "As things stand today" in owner.ask(f"Is {PLAIN.bank} in breach?", as_of=before)["text"]
+
+
+def test_a_case_for_a_private_versions_notice_is_private(owner, teammate):
+    listed = "# Sub-processors\n\n| Sub-processor | Location |\n|---|---|\n| Mailwing | Ireland |\n"
+    owner.upload_all(PLAIN.files() | {"a.csv": "Vendor,Owner\nPostbird,Storage\n"})
+    owner.upload("subprocessors.md", listed, visibility="private")
+    owner.upload("subprocessors.md", listed + "| Postbird | Germany |\n", effective=in_days(45))
+    assert cases(owner) and teammate.listed("cases") == []

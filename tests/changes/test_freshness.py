@@ -4,8 +4,9 @@ import pytest
 from django.core import mail
 
 from infra.jobs import worker
+from tenants.models import Role
 from tests.changes.company import PLAIN, WITH_THE_US, impact, state
-from tests.people import error_of, settle
+from tests.people import error_of, join, settle
 
 OLD, NEW = (f"# Travel\n\nHotels are covered up to ${amount} a night.\n" for amount in (200, 90))
 QUESTION = "How much is covered for hotels?"
@@ -85,8 +86,9 @@ def test_a_fact_is_fresh_in_conflict_or_stale_as_its_sources_have_it(owner):
     owner.upload("a.csv", "Service,Owner\nweb-shop,Retail\n")
     [fact] = owner.tool("find_facts", predicate="OWNS")
     rule = owner.tool("register_dependent", kind="rule", name="Page Retail", relies_on=[fact["id"]])["id"]
+    assert state(owner, fact["id"]) == "fresh"
     owner.upload("b.csv", "Service,Owner\nweb-shop,Growth\n")
-    assert (state(owner, fact["id"]), state(owner, rule)) == ("fresh", "conflict")
+    assert state(owner, fact["id"]) == state(owner, rule) == "conflict"
     owner.upload("a.csv", "Service,Owner\nweb-shop,Growth\n")
     assert state(owner, fact["id"]) == state(owner, rule) == "stale"
 
@@ -118,6 +120,7 @@ def test_an_approved_action_waits_for_a_version_that_is_being_read_and_is_then_b
     settle()
     assert [owner.get(f"approvals/{id}")["state"] for id in (drafted, typed, unrelated)] == ["stale", "stale", "done"]
     assert len(composio.executed) == 1
+    assert state(join(owner, "admin@acme.example", Role.ADMIN), typed) == "stale"
 
 
 @pytest.mark.parametrize(
@@ -201,3 +204,81 @@ def test_a_decision_that_is_rewritten_in_place_marks_its_plans_for_review(owner)
     owner.upload("adr/0001.md", PLAIN.decision(1, "Postbird"))
     assert owner.tool("inspect_plan", id=plan["id"])["status"] == "review"
     assert owner.tool("accept_plan", id=plan["id"])["status"] == "current"
+
+
+def test_an_accepted_plan_goes_on_relying_on_the_facts_that_still_hold(owner):
+    owner.upload_all(PLAIN.files() | {"adr/0001.md": PLAIN.decision(1, "Mailwing")})
+    [fact] = owner.tool("find_facts", subject=PLAIN.system, predicate="DEPENDS_ON")
+    plan = owner.tool("save_plan", title="Retries", work=PLAIN.system, relies_on=[fact["id"]])
+    owner.upload("adr/0002.md", PLAIN.decision(2, "Postbird", replaces=1))
+    accepted = owner.tool("accept_plan", id=plan["id"])
+    owner.upload("architecture.md", PLAIN.architecture(depends=False))
+    assert (accepted["status"], state(owner, accepted["id"])) == ("current", "stale")
+
+
+def test_a_memory_of_several_statements_is_refreshed_in_each_and_goes_on_relying_on_the_rest(owner):
+    rules = "Hotels are covered up to ${} a night. Taxi rides are repaid below ${} each. Meals may cost ${} a day."
+    owner.upload("travel.md", rules.format(200, 30, 40))
+    owner.tool("remember", text=rules.format(200, 30, 40))
+    for amounts in ((90, 25, 40), (90, 25, 55), (80, 25, 55)):
+        owner.upload("travel.md", rules.format(*amounts))
+        assert [one["text"] for one in owner.listed("memories") if one["state"] == "current"] == [
+            rules.format(*amounts)
+        ]
+
+
+def test_a_refreshed_memory_has_its_lists_as_its_keeper_sees_them(owner, teammate):
+    page = "# Notes\n\nHotels are covered up to ${} a night.\n\nThe kiln-api service depends on glaze-db.\n\n{}"
+    owner.upload("notes.md", page.format(200, ""))
+    hidden = owner.upload("secret.csv", "Service,Depends on\nzorilla-api,glaze-db\n", visibility="private")
+    listed = teammate.ask("What depends on glaze-db?")["id"]
+    teammate.tool("remember", text="Hotels are covered up to $200 a night. Only kiln-api uses it.", relies_on=[listed])
+
+    def remembered():
+        [text] = [one["text"] for one in teammate.listed("memories") if one["state"] == "current"]
+        return text
+
+    owner.upload("notes.md", page.format(90, ""))
+    owner.delete(hidden)
+    assert remembered() == "Hotels are covered up to $90 a night. Only kiln-api uses it."
+    owner.upload("notes.md", page.format(80, "The clay-api service depends on glaze-db."))
+    assert "$80" in remembered() and "clay-api" in remembered()
+
+
+def test_a_guess_at_what_a_hidden_document_says_is_never_confirmed(owner, teammate):
+    owner.upload("travel.md", OLD, visibility="private")
+    teammate.tool("remember", text=OLD)
+    teammate.upload("guess.md", OLD)
+    owner.upload("travel.md", NEW)
+    assert teammate.listed("inbox") == [] and [one["text"] for one in teammate.listed("memories")] == [OLD.strip()]
+
+
+def test_a_line_of_a_block_is_followed_through_a_version_that_left_it_alone(owner):
+    page = "# Office\n\n{}\n\n# Gateway\n\n```\nretries = 3\ngateway timeout = {}\nport = 80\n```\n"
+    owner.upload("gateway.md", page.format("It is small.", 30))
+    told = owner.ask("What is the gateway timeout?")
+    owner.upload("gateway.md", page.format("It is large.", 30))
+    assert "30" in told["text"] and state(owner, told["id"]) == "fresh"
+    owner.upload("gateway.md", page.format("It is large.", 60))
+    assert state(owner, told["id"]) == "stale"
+
+
+def test_nothing_can_be_registered_on_itself_or_on_a_version_that_is_not_yet_in_force(owner):
+    owner.upload("travel.md", OLD)
+    rule = {"kind": "rule", "name": "Hotels"}
+    id = owner.tool("register_dependent", **rule, quotes=[{"path": "travel.md", "quote": "$200"}])["id"]
+    owner.upload("travel.md", NEW, effective="8000-01-01")
+    for basis in ({"relies_on": [id]}, {"quotes": [{"path": "travel.md", "quote": "$90", "version": 2}]}):
+        assert error_of(owner.request("POST", "tools/register_dependent", rule | basis)) == (400, "invalid")
+
+
+def test_an_impact_says_when_it_is_incomplete_and_never_which_list_a_colleague_asked_for(owner, teammate):
+    listed = "Service,Depends on\nweb-shop,ledger-api\n"
+    document = owner.upload("a.csv", listed)
+    teammate.ask("What depends on ledger-api?")
+    owner.send("a.csv", listed + "kiosk-app,ledger-api\n")
+    settle("parse", "index")
+    assert not impact(owner, document)["is_traced"]
+    settle()
+    theirs, own = impact(owner, document), impact(teammate, document)
+    assert theirs["is_traced"] and "web-shop" in own["holders"][0]["was"] and "web-shop" not in str(theirs["holders"])

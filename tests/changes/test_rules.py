@@ -139,3 +139,44 @@ def test_the_questions_may_be_put_in_many_ways(owner):
         assert owner.ask(question)["entities"] == expected, question
     assert PLAIN.shop in owner.ask("Which customers are affected if Cirrus fails?")["entities"]
     assert "Before: “The Processor may" in owner.ask("Where did Cirrus process data before the change?")["text"]
+
+
+def with_a_second_vendor(person, regions):
+    """The town's data reaches Stratus, and so does the bank's."""
+    uses = f"Service,Depends on\ncold-store,Stratus\n{PLAIN.system},Stratus\n"
+    stratus = replace(PLAIN, vendor="Stratus")
+    person.upload_all({"uses.csv": uses, stratus.dpa_path: stratus.dpa(regions)})
+
+
+def test_an_earlier_breach_is_still_told_after_a_change_to_another_vendor(owner):
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US)})
+    with_a_second_vendor(owner, "Spain")
+    with_a_second_vendor(owner, "Spain and France")
+    assert "Affected: The data of Heron Bank reaches Cirrus" in owner.ask(f"Is {PLAIN.bank} in breach?")["text"]
+
+
+def test_a_case_outlasts_the_loss_of_its_evidence_even_behind_another_breach(owner):
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US)})
+    with_a_second_vendor(owner, "India")
+    opened = len(cases(owner))
+    dpa = owner.upload(PLAIN.dpa_path, PLAIN.dpa("those that it may choose"))
+    assert len(cases(owner)) == opened == 6
+    owner.delete(dpa)
+    assert len(cases(owner)) == opened
+
+
+def test_the_users_of_a_retired_services_api_get_the_case(owner):
+    owner.upload("a.md", "The mail-service is small. The web-shop is large.")
+    for fact in (("mail-service", "PROVIDES", "mail-api"), ("web-shop", "DEPENDS_ON", "mail-api")):
+        owner.tool("add_fact", **dict(zip(("subject", "predicate", "object"), fact, strict=True)))
+    owner.tool("add_fact", subject="web-shop", predicate="DEPRECATES", object="old-cart")  # which is no decision
+    owner.upload("b.md", "The mail-service was retired on 1 December 2025.")
+    assert cases(owner) == [("web-shop", None)]
+
+
+def test_a_remediation_is_as_private_as_its_case(owner, teammate):
+    files = PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US)}
+    owner.upload("architecture.md", files.pop("architecture.md"), visibility="private")
+    owner.upload_all(files)
+    owner.post(f"cases/{owner.listed('cases')[0]['id']}/approve", remediation="Pin it to Frankfurt.")
+    assert owner.tool("find_facts", predicate="GOVERNS") and teammate.tool("find_facts", predicate="GOVERNS") == []

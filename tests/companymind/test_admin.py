@@ -62,3 +62,11 @@ def test_a_malformed_selection_is_400(owner):
 
 def test_the_icon_that_browsers_ask_for_exists(db):
     assert Client().get("/favicon.ico", follow=True).status_code == 200
+
+
+def test_a_list_is_filtered_only_by_what_its_page_offers(owner):
+    admin = owner.browser()
+    assert admin.get("/admin/agents/approval/?reason__startswith=a").status_code == 400
+    assert admin.get("/admin/tenants/apikey/?secret_hash__startswith=a").status_code == 400
+    for query in ("tenants/member/?role__exact=owner&is_active__exact=1", "tenants/auditevent/?action=key.created"):
+        assert admin.get(f"/admin/{query}").context["cl"].result_count == 1

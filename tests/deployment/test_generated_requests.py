@@ -88,4 +88,4 @@ def test_no_generated_request_gets_a_server_error(model, engines, tmp_path):
     replies = [json.loads(line) for line in (tmp_path / "replies").read_text().splitlines()]
     tried, answered = {name for name, _ in replies}, {name for name, status in replies if status < 300}
     print("Never succeeded:", sorted(tried - answered))
-    assert len(answered) > len(tried) / 2 > 25
+    assert len(answered) > 0.75 * len(tried) > 50

@@ -17,6 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from scripts import postgres
 from scripts.stack import Api, running, wait_for
 from tests.deployment.installation import SHARDS, has_s3_server, installed
+from tests.drills import story
 from tests.people import error_of
 
 pytestmark = [pytest.mark.drill, pytest.mark.skipif(not postgres.programs(), reason="PostgreSQL is not installed")]
@@ -210,6 +211,26 @@ def test_an_organisation_moves_in_from_one_machine_and_leaves_nothing_when_delet
     assert moved.delete("organization", params={"confirm": api.organization}).status_code == 204
     shard, graph = world.shards[world.shard_of(api)], f"org_{api.organization}"
     wait_for(lambda: not (shard.exists(graph) or list(world.files.glob(f"{api.organization}/*"))), "the purge")
+
+
+def test_a_backup_of_the_whole_installation_gives_the_same_answers_on_one_machine(world, tenants, tmp_path):
+    def seen(api):
+        files = {one["path"]: api.get(f"documents/{one['id']}/file").text for one in api.listed("documents")}
+        return (
+            files,
+            api.listed("memories"),
+            story.answers(api, ["What depends on store3-db?"]),
+            search(api, "api").text,
+        )
+
+    for api in tenants:
+        api.tool("remember", text=f"Restart {word(api)}-api only at night.")
+    expected = [seen(api) for api in tenants]
+    world.machines[1].succeed("backup", backup := str(tmp_path / "backup.zip"))
+    with running() as alone:
+        alone.succeed("restore", backup)
+        assert [seen(Api(alone.url, api.key)) for api in tenants] == expected
+        alone.succeed("doctor", *(f"--org={api.organization}" for api in tenants))
 
 
 def test_a_graph_that_is_moved_to_another_shard_is_followed(world, api):

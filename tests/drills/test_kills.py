@@ -4,7 +4,9 @@ A rehearsal finds the points that each kind of work passes. Then one organisatio
 and one kill hits them all. Afterwards each must look like the rehearsal's.
 """
 
+import sqlite3
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
@@ -64,6 +66,11 @@ def test_a_job_that_keeps_crashing_a_process_is_parked_with_its_reason(stack, ac
         assert one.listed("documents")[0]["status"] == "ready"
 
 
+def leases(stack):
+    with closing(sqlite3.connect(stack.data / "companymind.sqlite3")) as database:
+        return set(database.execute("SELECT tenant, lease FROM infra_job WHERE state = 'running'"))
+
+
 def take(steps_by_api):
     """Everyone takes their first step, then their second, and so on."""
     for at in range(max(map(len, steps_by_api.values()))):
@@ -112,6 +119,7 @@ def test_a_kill_at_any_stage_loses_nothing_and_repeats_nothing(stack, rehearsed,
         wait_for(trial.wire.times_reached, trial.point, 180)
     stops = [(trial, len(trial.wire.passed())) for trial in trials]
 
+    held = leases(stack)
     stack.kill(victim)
     killed, is_worker_dead = time.monotonic(), victim in ("worker", "everything")
     for trial in trials:
@@ -126,11 +134,17 @@ def test_a_kill_at_any_stage_loses_nothing_and_repeats_nothing(stack, rehearsed,
         sign = f"{trial.point.partition(':')[0]}: {'start' if is_worker_dead else 'end'}"
         return sign in trial.wire.passed()[at:] or (sign == trial.point and not is_worker_dead)
 
-    # One kind from each of four lanes. Within a lane, the organisations then take turns.
-    for kind in ("parse", "index", "trace", "send"):
-        alike = [stop for stop in stops if stop[0].point.startswith(kind)]
-        left = restarted + RESUME_SECONDS - time.monotonic()
-        wait_for(lambda: any(has_resumed(*stop) for stop in alike), f"a {kind} job to resume", left)  # noqa: B023
+    def in_time(condition, what):
+        wait_for(condition, what, restarted + RESUME_SECONDS - time.monotonic(), every=0.2)
+
+    # Far more jobs were held than a worker runs at once, so they take turns. Each must be in its queue again in time,
+    # and each kind must be under way.
+    assert {tenant for tenant, _ in held} == {trial.api.organization for trial in trials}
+    if is_worker_dead:
+        in_time(lambda: not held & leases(stack), "every interrupted job to be taken back")
+    for kind in {trial.point.partition(":")[0] for trial in trials}:
+        alike = [stop for stop in stops if stop[0].point.startswith(f"{kind}:")]
+        in_time(lambda: any(has_resumed(*stop) for stop in alike), f"a {kind} job to resume")  # noqa: B023
     print(f"{victim}, at {len(trials)} points: work had resumed {time.monotonic() - killed:.0f} s after the kill")
 
     for trial in trials:

@@ -1,9 +1,10 @@
 """What FalkorDB's files go through, and backups that move between its versions."""
 
 import shutil
+import sqlite3
 import sys
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import httpx
 import pytest
@@ -108,6 +109,10 @@ def test_deleted_text_leaves_the_files_on_disk(world):
             return [path.name for path in files if word in path.read_bytes().lower()]
         return ["one that is being replaced"]
 
+    def skip_waiting():
+        with closing(sqlite3.connect(stack.data / "companymind.sqlite3")) as database, database:
+            database.execute("UPDATE infra_job SET run_after = created_at WHERE kind IN ('forget_again', 'compact')")
+
     other = stack.organization("Cassowary Ltd")
     other.upload("large.md", f"The cassowary is fed at noon.\n\n{story.LARGE}")
     document = api.upload("secret.md", "zorilla-api depends on glaze-db.")
@@ -118,8 +123,9 @@ def test_deleted_text_leaves_the_files_on_disk(world):
 
     api.delete(f"documents/{document['id']}").raise_for_status()
     api.settle()
+    wait_for(lambda: skip_waiting() or not holding(b"zorilla"), "the compaction", 60, every=1)
     other.delete("organization", params={"confirm": other.organization}).raise_for_status()
-    wait_for(lambda: not (holding(b"cassowary") or holding(b"zorilla")), "the compaction", 30, every=0.5)
+    wait_for(lambda: not holding(b"cassowary"), "the compaction", 30, every=0.5)
     assert not server(stack).keys(f"*{other.organization}*")
 
 

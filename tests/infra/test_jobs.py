@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from infra import jobs
 from infra.errors import Unavailable
-from infra.jobs import kinds, queue, worker
+from infra.jobs import kinds, pausing, queue, worker
+from infra.jobs.pausing import paused
 from infra.models import Job, Seat
 
 pytestmark = pytest.mark.django_db
@@ -113,10 +114,48 @@ def test_the_sweeper_takes_back_an_expired_lease_and_its_holder_changes_nothing(
     assert Job.objects.get().state == "pending"
 
 
+def test_jobs_that_crashed_together_are_tried_apart_and_hold_up_no_other():
+    for tenant in "ab":
+        jobs.enqueue(CHORE, tenant, ["suspect"])
+    Job.objects.update(attempts=2)
+    jobs.enqueue(CHORE, "b", ["fresh"])
+    Seat.objects.create(tenant="b", lane="index", number=0)  # served lately, so "a" is first
+    first, second = queue.claim("index"), queue.claim("index")
+    assert [(one.tenant, one.subjects) for one in (first, second)] == [("a", ["suspect"]), ("b", ["fresh"])]
+    queue.release(second.lease)
+    assert queue.claim("index") is None
+    queue.release(first.lease)
+    assert queue.claim("index").subjects == ["suspect"]
+
+
+def test_a_paused_tenants_jobs_wait_while_others_go_on():
+    for tenant in "ab":
+        jobs.enqueue(CHORE, tenant)
+    with paused("a") as stay_paused:
+        Seat.objects.update(leased_until=timezone.now() - timedelta(minutes=1))
+        stay_paused()
+        worker.sweep()
+        assert queue.claim("index").tenant == "b" and queue.claim("index") is None
+    assert queue.claim("index").tenant == "a"
+
+
+def test_a_pause_that_lapsed_is_reported():
+    with pytest.raises(Unavailable, match="did not stay paused"), paused("a"):
+        Seat.objects.update(lease="")
+
+
+def test_a_pause_waits_for_a_running_job(monkeypatch):
+    monkeypatch.setattr(pausing, "PATIENCE_SECONDS", 0)
+    jobs.enqueue(CHORE, "a")
+    queue.claim("index")
+    with pytest.raises(Unavailable, match="still running"), paused("a"):
+        pass
+
+
 def test_a_dated_job_is_not_pending_until_its_date():
     jobs.enqueue(CHORE, "a", at=timezone.now() + timedelta(days=1))
     worker.sweep()
-    assert jobs.counts("a") == (0, 0)
+    assert jobs.counts("a") == (0, 0) and jobs.retry(Job.objects.all()) == 0
     Job.objects.update(run_after=timezone.now())
     worker.sweep()
     assert jobs.counts("a") == (1, 0)
@@ -145,3 +184,17 @@ def test_racing_workers_run_each_job_once_and_one_at_a_time_for_a_tenant(handle)
         list(pool.map(work, range(6)))
     assert len(done) == len(set(done)) == 45
     assert not any(overlaps)
+
+
+def test_a_worker_does_not_take_back_its_own_job_when_the_renewal_is_late(handle):
+    states = []
+
+    def slow(tenant, subjects):
+        Seat.objects.update(leased_until=timezone.now() - timedelta(minutes=1))
+        worker.sweep()
+        states.extend(Job.objects.values_list("state", flat=True))
+
+    handle(slow)
+    jobs.enqueue(CHORE, "a")
+    assert worker.run_next("index")
+    assert states == [Job.State.RUNNING] and not Job.objects.exists()

@@ -10,12 +10,13 @@ import psutil
 import pytest
 
 from ingestion import sandbox
+from ingestion.models import Content
 from ingestion.parsers import limits
 from ingestion.parsers.reading import Unreadable
 from scripts.render import saved, to_docx, to_pdf, to_xlsx
 from tests.ingestion.parsers.reading import parse, refusal
 from tests.ingestion.parsers.test_pdf import CONTRACT
-from tests.people import settle
+from tests.people import error_of, settle
 
 
 def zipped(files):
@@ -58,6 +59,32 @@ def test_each_member_of_an_archive_gets_a_document_and_a_result(owner, teammate)
     assert "broken.pdf" in archive["warnings"][0] and results(teammate) == {}
     owner.share(archive, visibility="org")
     assert teammate.search("lift")[0] == "bundle.zip/good.pdf"
+
+
+def test_an_archive_gives_nobody_a_member_that_is_hidden_or_deleted(owner, teammate):
+    archive = owner.upload("a.zip", zipped({"pay.md": "Salaries.", "lift.md": "The lift."}))
+    pay, lift = (owner.listed(f"documents?path=a.zip/{name}")[0] for name in ("pay.md", "lift.md"))
+
+    def download(person, document):
+        return person.request("GET", f"documents/{document['id']}/file")
+
+    owner.share(pay, visibility="private")
+    assert (download(owner, archive).status_code, error_of(download(teammate, archive))) == (200, (409, "not_whole"))
+    owner.send("a.zip", zipped({"pay.md": "Salaries.", "lift.md": "The new lift."}))
+    assert error_of(owner.request("DELETE", f"documents/{pay['id']}")) == (409, "not_ready")
+    settle()
+    owner.delete(pay)
+    assert error_of(download(owner, archive)) == (409, "not_whole")
+    assert b"".join(download(teammate, lift)) == b"The new lift."
+    assert not any(Content.objects.filter(version__document__path="a.zip").values_list("inline", flat=True))
+
+
+def test_an_earlier_version_of_an_archive_gives_nobody_a_member_that_was_dropped(owner, teammate):
+    archive = owner.upload("a.zip", zipped({"pay.md": "Salaries.", "lift.md": "The lift."}))
+    owner.share(owner.listed("documents?path=a.zip/pay.md")[0], visibility="private")
+    owner.upload("a.zip", zipped({"lift.md": "The lift."}))
+    first, second = (teammate.request("GET", f"documents/{archive['id']}/file?version={n}") for n in (1, 2))
+    assert (error_of(first), second.status_code) == ((409, "not_whole"), 200)
 
 
 def test_a_new_version_of_an_archive_updates_and_drops_members(owner):

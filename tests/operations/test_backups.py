@@ -191,3 +191,11 @@ def test_every_list_of_the_api_is_exported_or_is_known_not_to_be():
     paths = compatibility.openapi()["paths"]
     paged = {path.removeprefix("/api/v1/") for path, one in paths.items() if "'cursor'" in str(one.get("get"))}
     assert {path for path in paged if "{" not in path} - set(LISTS) == {"organizations"}
+
+
+def test_an_organisation_in_mid_restore_takes_no_writes_and_costs_no_other_its_backup(owner, outsider, file):
+    Organization.objects.filter(uid=owner.scope.tenant).update(is_restoring=True)
+    assert error_of(owner.send("a.md", "It would be lost when the restore runs again.")) == (503, "graph_restoring")
+    assert f"{owner.scope.tenant} is not in it" in command("backup", file, status=1)
+    with zipfile.ZipFile(file) as zipped:
+        assert list(json.loads(zipped.read("manifest.json"))["organizations"]) == [outsider.scope.tenant]

@@ -8,7 +8,7 @@ from infra import health, jobs
 from infra.errors import CompanyMindError
 from infra.jobs import worker
 from infra.models import Job
-from ingestion import stages
+from ingestion import stages, uploads
 from knowledge import chunks, schema
 from tenants import organizations, purging
 from tenants.models import Role, User
@@ -118,3 +118,38 @@ def test_the_command_asks_first_and_can_remove_a_graph_that_lost_its_organisatio
     assert f"companymind org delete {tenant}" in command("doctor", status=1)
     command("org", "delete", tenant, input="y")
     assert "no organisation" in command("org", "delete", tenant, "--yes", status=1)
+
+
+def test_an_undone_fact_is_left_in_no_answer(owner):
+    owner.upload("services.csv", "Service,Depends on\nkiln-api,glaze-db\n")
+    added = owner.tool("add_fact", subject="zorilla-api", predicate="DEPENDS_ON", object="glaze-db")
+    assert "zorilla" in owner.ask("What depends on glaze-db?")["text"]
+    owner.ok("DELETE", f"corrections/{added['id']}")
+    settle()
+    assert places_of("zorilla", owner.scope.tenant) == set() and not problems(owner)
+
+
+def test_a_request_that_is_under_way_when_its_organisation_goes_is_told_so(owner):
+    scope = owner.scope
+    organizations.delete_organization(scope, confirm=scope.tenant)
+    with pytest.raises(jobs.TenantGone):
+        uploads.upload(scope, [uploads.Upload("late.md", b"Too late.")])
+
+
+def test_connections_are_removed_however_long_composio_is_down(owner, composio, settings):
+    composio.connect(owner.member.uid)
+    settings.COMPOSIO_KEY, key = "wrong", settings.COMPOSIO_KEY
+    organizations.delete_organization(owner.scope, confirm=owner.scope.tenant)
+    settle()
+    settings.COMPOSIO_KEY = key
+    let_time_pass(purging.DISCONNECT)
+    assert not composio.accounts
+
+
+def test_a_rewrite_of_the_append_only_file_that_fails_is_not_tried_again_at_once(db, monkeypatch):
+    monkeypatch.setattr(health, "_await_rewrite", lambda _: {"aof_enabled": 1, "aof_last_bgrewrite_status": "err"})
+    jobs.enqueue(purging.COMPACT, jobs.INSTALLATION)
+    worker.run_next(purging.COMPACT.lane)
+    purging.compact_soon()
+    job = Job.objects.get()
+    assert job.state == Job.State.WAITING and "Check its disk" in job.error

@@ -1,13 +1,14 @@
 import re
 
 from django.core import mail
+from django.db import OperationalError, connection
 from django.test import Client
 
 from tenants import signin
 from tenants.models import Role, User
 from tests.people import join
 from tests.tenants.test_firebase import certificate_url, firebase, token  # noqa: F401 - fixtures
-from tests.web.pages import submit, words
+from tests.web.pages import file, parsed, submit, words
 
 PASSWORD = "correct horse battery"
 NEWCOMER = {"email": "Ada@Kiln.example", "name": "Ada", "organization": "Kiln", "password": PASSWORD}
@@ -31,6 +32,13 @@ def test_sign_up_can_be_turned_off(settings):
     settings.SIGN_UP = False
     assert Client().post("/sign-up", NEWCOMER).status_code == 403 and not User.objects.exists()
     assert "Ask an admin for an invitation" in words(Client().get("/sign-in"))
+
+
+def test_with_sign_up_off_someone_who_was_removed_gets_no_workspace_of_their_own(settings, owner, teammate):
+    settings.SIGN_UP = False
+    owner.ok("DELETE", f"members/{teammate.member.uid}")
+    refused = teammate.browser().get("/")
+    assert refused.status_code == 403 and "Ask an admin for an invitation" in refused.text
 
 
 def test_a_reset_link_works_once_and_takes_the_account_from_whoever_only_claimed_the_address(settings, falkordb):
@@ -70,6 +78,29 @@ def test_someone_in_two_organisations_switches_only_between_their_own(owner, out
     join(outsider, "owner@acme.example", Role.VIEWER)
     assert "Welcome to Other" in submit(owner.browser(), "/switch", organization=outsider.scope.tenant)
     assert "Welcome to Acme" in submit(viewer.browser(), "/switch", "/", organization=outsider.scope.tenant)
+
+
+def test_a_form_does_nothing_once_another_tab_has_switched_organisation(owner, outsider):
+    join(outsider, "owner@acme.example", Role.ADMIN)
+    browser = owner.browser()
+    [form] = parsed(browser.get("/documents")).xpath("//form[@id='upload']")
+    submit(browser, "/switch", organization=outsider.scope.tenant)
+    said = submit(browser, "/upload", **dict(form.form_values()), file=file("pay.md", "Salaries."))
+    assert "you have switched to Other" in said and owner.listed("documents") == outsider.listed("documents") == []
+
+
+def test_signing_in_again_after_a_form_was_sent_leads_to_the_start(owner):
+    assert owner.browser().get("/chat/ask").url == "/"
+
+
+def test_a_page_says_so_when_the_database_is_down(owner):
+    def refuse(*_):
+        raise OperationalError("connection refused")
+
+    browser = owner.browser()
+    with connection.execute_wrapper(refuse):
+        response = browser.get("/documents")
+    assert response.status_code == 503 and "database is not answering" in response.text
 
 
 def test_an_invitation_opened_in_another_account_offers_to_sign_out_and_go_on(owner):

@@ -4,9 +4,11 @@ import csv
 import json
 
 import pytest
+from django.urls import reverse
 
 from companymind import demo
 from tenants.models import Role
+from tests.changes.company import PLAIN, WITH_THE_US
 from tests.people import Person, join, settle
 from tests.web.pages import PARTIAL, file, parsed, submit, words
 
@@ -113,6 +115,31 @@ def test_an_upload_waits_for_its_change_and_a_drafted_patch_is_applied(owner):
     assert "100% coverage" in words(browser.get(address)) and "€55" in owner.text(guide)
     differences = parsed(browser.get(f"/documents/{policy['id']}?tab=versions"))
     assert [differences.xpath(f"string(//{tag})").strip() for tag in ("del", "ins")] == ["€40", "€55"]
+
+
+def test_a_case_is_handed_to_someone_else_in_the_team(owner, teammate):
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US)})
+    id = owner.listed("cases")[0]["id"]
+    browser, address = owner.browser(), f"/work/case?id={id}"
+    [person] = parsed(browser.get(address)).xpath(f"//select[@name='person']/option[.='{PLAIN.engineer}']/@value")
+    assert "Yours" not in words(teammate.browser().get("/work"))
+    assert f"{PLAIN.engineer} is assigned" in submit(browser, "/work/case/assign", address, id=id, person=person)
+    assert "Yours" in words(teammate.browser().get("/work"))
+
+
+def test_a_version_whose_date_is_out_of_range_is_refused(owner):
+    form = {"id": owner.upload("a.md", "One.")["id"], "effective": "0002-01-01"}
+    assert "between 1900 and 9000" in submit(owner.browser(), "/changes/publish", file=file("a.md", "Two."), **form)
+
+
+def test_a_holder_that_needs_no_mending_is_dismissed_with_a_reason(owner):
+    rule = "Meals are covered up to €{} a day while you travel for work."
+    owner.upload_all({"policy.md": rule.format(40), "history.md": f"In 2020 it said this. {rule.format(40)}"})
+    owner.upload("policy.md", rule.format(55))
+    browser, address = owner.browser(), reverse("change", args=[owner.listed("changes")[0]["id"]])
+    [form] = parsed(browser.get(address)).xpath("//form[.//button[.='Dismiss']]")
+    said = submit(browser, "/work/mend", address, **dict(form.form_values()) | {"reason": "It tells the history."})
+    assert "It tells the history." in said and "100% coverage" in words(browser.get(address))
 
 
 def test_no_page_that_takes_its_subject_from_the_query_shows_what_its_reader_may_not_read(owner):

@@ -1,6 +1,7 @@
 """The parts of the workspace that need a script, and every screen in both themes and at both widths."""
 
 import json
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import expect
@@ -83,6 +84,14 @@ def test_an_approval_is_decided_in_the_conversation(page, stack):
     answer.get_by_role("button", name="Approve and send").click()
     expect(answer.get_by_role("status")).to_have_text("Done")
     assert [sent["slug"] for sent in stack.composio.executed] == ["GMAIL_SEND_EMAIL"]
+
+
+def test_the_organisation_is_exported_as_often_as_the_button_is_pressed(page):
+    page.goto("/settings")
+    for _ in range(2):
+        with page.expect_download() as started:
+            page.get_by_role("button", name="Export").click()
+        assert "facts.jsonl" in ZipFile(started.value.path()).namelist()
 
 
 def test_folders_are_dropped_and_markup_in_them_stays_text(chromium, stack, tmp_path):

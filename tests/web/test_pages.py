@@ -3,11 +3,16 @@
 import csv
 import json
 import re
+from io import BytesIO
+from urllib.parse import urlencode
+from zipfile import ZipFile
 
 import pytest
 from django.test import Client
 
+from agents import asking
 from companymind.web.urls import urlpatterns
+from infra import broker
 from tests.people import settle
 from tests.web.pages import PARTIAL, file, parsed, submit, words
 
@@ -151,6 +156,37 @@ def test_accounts_are_connected_spending_is_capped_and_memories_are_forgotten(ow
     memory = owner.tool("remember", text="The kiln is hot.")
     assert "The kiln is hot." in words(browser.get("/settings/memories"))
     assert "kiln" not in submit(browser, "/settings/memories/forget", "/settings/memories", id=memory["id"])
+
+
+def test_only_an_owner_exports_the_organisation_and_deletes_it_by_typing_its_id(owner, teammate):
+    owner.upload("services.csv", SERVICES)
+    assert "Delete it for good" not in words(teammate.browser().get("/settings"))
+    browser, id = owner.browser(), owner.scope.tenant
+    [form] = parsed(browser.get("/settings")).xpath("//form[.//button[.='Export']]")
+    exported = browser.post(form.action, urlencode(form.form_values()), "application/x-www-form-urlencoded")
+    assert ZipFile(BytesIO(b"".join(exported))).read("documents/services.csv").decode() == SERVICES
+    assert "need the owner role" in submit(teammate.browser(), form.action)
+    assert "need the owner role" in submit(teammate.browser(), "/settings/organization/delete", confirm=id)
+    assert "nothing was deleted" in submit(browser, "/settings/organization/delete", confirm="Acme")
+    assert "Acme is deleted." in submit(browser, "/settings/organization/delete", confirm=id)
+    assert owner.request("GET", "me").status_code == 401
+
+
+def test_a_person_in_the_documents_is_linked_to_a_member(owner, teammate):
+    owner.upload("teams.csv", "Team,Lead\nSales,Ines Okoro")
+    said = submit(
+        owner.browser(), "/settings/people/save", "/settings/people", person="Ines Okoro", member=teammate.member.uid
+    )
+    assert "Saved." in said and teammate.tool("my_work")["person"]["name"] == "Ines Okoro"
+
+
+def test_a_run_that_waits_for_a_model_is_stopped(owner, llm, monkeypatch):
+    monkeypatch.setattr(broker, "worker_is_running", lambda: True)
+    monkeypatch.setattr(broker, "wake", lambda lane: None)
+    run = asking.start(owner.scope, "What depends on the vault?")
+    assert "Cancelled." in submit(owner.browser(), "/chat/cancel", id=run.uid)
+    settle()
+    assert owner.get(f"runs/{run.uid}")["status"] == "cancelled" and not llm.requests
 
 
 @pytest.mark.drill

@@ -82,7 +82,8 @@ on("submit", (event) => {
     };
     return confirmation.showModal();
   }
-  form.ariaBusy = "true";
+  // A download leaves this page in place, so nothing would end the wait.
+  if (!("downloads" in form.dataset)) form.ariaBusy = "true";
 });
 
 // Going back shows a page as it was left.

@@ -61,7 +61,6 @@ Evaluate = Callable[[World, Focus], Iterable[Finding]]
 @dataclass(frozen=True)
 class Rule:
     name: str
-    description: str
     evaluate: Evaluate
     about: frozenset[str]  # a change to one of these predicates always gets its verdicts
     is_about_an_event: bool  # it judges a change, where the others judge a state
@@ -72,8 +71,7 @@ RULES: dict[str, Rule] = {}
 
 def rule(name: str, *, about: Iterable[str] = (), is_about_an_event: bool = False) -> Callable[[Evaluate], Evaluate]:
     def declare(evaluate: Evaluate) -> Evaluate:
-        description = " ".join((evaluate.__doc__ or "").split())
-        RULES[name] = Rule(name, description, evaluate, frozenset(about), is_about_an_event)
+        RULES[name] = Rule(name, evaluate, frozenset(about), is_about_an_event)
         return evaluate
 
     return declare

@@ -6,6 +6,7 @@ from knowledge.graph.directory import Entity
 from knowledge.impact.dependents import Severity
 from knowledge.impact.rules.registry import Finding, Focus, Outcome, rule, unreached
 from knowledge.impact.rules.world import World
+from knowledge.vocabulary import stored_as
 
 
 @rule("retired_service", about=["DEPRECATES"])
@@ -13,13 +14,23 @@ def retired_service(world: World, focus: Focus) -> Iterator[Finding]:
     """Whatever still rests on a retired service. The breach is its direct dependents'; customers suffer from it."""
     retired = sorted((one for one in world.retired if one in (focus.causes or world.retired)), key=lambda one: one.name)
     customers = set(world.customers)
-    for fact in world.facts:
-        is_direct = fact.predicate in ("DEPENDS_ON", "POWERED_BY") and fact.object in retired
-        if is_direct and fact.subject not in world.retired and fact.subject not in customers:
-            yield _breach(world, fact.subject, fact.object)
+    direct = (
+        (fact.subject, service)
+        for fact in (world.facts if retired else ())
+        if stored_as(fact.predicate) == "DEPENDS_ON" and fact.subject not in world.retired
+        for service in _behind(world, fact.object)
+        if service in retired and fact.subject not in customers
+    )
+    yield from (_breach(world, subject, service) for subject, service in dict.fromkeys(direct))
     for customer in world.customers if retired else ():
         reached = [one for one in retired if one in world.reached(customer)]
         yield from [_breach(world, customer, one) for one in reached] or [unreached(world, customer, retired)]
+
+
+def _behind(world: World, used: Entity) -> list[Entity]:
+    """Itself, and for an API that nothing else provides, its retired providers."""
+    providers = [fact.subject for fact in world.of(used, "DEPENDS_ON") if fact.predicate == "PROVIDES"]
+    return [used, *providers] if all(one in world.retired for one in providers) else [used]
 
 
 def _breach(world: World, subject: Entity, service: Entity) -> Finding:
@@ -38,5 +49,5 @@ def _breach(world: World, subject: Entity, service: Entity) -> Finding:
             f"Move {subject.name} off {service.name} before that is switched off.",
             "Then upload the document that records the dependency, which closes this case.",
         ],
-        needs_case=len(routes[0]) == 1,
+        needs_case=any(all(fact.predicate == "PROVIDES" for fact in route[1:]) for route in routes),
     )

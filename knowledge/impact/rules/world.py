@@ -194,7 +194,8 @@ def has_limits(view: View) -> bool:
 def _load(view: View) -> World:
     found = facts.find(view, predicates=PREDICATES)
     customers = sorted((one for one in directory(view).entities if one.kind == "customer"), key=lambda one: one.name)
-    needed = {fact.object for fact in found if fact.predicate != "PROVIDES" and fact.object.family != Family.REGION}
+    ends = {fact.subject if fact.predicate == "PROVIDES" else fact.object for fact in found}
+    needed = {one for one in ends if one.family != Family.REGION}
     profiles = facts.profiles(view, {*customers, *needed})
     return World(customers, found, profiles, dict(_retired(view, found, profiles)))
 
@@ -206,5 +207,5 @@ def _retired(
         if entity.family in (Family.THING, Family.API) and _RETIRED.match(status := profile.value("status") or ""):
             yield entity, Retirement(f"has the status “{status}”", quotes=[profile.attributes["status"][0].citation])
     for fact in found:
-        if fact.predicate == "DEPRECATES" and decisions.about(view, fact.subject)[0].in_force:
+        if fact.predicate == "DEPRECATES" and any(one.in_force for one in decisions.records_of(view, [fact.subject])):
             yield fact.object, Retirement(f"is retired by {fact.subject.name}", [fact])
