@@ -16,6 +16,7 @@ from pathlib import Path
 
 import psutil
 
+from infra import interrupts
 from infra.errors import Unavailable
 
 logger = logging.getLogger(__name__)
@@ -61,6 +62,7 @@ class Supervisor:
         self._end_leftovers()
         return self
 
+    @interrupts.deferred()
     def __exit__(self, *_: object) -> None:
         # In reverse, so that the stores outlive their clients.
         for child in reversed(self._children.values()):
@@ -78,7 +80,7 @@ class Supervisor:
             self._spawn(service)
         for service in services:
             while not service.ready():
-                if self._children[service.name].process.poll() is not None:
+                if self._has_stopped(service):
                     log = self._log(service)
                     tail = "\n".join(log.read_text(errors="replace").splitlines()[-12:])
                     problem = f"The {service.name} process stopped while starting. The end of {log}:\n{tail}"
@@ -86,6 +88,7 @@ class Supervisor:
                     raise Unavailable("\n".join([problem, *remedies]))
                 time.sleep(0.05)
 
+    @interrupts.deferred()
     def tend(self) -> None:
         """Restart the children that have died. One that keeps dying is restarted more slowly."""
         now = time.monotonic()
@@ -99,9 +102,14 @@ class Supervisor:
             if child.restart_at is not None and now >= child.restart_at:
                 self._spawn(child.service).quick_deaths = child.quick_deaths
 
+    @interrupts.deferred()
+    def _has_stopped(self, service: Service) -> bool:
+        return self._children[service.name].process.poll() is not None
+
     def _log(self, service: Service) -> Path:
         return self._logs / f"{service.name}.log"
 
+    @interrupts.deferred()
     def _spawn(self, service: Service) -> _Child:
         with self._log(service).open("ab") as log:
             process = subprocess.Popen(

@@ -18,10 +18,10 @@ from companymind import demo as sample
 from companymind.cli.manage import migrate
 from infra import broker, health, jobs, servers
 from infra.errors import Conflict, Unavailable
+from infra.interrupts import STOP_SIGNALS
 from infra.supervisor import Service, Supervisor
 
 HOST = "127.0.0.1"
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _DEMO_WAIT_SECONDS = 30
 
 
@@ -31,7 +31,7 @@ _DEMO_WAIT_SECONDS = 30
 def up(port: int, demo: bool) -> None:
     """Run the server, its stores and its worker until interrupted."""
     url = f"http://{HOST}:{port}"
-    for number in _STOP_SIGNALS:
+    for number in STOP_SIGNALS:
         signal.signal(number, _stop)
     with _only_instance(), suppress(KeyboardInterrupt), Supervisor(settings.DATA_DIR) as supervisor:
         _require_free(port)
@@ -50,7 +50,7 @@ def up(port: int, demo: bool) -> None:
 
 
 def _stop(number: int, frame: object) -> None:
-    for one in _STOP_SIGNALS:  # a second signal must not cut the clean-up short
+    for one in STOP_SIGNALS:  # a second signal must not cut the clean-up short
         signal.signal(one, signal.SIG_IGN)
     raise KeyboardInterrupt
 
