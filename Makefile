@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
+PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 PINS := pyproject.toml requirements.txt package-lock.json hatch_build.py
 
-.PHONY: demo test drills lint format requirements
+.PHONY: demo test test-slow drills lint format requirements
 
 demo: .venv/installed
 	$(BIN)/companymind up --demo --port $(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest $(PARALLEL) -m 'not slow and not drill'
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest $(PARALLEL) -m 'slow and not drill'
 
 drills: .venv/installed-dev
 	$(BIN)/pytest -m drill

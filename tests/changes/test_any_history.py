@@ -4,6 +4,7 @@ import itertools
 from datetime import timedelta
 from unittest import mock
 
+import pytest
 from django.utils import timezone
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
@@ -15,6 +16,8 @@ from ingestion import stages
 from knowledge.impact import changes
 from tests.changes.company import PLAIN, WITH_THE_US, cases
 from tests.people import found, settle
+
+pytestmark = pytest.mark.slow
 
 VERSIONS = {
     PLAIN.dpa_path: [PLAIN.dpa(), PLAIN.dpa(WITH_THE_US), PLAIN.dpa("India")],

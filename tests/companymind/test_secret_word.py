@@ -19,6 +19,8 @@ from tenants.models import Organization, Role
 from tenants.scope import system_scope
 from tests.people import join, settle
 
+pytestmark = pytest.mark.slow
+
 SECRET = "zanzibarite"
 # The seeker never says the secret, so that no reply can merely echo it. They ask about what stands next to it.
 BAIT = "ledger-api"

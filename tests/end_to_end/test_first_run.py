@@ -4,9 +4,12 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 
 from scripts.stack import Api
 from tests.people import error_of
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_printed_password_and_key_open_the_sample_company(stack):

@@ -4,11 +4,14 @@ import asyncio
 
 import httpx
 import httpx2
+import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from agents.tools import TOOLS
 from tests.changes.company import PLAIN, WITH_THE_US
+
+pytestmark = pytest.mark.slow
 
 
 def over_mcp(stack, key, work):

@@ -7,6 +7,8 @@ from tests.people import events
 from tests.standins.composio import KEY, Composio
 from tests.standins.llm import Held, Model, citing, hand_off, last_result, use
 
+pytestmark = pytest.mark.slow
+
 STREAM = {"Accept": "text/event-stream"}
 QUESTION = {"question": "When does the office open?"}
 SEARCH = use("search_documents", query="office")

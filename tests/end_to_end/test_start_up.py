@@ -9,6 +9,8 @@ from infra import servers
 from infra.errors import Unavailable
 from scripts.stack import Stack
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("setting", "value", "remedy"),

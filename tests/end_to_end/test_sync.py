@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from scripts.stack import Api, free_port
+
+pytestmark = pytest.mark.slow
 
 
 def sync(stack, api, folder, *options):

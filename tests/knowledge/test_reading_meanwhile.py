@@ -7,6 +7,8 @@ import pytest
 from infra.falkor import FalkorGraph
 from tests.people import settle
 
+pytestmark = pytest.mark.slow
+
 NOTE = "The door code of the archive is {}.\n\nThe kiln-api depends on {}-db.\n"
 READS = {
     "search": lambda reader: reader.tool("search_documents", query="door code"),

@@ -18,6 +18,8 @@ from tests.drills.story import LARGE
 from tests.operations.stores import all_rows, command, problems
 from tests.people import error_of, found, settle
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def file(tmp_path):

@@ -1,10 +1,13 @@
 """One person's way through the whole product, in Chromium, on a real installation."""
 
+import pytest
 from playwright.sync_api import expect
 
 from scripts.stack import running, wait_for
 from tests.standins.composio import KEY, Composio
 from tests.web.browser import ask, flaws, on_canvas, sign_in, watched
+
+pytestmark = pytest.mark.slow
 
 POLICY = "# Parking\n\nThe garage opens at six. A parking permit costs €{} a month."
 QUESTION = "How much does a parking permit cost?"
