@@ -173,8 +173,10 @@ def _verdicts(
 
 def _every_breach(run: Run, change: ChangeBrief | None, subject: str | None) -> list[VerdictOut]:
     found = _verdicts(run, None, None, subject, is_about_rules=True)
-    for rule in change.rules if change else ():
-        if change and RULES[rule].is_about_an_event:
+    if change is None:
+        return found
+    for rule in change.rules:
+        if RULES[rule].is_about_an_event:
             found += run.call("evaluate_rule", rule=rule, change=change.id, subject=subject)
     return found
 

@@ -18,7 +18,7 @@ from knowledge import records
 from knowledge.evidence import Cited
 from knowledge.impact import changes, dependents, holdings, materiality
 from knowledge.impact.basis import Basis
-from knowledge.impact.dependents import Kind
+from knowledge.impact.dependents import Dependent, Kind
 from knowledge.impact.freshness import Checker
 from knowledge.impact.holdings import Holding, Patch, State
 from knowledge.models import Change
@@ -43,31 +43,36 @@ def _refresh(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
     old = records.get(view, Memory, holding.dependent)
     if old and not holding.is_stale:
         return False, "Its sources disagree, so a person must say which holds."
-    held = dependents.own(view, [holding.dependent])
-    checker = Checkers(view).of(held[0]) if held else Checker(view)
-    fates = {one: fate for dependent in held for one in dependent.basis.statements if (fate := checker.fate(one))}
-    successors = {one: fate.current for one, fate in fates.items()}
-    if text := _revised(old.text, holding, successors) if old else "":
-        assert old
-        current = list(dict.fromkeys(filter(None, [holding.current, *successors.values()])))
-        forward = checker.brought_forward(held[0]) if held else Basis()
-        if held and forward.slots != held[0].basis.slots and holding.now not in text:
-            text = _with_news(text, holding)  # a list cannot be patched as a sentence can
-        memory.remember(
-            view,
-            text,
-            old.kind,
-            owner=old.owner,
-            keeper=holding.keeper,
-            sources={*old.sources, *holding.sources},
-            evidence=[one.shown for one in current],
-            conversation=old.key or "",
-            basis=Basis(statements=tuple(current)) | forward,
-        )
+    is_restated = old is not None and _restate(view, old, holding)
     if old:
         records.update(view, old, state=OUTDATED)
     dependents.retire(view, holding.dependent)
-    return True, "It was brought up to date." if text else "It is no longer recalled."
+    return True, "It was brought up to date." if is_restated else "It is no longer recalled."
+
+
+def _restate(view: View, old: Memory, holding: Holding) -> bool:
+    """Remember it again as its sources read now. False if nothing of it is left to say."""
+    held = next(iter(dependents.own(view, [holding.dependent])), Dependent(kind=Kind.MEMORY))
+    checker = Checkers(view).of(held)
+    successors = {one: fate.current for one in held.basis.statements if (fate := checker.fate(one))}
+    if not (text := _revised(old.text, holding, successors)):
+        return False
+    current = list(dict.fromkeys(filter(None, [holding.current, *successors.values()])))
+    forward = checker.brought_forward(held)
+    if forward.slots != held.basis.slots and holding.now not in text:
+        text = _with_news(text, holding)  # a list cannot be patched as a sentence can
+    memory.remember(
+        view,
+        text,
+        old.kind,
+        owner=old.owner,
+        keeper=holding.keeper,
+        sources={*old.sources, *holding.sources},
+        evidence=[one.shown for one in current],
+        conversation=old.key or "",
+        basis=Basis(statements=tuple(current)) | forward,
+    )
+    return True
 
 
 def _revised(text: str, holding: Holding, successors: dict[Cited, Cited | None]) -> str:
