@@ -1,7 +1,7 @@
 """Whole-graph algorithms, run in a disposable FalkorDB on a copy of what the reader may see."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -78,15 +78,3 @@ def load(graph: Disposable, query: str, slot: str, groups: Mapping[str, list[Any
     for name, rows in groups.items():
         for batch in batched(rows, _WRITE_SIZE):
             graph.write(QUERIES[query].filled(**{slot: name}), rows=batch)
-
-
-def pagerank(edges: Collection[tuple[str, str]]) -> dict[str, float]:
-    """Over any graph of generated ids."""
-    with disposable() as graph:
-        graph.write(QUERIES["index"])
-        graph.await_indexes()
-        load(
-            graph, "nodes", "label", {"Service": [[id, "", ""] for id in sorted({id for pair in edges for id in pair})]}
-        )
-        load(graph, "edges", "type", {"DEPENDS_ON": [[*pair, None, None] for pair in sorted(edges)]})
-        return {row[0]: row[1] for row in graph.read(QUERIES[Algorithm.PAGERANK])}

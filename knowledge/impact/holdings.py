@@ -11,7 +11,7 @@ from infra.choices import Inline
 from infra.cypher import Queries
 from knowledge import records
 from knowledge.evidence import Cited
-from knowledge.graph import replica
+from knowledge.graph import ranking
 from knowledge.impact.dependents import Dependent, Kind, Severity
 from knowledge.records import Record
 from knowledge.schema import View
@@ -92,7 +92,7 @@ class Holding(Record):
 
 def reach(edges: Collection[tuple[str, str]]) -> Mapping[str, float]:
     """An edge runs from what relies to what it relies on. Whatever nothing relies on has 0."""
-    ranks = replica.pagerank(edges) if edges else {}
+    ranks = ranking.pagerank(edges)
     least, most = min(ranks.values(), default=0), max(ranks.values(), default=0)
     return {id: (rank - least) / (most - least) if most > least else 0.0 for id, rank in ranks.items()}
 
