@@ -1,4 +1,7 @@
-"""Asking a language model for the facts that rules miss. Each chunk is asked about once, and the reply is saved."""
+"""Asking a language model for the facts that rules miss. Each chunk is asked about once, and the reply is saved.
+
+Nobody asks for this, so only documents that the whole organisation can read are sent.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,18 +9,22 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from infra import jobs
+from infra.batches import batched
 from infra.llm import Chat, ModelFailed
-from ingestion import documents, stages
+from ingestion import stages
+from ingestion.blocks import read_blocks
 from ingestion.chunking import chunk
 from ingestion.extraction import proposals
 from ingestion.extraction.proposals import Proposal
-from ingestion.models import Document, ModelReading
+from ingestion.models import Content, Document, ModelReading
 from knowledge.chunks import Chunk
 from knowledge.statements import Kind
 from tenants import grants, spending
+from tenants.models import Visibility
 from tenants.scope import Scope, system_scope
 
 _CHUNKS_IN_A_CALL = 4
@@ -39,20 +46,39 @@ def saved(document_ids: Iterable[int]) -> dict[int, dict[str, list[Proposal]]]:
     return found
 
 
+def request(scope: Scope, numbers: Iterable[int]) -> None:
+    """Queue those of these documents that may be sent. Call it in the transaction that publishes or shares them."""
+    if is_on():
+        sendable = _sendable(scope).filter(resource__number__in=list(numbers))
+        jobs.enqueue(stages.ENRICH, scope.tenant, map(str, sendable.values_list("resource__number", flat=True)))
+
+
+def _sendable(scope: Scope) -> QuerySet[Document]:
+    in_force = scope.organization.documents.exclude(current=None)
+    return in_force.filter(resource__visibility=Visibility.ORG) if is_on() else in_force.none()
+
+
 @jobs.handles(stages.ENRICH)
 def enrich(tenant: str, subjects: list[str]) -> None:
     scope = system_scope(tenant)
-    for document in documents.documents(scope).filter(resource__number__in=subjects) if is_on() else ():
-        if document.current is None:
-            continue
-        asked = set(document.model_readings.values_list("chunk", flat=True))
-        pieces = chunk(documents.blocks_of(document.current), document.current.title)
-        waiting = [one for one in pieces if _has_prose(one) and proposals.key_of(one) not in asked]
+    for document in _sendable(scope).filter(resource__number__in=subjects).select_related("resource"):
+        waiting = _unread_chunks(document)
         now = waiting[: _CHUNKS_IN_A_CALL * _CALLS_IN_A_JOB]
-        for start in range(0, len(now), _CHUNKS_IN_A_CALL):
-            _ask(scope, document, now[start : start + _CHUNKS_IN_A_CALL])
+        for pieces in batched(now, _CHUNKS_IN_A_CALL):
+            if _sendable(scope).filter(pk=document.pk).exists():  # it may have been restricted during the last call
+                _ask(scope, document, pieces)
         if len(waiting) > len(now):
-            jobs.enqueue(stages.ENRICH, tenant, [str(document.resource.number)])
+            request(scope, [document.resource.number])
+
+
+def _unread_chunks(document: Document) -> list[Chunk]:
+    stored = Content.objects.filter(version=document.current_id or 0).values_list("blocks", "version__title").first()
+    if stored is None:  # deleted just now
+        return []
+    blocks, title = stored
+    asked = set(document.model_readings.values_list("chunk", flat=True))
+    pieces = chunk(read_blocks(bytes(blocks or b"")), title)
+    return [piece for piece in pieces if _has_prose(piece) and proposals.key_of(piece) not in asked]
 
 
 def _has_prose(piece: Chunk) -> bool:

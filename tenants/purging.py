@@ -32,6 +32,11 @@ def delete_rows(organization: Organization) -> None:
 
 def purge_later(tenant: str, *, members: Iterable[str]) -> None:
     jobs.enqueue(PURGE, jobs.INSTALLATION, [tenant])
+    disconnect_later(members)
+
+
+def disconnect_later(members: Iterable[str]) -> None:
+    """Revoke the outside accounts of the members with these ids, once the caller's transaction commits."""
     if composio.is_configured():
         jobs.enqueue(DISCONNECT, jobs.INSTALLATION, members)
 
