@@ -9,16 +9,13 @@ from dataclasses import dataclass, field
 
 from agents.llm.ledger import Evidence, Ledger
 from knowledge.evidence import Citation, Source
+from knowledge.language.numbers import in_digits
 from knowledge.search.expectations import names_in
 from knowledge.search.terms import index_terms, query_terms
 from knowledge.statements import sentence_spans
 
 _MARK = re.compile(r"\s*\[(e\d+(?:\s*[,;]\s*e\d+)*)\]")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_SPELLED = re.compile(r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}ty|hundred|thousand)\b")
-_AMOUNTS = "two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
-_VALUES = {word: str(n) for n, word in enumerate(_AMOUNTS, 2)} | {word: str(10 * n) for n, word in enumerate(_TENS, 2)}
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot|without|none|neither)\b|n['’]t", re.I)
 _SUPPORTED, _DOUBTFUL = 0.5, 0.25  # the share of a sentence's own words that its evidence has
 UNVERIFIED = "(not confirmed by its source)"
@@ -100,8 +97,7 @@ def _label(evidence: Evidence, in_force: Mapping[int, Source]) -> str:
 
 
 def _amounts(text: str) -> set[str]:
-    spelled = {_VALUES[word] for word in _SPELLED.findall(text.lower()) if word in _VALUES}
-    return spelled | {number.replace(",", "").lstrip("0") for number in _NUMBER.findall(text)}
+    return {number.replace(",", "").lstrip("0") for number in _NUMBER.findall(text)}
 
 
 def _invents(claim: str, evidence: str, question: str) -> bool:
@@ -109,7 +105,8 @@ def _invents(claim: str, evidence: str, question: str) -> bool:
     known = set(index_terms(f"{evidence}\n{question}"))
     names = names_in(f"It {claim}" if re.match(r"[A-Z]\w+ [A-Z]", claim) else claim)
     bare = re.sub(r"\b[A-Za-z][\w-]*\d\w*", "", claim)  # the digits of auth-v1 are no amount
-    return bool(_amounts(bare) - _amounts(evidence)) or any(not known.issuperset(query_terms(name)) for name in names)
+    invented = _amounts(in_digits(bare, keep_one=True)) - _amounts(f"{evidence}\n{in_digits(evidence)}")
+    return bool(invented) or any(not known.issuperset(query_terms(name)) for name in names)
 
 
 def _overlap(claim: str, evidence: str, question: str) -> float:

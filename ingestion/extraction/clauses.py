@@ -8,6 +8,7 @@ from ingestion.extraction.columns import meaning
 from ingestion.extraction.page import Entry, Page
 from knowledge import regions
 from knowledge.claims import Name, Quote, Standing
+from knowledge.language.periods import periods_in
 from knowledge.statements import Kind, Statement
 
 _PLACING = re.compile(
@@ -53,11 +54,6 @@ _REFUSED = re.compile(r"no|not (?:permitted|allowed|approved)|prohibited|forbidd
 _DEFINITION = re.compile(r"\W*(?:The )?[“\"']?([A-Z][\w ]{2,40}?)[”\"']? (?:means|shall mean)\b")
 _SCHEDULE = re.compile(r"\b((?:Schedule|Annex|Appendix|Exhibit) [A-Z\d]+)\b")
 _SUB_PROCESSOR = re.compile(r"sub.?processor|subcontract", re.I)
-_NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "six": 6, "seven": 7, "ten": 10, "fourteen": 14, "fifteen": 15}
-_NUMBERS |= {"twenty": 20, "thirty": 30, "forty-five": 45, "sixty": 60, "ninety": 90}
-_PERIOD = re.compile(
-    rf"\b(\d+|{'|'.join(_NUMBERS)})\)?[ -](?:\(\d+\) )?((?:business |working |calendar )?(?:day|week|month))s?\b", re.I
-)
 _AHEAD = re.compile(
     r"['’ s]*(?:(?!of an? |of the |of such )\w+ ){0,2}?(?:before|prior|in advance|advance|ahead|(?:written )?notice)",
     re.I,
@@ -115,17 +111,15 @@ class Clauses:
         text = statement.text
         if not re.search(r"notice|notif|inform|in advance", text, re.I):
             return
-        periods = list(_PERIOD.finditer(text))
-        ahead = [one for one in periods if _AHEAD.match(text, one.end())]
+        periods = periods_in(text)
+        ahead = [one for one in periods if _AHEAD.match(one.after)]
         # "Within ten days of" is time to respond, or to tell afterwards.
-        plain = [one for one in periods if not re.search(r"within (?:\w+ \()?$", text[: one.start()], re.I)]
+        plain = [one for one in periods if not one.before.lower().endswith("within ")]
         before = entry.block.text[: statement.start - entry.start]
         is_about_vendors = _SUB_PROCESSOR.search(f"{entry.heading} {before} {text}") and (ahead or plain)
         if period := next(iter(ahead or plain or periods), None):
-            amount = _NUMBERS.get(period[1].lower(), period[1])
-            value = f"{amount} {period[2].lower()}{'s' * (str(amount) != '1')}"
             obligation = self._obligation(statement, "sub-processor notice" if is_about_vendors else "notice")
-            self._page.detail(obligation, "notice", value, self._page.quote(statement))
+            self._page.detail(obligation, "notice", period.text, self._page.quote(statement))
 
     def _in_a_list_of_places(self, entry: Entry, statement: Statement) -> None:
         """A row or a bare item, where its heading, its column or its own label says what the places are."""

@@ -16,6 +16,7 @@ from ingestion.extraction.phrases import Phrase, Sentence, titled_name
 from ingestion.extraction.references import decision_references
 from knowledge import regions
 from knowledge.claims import Name, Quote, Standing
+from knowledge.language.numbers import in_digits
 from knowledge.names import name_key
 from knowledge.statements import Kind, Statement
 from knowledge.vocabulary import PREDICATES, Family, Predicate, kind_called
@@ -106,7 +107,7 @@ _ALSO_KNOWN = re.compile(r",? \(?(?:also known as|also called|a\.?k\.?a\.?|abbre
 _LISTING_HEADING = re.compile(
     r"(?:(?:upstream|external|runtime|service) )?dependencies|depends on|(used by|consumers|dependents)", re.I
 )
-_LIST_LEAD = re.compile(r" ?(?:on )?(?:(?:the following|these|two|three|four|several)\b[\w -]*)?:$")
+_LIST_LEAD = re.compile(r" ?(?:on )?(?:(?:the following|these|\d++|several)\b[\w -]*)?:$")
 
 
 def _wordings_in(text: str) -> list[_Wording]:
@@ -196,7 +197,7 @@ class _Reader:
         self, entry: Entry, sentence: Sentence, found: re.Match[str], family: Family, quote: Quote, items: list[Entry]
     ) -> list[tuple[Name, Quote]]:
         rest = sentence.text[found.end() :]
-        if items and _LIST_LEAD.fullmatch(rest):
+        if items and _LIST_LEAD.fullmatch(in_digits(rest)):
             listed = [
                 (item, item.statements[0])
                 for item in items

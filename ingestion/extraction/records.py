@@ -8,6 +8,8 @@ from ingestion.extraction import values
 from ingestion.extraction.page import Page
 from ingestion.extraction.references import decision_named, decision_references
 from knowledge.claims import Name, Quote, Standing
+from knowledge.language.numbers import in_digits
+from knowledge.language.periods import periods_in
 from knowledge.names import is_placeholder, name_key
 from knowledge.vocabulary import KINDS, Family
 
@@ -25,7 +27,7 @@ ENTITY_ROLES = (
 )
 _YES = re.compile(r"y|yes|true|x|1|✓|✔|lead", re.I)
 _LEADS = re.compile(r"\b(?:lead|leader|head)\b(?! (?:gen|qual))|engineering manager|team manager", re.I)
-_DETAILS = ("status", "date", "effective", "reason", "notice", "job", "email", "title")
+_DETAILS = ("status", "date", "effective", "reason", "job", "email", "title")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,10 @@ class Record:
 
     def read(self) -> None:
         for value in self._given:
-            if value.role in _DETAILS:
+            if value.role == "notice":
+                period = next((period.text for period in periods_in(value.text)), in_digits(value.text))
+                self._page.detail(self._subject, value.role, period, value.quote)
+            elif value.role in _DETAILS:
                 self._page.detail(self._subject, value.role, value.text, value.quote)
             elif value.role == "alias":
                 aliases = [name_key(alias, self._subject.family) for alias in values.names_in(value.text)]

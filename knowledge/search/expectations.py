@@ -1,10 +1,12 @@
 """What the wording of a question says about its answer, and which of its words are names."""
 
 import re
+from collections.abc import Sequence
 
+from knowledge.language.numbers import in_digits
 from knowledge.search.terms import STOP_WORDS
 
-_NUMBER = r"(?:\d[\d,.]*|one|two|three|four|five|six|seven|eight|nine|ten|twelve|an?|half)"
+_NUMBER = r"(?:\d[\d,.]*|one|an?|half)"
 _MONTH = r"(?:Jan|Febr)uary|March|April|June|July|August|(?:Septem|Octo|Novem|Decem)ber"
 # A way of asking, and what a statement that answers it tends to hold.
 _SHAPES = [
@@ -15,10 +17,7 @@ _SHAPES = [
             _NUMBER
             + r"[ -]?(\w+ )?(second|minute|min|hour|day|week|month|year)s?\b|(dai|week|night|hour|month|year)ly",
         ),
-        (
-            r"how (many|much|big|large)|\b(minimum|maximum|most|limit|cap|port|percent\w*|price|cost)\b",
-            r"\d|\b(two|three|four|five|six|seven|eight|nine|ten)\b",
-        ),
+        (r"how (many|much|big|large)|\b(minimum|maximum|most|limit|cap|port|percent\w*|price|cost)\b", r"\d"),
         (r"^when\b|what (time|date|day|year)|how (late|early)", rf"\b(19|20)\d\d\b|\d ?[ap]m\b|\d:\d\d|day\b|{_MONTH}"),
         (r"\bwhy\b", r"because|since|so that|due to|reason|in order to|as it|means"),
         (r"\b(who|whose|team|channel)\b", r"[#@][a-z]|team|owner"),
@@ -33,6 +32,11 @@ _PERMISSION = re.compile(r"(can|may|could) (i|we)\b|(am i|are we) (allowed|able)
 
 def answer_shapes(question: str) -> list[re.Pattern[str]]:
     return [answered for asked, answered in _SHAPES if asked.search(question)]
+
+
+def has_shape(statement: str, shapes: Sequence[re.Pattern[str]]) -> bool:
+    text = in_digits(statement, keep_one=True) if shapes else statement
+    return any(shape.search(text) for shape in shapes)
 
 
 def required_shape(question: str) -> re.Pattern[str] | None:

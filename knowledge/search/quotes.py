@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from infra.embedder import Embedder, Vectors
 from knowledge.evidence import Citation
+from knowledge.language.numbers import in_digits
 from knowledge.schema import View
 from knowledge.search import expectations, passages
 from knowledge.search.passages import Hit, Question
@@ -47,11 +48,7 @@ WEIGHTS = Weights()
 _DIRECT, _LOOSE = 0.54, 0.40
 _UNKNOWN_NAME, _UNKNOWN_WORD, _WRONG_SHAPE = 0.25, 0.01, 0.1
 
-_CLAIM = re.compile(
-    r"(\b(?:not|never|no longer|cannot)\b|n['’]t)|(?<![\w.-])\d+(?:[.,:]\d+)*"
-    r"|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve)\b",
-    re.I,
-)
+_CLAIM = re.compile(r"(\b(?:not|never|no longer|cannot)\b|n['’]t)|(?<![\w.-])\d+(?:[.,:]\d+)*", re.I)
 
 
 class Closeness(StrEnum):
@@ -91,7 +88,7 @@ def best_quotes(view: View, question: Question) -> Quotes:
     names = [word for word in expectations.names_in(question.text) if word in unknown]
     confidence = _confidence(question, candidates, hits) - _UNKNOWN_NAME * bool(names) - _UNKNOWN_WORD * len(unknown)
     if (shape := expectations.required_shape(question.text)) and not any(
-        shape.search(one.statement.text) and one.similarity >= _LOOSE * bool(question.embedder)
+        expectations.has_shape(one.statement.text, [shape]) and one.similarity >= _LOOSE * bool(question.embedder)
         for one in candidates[:MAX_QUOTES]
     ):
         confidence -= _WRONG_SHAPE
@@ -134,7 +131,7 @@ def _candidates(question: Question, hit: Hit) -> Iterator[_Candidate]:
             + WEIGHTS.words_with_heading * _coverage(question, own, heading)
             + WEIGHTS.words_with_before * coverage
             + WEIGHTS.words_with_after * _coverage(question, own, heading, after)
-            + WEIGHTS.shape * any(shape.search(statement.text) for shape in shapes)
+            + WEIGHTS.shape * expectations.has_shape(statement.text, shapes)
             + WEIGHTS.length * math.log(min(len(statement.text), _SHORT))
             + WEIGHTS.opens_section
             * (statement.kind != Kind.ROW and (previous is None or previous.kind == Kind.HEADING))
@@ -212,6 +209,7 @@ def _contradiction(candidates: Sequence[_Candidate]) -> _Candidate | None:
 
 def _essence(text: str) -> tuple[set[str], set[str]]:
     """What a statement is about, and the amounts and denials in it."""
+    text = in_digits(text, keep_one=True)
     claims = {"not" if found.group(1) else found.group().lower().replace(",", "") for found in _CLAIM.finditer(text)}
     return set(query_terms(_CLAIM.sub(" ", text))), claims
 

@@ -1,11 +1,13 @@
 """What each kind of source says, through uploads and `find_facts`."""
 
 import json
+from unittest.mock import Mock
 
 import openpyxl
 import pytest
 
 from ingestion.extraction import page
+from knowledge.impact.rules.world import NoticePeriod
 from scripts.render import saved, to_docx, to_pdf, to_xlsx
 from tests.knowledge.graphs import facts
 
@@ -299,6 +301,27 @@ def test_a_processors_regions_and_notice_period_are_read_through_its_defined_ter
     )
     assert facts(owner, predicate="PROCESSES_IN") == {"Hostly Inc. PROCESSES_IN UK", "Hostly Inc. PROCESSES_IN US"}
     assert owner.tool("find_entities", kind="obligation")["entities"][0]["details"]["notice"] == "30 days"
+
+
+@pytest.mark.parametrize(
+    ("written", "period", "days"),
+    [
+        ("twenty-one (21) days", "21 days", 21),
+        ("one hundred twenty days", "120 days", 120),
+        ("five days", "5 days", 5),
+        ("five (5) business days", "5 business days", 7),
+        ("one month", "1 month", 31),
+        ("two (3) weeks", "3 weeks", 21),
+        ("1.5 months", "2 months", 62),
+    ],
+)
+def test_a_notice_period_is_read_however_its_number_is_written(owner, written, period, days):
+    owner.upload("msa.md", contract(f"The Supplier gives {written} notice of a new sub-processor."))
+    owner.upload("customers.csv", f"Customer,Notice period\nBolt Bank,{written}")
+    entities = owner.tool("find_entities", kind="obligation")["entities"]
+    entities += owner.tool("find_entities", kind="customer")["entities"]
+    assert [entity["details"]["notice"] for entity in entities if "notice" in entity["details"]] == [period, period]
+    assert NoticePeriod((), Mock(value=period)).length.days == days
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""English as people write it: one reader for each kind of value."""
