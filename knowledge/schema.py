@@ -9,14 +9,17 @@ graph has grown since that label was last scanned, and the next scan fails or cr
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, TypeVar
 
 from django.db import transaction
 
 from infra import jobs
+from infra.caches import Recent
 from infra.cypher import Graph, GraphMissing, GraphRefused, Queries, Query
 from infra.errors import Unavailable
 from infra.ids import derived_id, new_id
@@ -62,6 +65,9 @@ MIGRATE = jobs.JobKind("migrate_graph", lane="index")
 
 _LOSS_NOTICE_SECONDS = 7 * 24 * 3600
 
+T = TypeVar("T")
+_derived_by_view: Recent[dict[Hashable, Any]] = Recent(32)
+
 
 @dataclass(frozen=True)
 class View:
@@ -76,6 +82,20 @@ class View:
     def cache_key(self) -> tuple[str, str, str]:
         """The same for two views exactly when they see the same knowledge."""
         return self.scope.tenant, self.revision, self.scope.readable.text
+
+    def derived(self, name: Hashable, compute: Callable[[], T]) -> T:
+        """Something worked out from this knowledge, such as its entities, or the facts that join them.
+
+        These refer to each other, so they share one cache entry: they leave the cache together, and a view keeps
+        its own for as long as it lasts.
+        """
+        if name not in self._derived:
+            self._derived.setdefault(name, compute())
+        return self._derived[name]
+
+    @cached_property
+    def _derived(self) -> dict[Hashable, Any]:
+        return _derived_by_view.get(self.cache_key, dict)
 
 
 # The first takes a graph from version 1 to 2, and so on. Append one to change what stored data means; a new name

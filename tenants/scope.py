@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from django.db.models import Q, QuerySet
 
+from infra.caches import Recent
 from infra.cypher import Bitmap, Graph
 from infra.errors import Forbidden, Unavailable
 from infra.falkor import FalkorGraph
@@ -13,6 +14,8 @@ from infra.jobs import TenantGone
 from tenants.models import ApiKey, Member, Organization, Resource, Role, Visibility
 
 GRAPH_PREFIX = "org_"
+
+_readable: Recent[Bitmap] = Recent(256)
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,8 @@ class Scope:
     def readable(self) -> Bitmap:
         """The numbers of the readable resources, for filtering in the graph."""
         stamp = Organization.objects.filter(pk=self.organization.pk).values_list("access_stamp", flat=True).first()
-        return _readable(self.organization.pk, self.member.pk if self.member else None, stamp)
+        key = self.tenant, self.reader, stamp
+        return _readable.get(key, lambda: Bitmap(self.resources().values_list("number", flat=True)))
 
     def reads_all(self, sources: Iterable[int]) -> bool:
         """Whatever draws on several resources is as private as each of them."""
@@ -133,8 +137,3 @@ def _resources(organization: int, member: int | None) -> QuerySet[Resource]:
     return resources.filter(
         Q(visibility=Visibility.ORG) | Q(owner=member) | Q(visibility=Visibility.GROUPS, pk__in=granted)
     )
-
-
-@lru_cache(maxsize=256)
-def _readable(organization: int, member: int | None, stamp: str | None) -> Bitmap:
-    return Bitmap(_resources(organization, member).values_list("number", flat=True))

@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 
@@ -6,6 +7,7 @@ from django.conf import settings
 from hypothesis import settings as hypothesis_settings
 
 from infra import embedder, rates, servers
+from infra.caches import Recent
 from infra.llm import Endpoint
 from infra.supervisor import Supervisor
 from scripts import postgres
@@ -21,6 +23,22 @@ hypothesis_settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def fresh_rate_limits():
     rates._local.clear()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cache-size", type=int, help="Let every in-process cache hold only this many values.")
+
+
+@pytest.fixture(scope="session")
+def caches():
+    return [one for one in gc.get_objects() if type(one) is Recent]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def chosen_cache_size(request):
+    if (size := request.config.getoption("--cache-size")) is not None:
+        for cache in request.getfixturevalue("caches"):
+            cache._size = size
 
 
 @pytest.fixture(scope="session")

@@ -205,7 +205,7 @@ def find_related(
     found = facts.around(view, named, [predicate])
     slots = [Slot.of(one, stored_as(predicate), found, outward=way) for one in named for way in (True, False)]
     objects = {fact.object for fact in found} if PREDICATES[predicate].has_one_subject else set()
-    disputed = {one for one in objects if facts.disagree([fact for fact in found if fact.object is one])}
+    disputed = {one for one in objects if facts.disagree([fact for fact in found if fact.object == one])}
     # A person's confirmation settles a dispute in favour of the confirmed fact.
     if disputed and (settled := [fact for fact in found if fact.is_confirmed or fact.object not in disputed]):
         disputed -= {fact.object for fact in settled}

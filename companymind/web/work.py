@@ -41,7 +41,7 @@ def my_work(request: HttpRequest, scope: Scope) -> HttpResponse:
     states = [cases.State.RESOLVED] if "resolved" in request.GET else cases.UNRESOLVED
     me = mine.person and directory(view).get(mine.person.id)
     listed = records.find(view, Case, states=states)
-    own = {case.id for case in listed if me and directory(view).get(case.assignee_id) is me}
+    own = {case.id for case in listed if me and directory(view).get(case.assignee_id) == me}
     found = paged(request, sorted(listed, key=lambda case: case.id not in own))
     held = [one for one in records.find(view, Holding, states=[holdings.State.OPEN]) if one.keeper == scope.reader]
     requests = approvals.approvals(scope).order_by("-pk")

@@ -73,7 +73,7 @@ def judge_fact(view: View, id: str, action: Action, *, note: str = "") -> Correc
 
 
 def merge(view: View, one: Entity, other: Entity, *, note: str = "") -> Correction:
-    if one is other:
+    if one == other:
         raise Invalid(f"Both names already mean {one.name}.")
     if one.family != other.family and {one.family, other.family} != {Family.THING, Family.API}:
         raise Invalid(f"{one.name} is a {one.kind} and {other.name} is a {other.kind}, so they cannot be one.")

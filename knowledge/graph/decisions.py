@@ -69,7 +69,7 @@ def records_of(view: View, found: Collection[Entity]) -> list[Provenance]:
         related[fact.subject].append(fact)
         related[fact.object].append(fact)
     successors = {
-        one: [f for f in related[one] if f.predicate == "SUPERSEDES" and f.object is one and not f.qualifier]
+        one: [f for f in related[one] if f.predicate == "SUPERSEDES" and f.object == one and not f.qualifier]
         for one in found
     }
     profiles = facts.profiles(view, {*found, *(fact.subject for some in successors.values() for fact in some)})

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from infra.caches import Recent
 from infra.cypher import Queries
 from infra.ids import derived_id
 from knowledge import library, regions
@@ -42,11 +41,19 @@ class Use(NamedTuple):
 
 @dataclass(eq=False)
 class Entity:
+    """Two with the same id are equal, whichever directory made them. Compare them with `==`, never `is`."""
+
     id: str
     name: str
     kind: str
     standing: Standing
     uses: list[Use] = field(repr=False)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Entity) and self.id == other.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
     @property
     def family(self) -> Family:
@@ -204,9 +211,6 @@ class Directory:
         return entity
 
 
-_directories: Recent[Directory] = Recent(32)
-
-
 def directory(view: View) -> Directory:
     """Cached: a correction is a resource, so adding or undoing one changes the view's key too."""
 
@@ -216,4 +220,4 @@ def directory(view: View) -> Directory:
         made = [one for one in corrections.order_by("id") if not overlay.is_absent(view, one.resource.number)]
         return Directory(overlay.sources(view, library.sources(view)), uses, made)
 
-    return _directories.get(view.cache_key, load)
+    return view.derived("directory", load)

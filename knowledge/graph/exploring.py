@@ -58,7 +58,7 @@ def neighbourhood(view: View, entity: Entity, among: Collection[str] = (), *, sk
     found = [fact for fact in facts.around(view, [entity]) if not among or fact.other(entity).kind in among]
     relations = defaultdict(list)
     for fact in found:
-        relations[fact.predicate, fact.subject is entity].append(fact)
+        relations[fact.predicate, fact.subject == entity].append(fact)
     shown = set(_in_turn(relations.values(), skip + limit)[skip:])
     return Piece([fact for fact in found if fact in shown], len(found))
 

@@ -58,7 +58,7 @@ class Fact:
         return f"{self.subject.name} {hedge}{PREDICATES[self.predicate].reads} {object}"
 
     def other(self, end: Entity) -> Entity:
-        return self.object if end is self.subject else self.subject
+        return self.object if end == self.subject else self.subject
 
 
 def find(
@@ -84,7 +84,7 @@ def find(
     facts: dict[tuple[Entity, str, Entity], Fact] = {}
     for from_node, stored, to_node, number, quote, method, qualifier in overlay.claims(view, rows, stored_types):
         subject, object, edge = known.at(from_node, number), known.at(to_node, number), (from_node, stored, to_node)
-        if not (subject and object) or subject is object or number not in known.sources:
+        if not (subject and object) or subject == object or number not in known.sources:
             continue
         is_wanted = (wanted_subjects is None or subject in wanted_subjects) and (
             wanted_objects is None or object in wanted_objects

@@ -53,7 +53,7 @@ def review(view: View, text: str, work: Entity | None = None) -> list[Finding]:
 def _in_force(view: View, entity: Entity) -> list[tuple[Provenance, Fact]]:
     """Each with the fact that ties it to the entity, a retirement if there is one."""
     return [
-        (record, next(f for name in ("DEPRECATES", "GOVERNS") for f in record.by(name) if f.object is entity))
+        (record, next(f for name in ("DEPRECATES", "GOVERNS") for f in record.by(name) if f.object == entity))
         for record in decisions.about(view, entity)
         if record.in_force
     ]

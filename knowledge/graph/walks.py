@@ -36,7 +36,7 @@ class Reach:
 
     def shortest(self, entity: Entity) -> list[Entity]:
         route = [entity]
-        while route[-1] is not self.origin:
+        while route[-1] != self.origin:
             route.append(min(self.nearer[route[-1]], key=lambda one: (self.hops.get(one, 0), one.name, one.id)))
         return route
 
@@ -54,7 +54,7 @@ class Reach:
     def _detour(self, start: Entity, *, avoiding: Entity) -> list[Entity] | None:
         queue, seen = [[start]], {start, avoiding}
         for route in queue:
-            if route[-1] is self.origin:
+            if route[-1] == self.origin:
                 return route
             if self._budget <= 0:
                 self.is_cut_off = True
@@ -85,7 +85,7 @@ def _walk(view: View, origin: Entity, directions: Mapping[str, bool]) -> Reach:
         depth += 1
         met = set()
         for near, far in _steps(view, known, frontier, directions, reach.sources):
-            if far is not origin and far is not near and near in frontier:
+            if far != origin and far != near and near in frontier:
                 nearer[far].append(near)
                 if far not in hops:
                     hops[far] = depth

@@ -11,7 +11,6 @@ from enum import StrEnum
 
 from django.utils import timezone
 
-from infra.caches import Recent
 from infra.choices import Inline
 from knowledge import claims
 from knowledge.dates import first_date
@@ -81,11 +80,8 @@ class _Ledger:
         return cls({record.decision: record for record in records}, dict(governing), dict(owners))
 
 
-_ledgers: Recent[_Ledger] = Recent(16)
-
-
 def _ledger(view: View) -> _Ledger:
-    return _ledgers.get((view.cache_key, timezone.localdate()), lambda: _Ledger.load(view))
+    return view.derived(("ledger", timezone.localdate()), lambda: _Ledger.load(view))
 
 
 class Authority:
@@ -105,7 +101,7 @@ class Authority:
         later = [
             f
             for f in record.by("SUPERSEDES")
-            if f.object is decision and f.subject in self._records and not f.qualifier
+            if f.object == decision and f.subject in self._records and not f.qualifier
         ]
         if any(fact.subject in seen for fact in later):
             return Standing(record, Status.CONFLICT, f"{name} and another decision each replace the other.", later)
@@ -134,7 +130,7 @@ class Authority:
         own = record.by("GOVERNS", "DEPRECATES")
         if self._owned(own):
             return own
-        older = [f.object for f in record.by("SUPERSEDES") if f.subject is record.decision and f.object not in seen]
+        older = [f.object for f in record.by("SUPERSEDES") if f.subject == record.decision and f.object not in seen]
         return own + [
             fact
             for one in older
@@ -177,11 +173,11 @@ class Authority:
         for thing, owners in owned.items():
             for one in owners:
                 for person in signed.keys() & set(one.heads):
-                    proof = [signed[person], *(f for f in one.leads if f.subject is person), one.owns, ties[thing]]
+                    proof = [signed[person], *(f for f in one.leads if f.subject == person), one.owns, ties[thing]]
                     if one.is_disputed:
                         why = f"{name} was approved by {person.name}, but the documents disagree on who answers for"
                         return Standing(record, Status.CONFLICT, f"{why} {thing.name}.", proof)
-                    role = "owns" if person is one.owner else f"leads {one.owner.name}, the owner of"
+                    role = "owns" if person == one.owner else f"leads {one.owner.name}, the owner of"
                     why = f"{name} was approved by {person.name}, who {role} {thing.name}."
                     return Standing(record, Status.CURRENT, why, proof)
         who = " and ".join(person.name for person in signed)
@@ -194,7 +190,7 @@ class Authority:
         record = own.record
         governed = {fact.object for fact in record.by("GOVERNS")}
         for tie in (tie for one in sorted(governed, key=lambda one: one.name) for tie in self._ledger.governing[one]):
-            if tie.subject is own.decision or tie.subject in seen:
+            if tie.subject == own.decision or tie.subject in seen:
                 continue
             other = self._records[tie.subject]
             others = {fact.object for fact in other.by("GOVERNS")}

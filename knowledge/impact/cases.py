@@ -75,7 +75,7 @@ def breach_of(view: View, case: Case) -> tuple[str, str, str]:
 
 def open_cases(view: View, rule: Rule, subject: Entity, focus: Focus, *, change: str | None = None) -> list[Case]:
     """`view` is the whole graph. A breach that has its case keeps it, so this can be repeated."""
-    own = [one for one in rule.evaluate(world(view), focus) if one.subject is subject]
+    own = [one for one in rule.evaluate(world(view), focus) if one.subject == subject]
     breaches = [one for one in own if one.outcome == Outcome.IMPACTED and one.needs_case]
     if not breaches:
         found = own[0].outcome if own else "no verdict"
@@ -241,7 +241,7 @@ def has_ended(view: View, case: Case, findings: Mapping[tuple[str, str, str], Fi
     finding = findings.get(breach_of(view, case))
     if finding is None and cause:  # a worse verdict on the same subject may stand in front of this one
         alone = rule.evaluate(world(view), Focus(timezone.localdate(), frozenset([cause])))
-        finding = next((one for one in alone if one.subject is subject), None)
+        finding = next((one for one in alone if one.subject == subject), None)
     if finding is None:
         return True
     # Losing the clause or the list of regions does not show that the breach is over.

@@ -201,7 +201,7 @@ class Checker:
             subject, object = known.get(one.subject), known.get(one.object)
             has_one = PREDICATES[one.predicate].has_one_subject
             beside: list[Fact] = around[(object, one.predicate, False) if has_one else (subject, one.predicate, True)]
-            same = next((fact for fact in beside if fact.subject is subject and fact.object is object), None)
+            same = next((fact for fact in beside if fact.subject == subject and fact.object == object), None)
             nodes = frozenset([one.subject, one.object])
             if same and has_one and facts.disagree(beside) and not same.is_confirmed:
                 text = f"The documents disagree: {'; '.join(fact.sentence for fact in beside)}."

@@ -52,7 +52,7 @@ def affected(view: View, entity: Entity) -> tuple[list[Affected], list[Slot], bo
         for item in unfinished(view, items):
             for touched in set(reach.nearer[item]):
                 own = found.setdefault(item, Affected(item))
-                own.routes += [[origin]] if touched is origin else reach.routes(touched)
+                own.routes += [[origin]] if touched == origin else reach.routes(touched)
         is_cut |= reach.is_cut_off
     steps = {
         one.item: [pair for route in one.routes for pair in pairwise([one.item, *route])] for one in found.values()
@@ -76,7 +76,7 @@ def reviewers(view: View, entity: Entity) -> dict[Entity, list[Fact]]:
     for owners in people.ownership(view, [] if entity in reviewed else set(things) - reviewed).values():
         for one in owners:
             for head in one.heads:
-                found[head] += [*(fact for fact in one.leads if fact.subject is head), one.owns]
+                found[head] += [*(fact for fact in one.leads if fact.subject == head), one.owns]
     return dict(found)
 
 

@@ -56,7 +56,7 @@ def _judge(world: World, focus: Focus, customer: Entity, vendor: Entity) -> Find
                 (focus.effective or focus.today) - period.length if period else None,
                 [
                     f"Keep the data of {customer.name} out of {where}: pin the region at {vendor.name}, or route"
-                    f" {'its work' if system is customer else system.name} elsewhere.",
+                    f" {'its work' if system == customer else system.name} elsewhere.",
                     f"Ask {vendor.name} whether any of that data has been in {where}.",
                     f"Tell {customer.name}, or get its written consent to {where}.",
                 ],

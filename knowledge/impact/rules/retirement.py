@@ -35,7 +35,7 @@ def _behind(world: World, used: Entity) -> list[Entity]:
 
 def _breach(world: World, subject: Entity, service: Entity) -> Finding:
     retirement, routes = world.retired[service], world.routes(subject, service)
-    is_used = any(subject is one or subject in world.reached(one) for one in world.customers)
+    is_used = any(subject == one or subject in world.reached(one) for one in world.customers)
     return Finding(
         subject,
         Outcome.IMPACTED,

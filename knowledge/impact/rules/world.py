@@ -10,7 +10,6 @@ from math import ceil
 
 from django.utils import timezone
 
-from infra.caches import Recent
 from knowledge.evidence import Citation
 from knowledge.graph import decisions, facts, walks
 from knowledge.graph.directory import Entity, directory
@@ -113,7 +112,7 @@ class World:
         """The shortest through each direct dependency."""
         found: list[Chain] = []
         for fact in self.of(origin, "DEPENDS_ON"):
-            onward = () if (first := fact.other(origin)) is goal else self.reached(first).get(goal)
+            onward = () if (first := fact.other(origin)) == goal else self.reached(first).get(goal)
             if onward is not None and not any(origin in (step.subject, step.object) for step in onward):
                 found.append((fact, *onward))
         return sorted(found, key=len)[: walks.MAX_ROUTES]
@@ -176,11 +175,8 @@ class World:
         return replace(self, retired={**self.retired, entity: Retirement("would be removed")})
 
 
-_worlds: Recent[World] = Recent(8)
-
-
 def world(view: View) -> World:
-    return _worlds.get((view.cache_key, timezone.localdate()), lambda: _load(view))
+    return view.derived(("world", timezone.localdate()), lambda: _load(view))
 
 
 def has_limits(view: View) -> bool:
