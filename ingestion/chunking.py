@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from infra.ids import derived_id
 from infra.text import shorten
 from ingestion.blocks import Block, lay_out
 from knowledge.chunks import Chunk
@@ -13,16 +14,33 @@ MAX_CHUNK = 1100  # characters: about what the embedding model reads
 MAX_STATEMENT = 1000
 HEADING_SEPARATOR = " > "
 _MAX_HEADING = 120
+_MAX_LINK_SEARCHES = 10_000  # in one block; beyond this, its statements share a hash of all its links
 
 
 def statements_of(block: Block, start: int) -> Iterator[Statement]:
     text, location = block.text, block.location
     is_prose = block.kind in (Kind.PARAGRAPH, Kind.ITEM)
-    for span in sentence_spans(text, block.marker) if is_prose else [(block.marker, len(text))]:
-        for begin, end in bounded(text, *span, MAX_STATEMENT):
-            if block.location.line and block.breaks:
-                location = block.location._replace(line=block.location.line + bisect_right(block.breaks, begin))
-            yield Statement(text[begin:end], start + begin, block.kind, location)
+    sentences = sentence_spans(text, block.marker) if is_prose else [(block.marker, len(text))]
+    spans = [span for sentence in sentences for span in bounded(text, *sentence, MAX_STATEMENT)]
+    links = _link_targets(block, spans)
+    for at, (begin, end) in enumerate(spans):
+        if block.location.line and block.breaks:
+            location = block.location._replace(line=block.location.line + bisect_right(block.breaks, begin))
+        gap = text[spans[at - 1][1] if at else 0 : begin]
+        marker = gap.rpartition("\n")[2] if block.kind == Kind.CODE else "" if at else gap.strip()
+        yield Statement(text[begin:end], start + begin, block.kind, location, marker, links[at], continues=at > 0)
+
+
+def _link_targets(block: Block, spans: list[tuple[int, int]]) -> list[tuple[str, ...]]:
+    """For each span, the targets of the links whose text it holds. A link that none holds counts for all."""
+    if not block.links:
+        return [()] * len(spans)
+    if len(spans) > 1 and len(spans) * len(block.links) > _MAX_LINK_SEARCHES:
+        digest = derived_id(*(link.target for link in block.links))
+        return [(f"{len(block.links)} links ({digest})",)] * len(spans)
+    texts = [block.text[begin:end] for begin, end in spans]
+    placed = {link for link in block.links if any(link.text in text for text in texts)}
+    return [tuple(link.target for link in block.links if link.text in text or link not in placed) for text in texts]
 
 
 class Outline:

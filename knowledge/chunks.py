@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Any
 
 from infra.batches import batched
 from infra.cypher import Queries
@@ -34,15 +35,24 @@ class Chunk:
 
     @classmethod
     def of(cls, heading: str, text: str, start: int, statements: Iterable[Statement]) -> "Chunk":
-        layout = [[s.start - start, len(s.text), s.kind, s.location.packed()] for s in statements]
+        layout = [[s.start - start, len(s.text), s.kind, s.location.packed(), *_details(s)] for s in statements]
         return cls(heading, text, start, json.dumps(layout, separators=(",", ":")))
 
     @cached_property
     def statements(self) -> list[Statement]:
-        return [
-            Statement(self.text[at : at + length], self.start + at, Kind(kind), Location(**where))
-            for at, length, kind, where in json.loads(self.layout)
-        ]
+        return [self._statement(*entry) for entry in json.loads(self.layout)]
+
+    def _statement(
+        self, at: int, length: int, kind: str, where: dict[str, Any], continues: int = 0, marker: str = "", *links: str
+    ) -> Statement:
+        text = self.text[at : at + length]
+        return Statement(text, self.start + at, Kind(kind), Location(**where), marker, links, bool(continues))
+
+
+def _details(statement: Statement) -> list[int | str]:
+    """The end of a statement's entry in a layout, which is left out where it would be empty."""
+    details: list[int | str] = [int(statement.continues), statement.marker, *statement.links]
+    return details if any(details) else []
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,9 @@ class Statement:
     start: int  # in the version's text
     kind: Kind
     location: Location
+    marker: str = ""  # what stands before it and is not quoted: a clause number, or the indentation of code
+    links: tuple[str, ...] = ()  # the targets of its links
+    continues: bool = False  # it is not the first statement of its paragraph, item or row
 
     @property
     def end(self) -> int:
