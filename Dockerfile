@@ -1,5 +1,10 @@
 FROM python:3.11-slim-bookworm
 
+# The web process and the worker start a FalkorDB of their own for free-form Cypher.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 libssl3 \
+    && rm -rf /var/lib/apt/lists/*
+
 WORKDIR /src
 COPY . .
 RUN pip install --no-cache-dir --constraint requirements.txt . \

@@ -1,20 +1,17 @@
 """The embedded FalkorDB and broker: the makers' binaries, on private Unix sockets."""
 
-import ctypes
 import hashlib
 import os
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-import falkordb_bin
 import redis
 
-from infra.errors import Forbidden, Unavailable
+from infra import prerequisites
+from infra.errors import Forbidden
 from infra.supervisor import Service
 
-OPENMP = "libgomp.so.1"
 _MAX_SOCKET_FOLDER = 80  # a socket's whole path may take about 100 bytes
 
 
@@ -33,7 +30,7 @@ def socket_folder(data_dir: Path) -> Path:
 
 def falkordb(folder: Path, socket: Path, *, module: str = "", durable: bool = True) -> Service:
     if not module:
-        _require_openmp()
+        prerequisites.require_for_falkordb()
     folder.mkdir(parents=True, exist_ok=True)
     options = {
         "CMD_INFO": "no",  # otherwise every query and its parameters are copied to a stream
@@ -45,7 +42,7 @@ def falkordb(folder: Path, socket: Path, *, module: str = "", durable: bool = Tr
     }
     # `always`: SQL records a version as published once the graph has acknowledged it.
     storage = ["--appendonly", "yes", "--appendfsync", "always"] if durable else ["--crash-log-enabled", "no"]
-    load = ["--loadmodule", module or falkordb_bin.get_falkordb_module()]
+    load = ["--loadmodule", module or prerequisites.binaries().get_falkordb_module()]
     load += [word for option in options.items() for word in option]
     command = [*_redis(socket), "--dir", str(folder), *storage, *load]
     damaged = (
@@ -56,24 +53,13 @@ def falkordb(folder: Path, socket: Path, *, module: str = "", durable: bool = Tr
     return Service("falkordb", command, partial(_answers, socket), remedies=remedies)
 
 
-def _require_openmp() -> None:
-    """The wheel does not carry this library, and minimal Linux images lack it."""
-    if sys.platform == "linux":
-        try:
-            ctypes.CDLL(OPENMP)
-        except OSError:
-            raise Unavailable(
-                f"FalkorDB needs {OPENMP}. Install it with `apt install libgomp1` or `dnf install libgomp`."
-            ) from None
-
-
 def broker(socket: Path) -> Service:
     return Service("broker", [*_redis(socket), "--dir", str(socket.parent)], partial(_answers, socket))
 
 
 def _redis(socket: Path) -> list[str]:
     private = ["--port", "0", "--unixsocket", str(socket), "--unixsocketperm", "700"]
-    return [falkordb_bin.get_redis_server(), *private, "--save", ""]
+    return [prerequisites.binaries().get_redis_server(), *private, "--save", ""]
 
 
 def _answers(socket: Path) -> bool:

@@ -16,7 +16,7 @@ from django.conf import settings
 
 from companymind import demo as sample
 from companymind.cli.manage import migrate
-from infra import broker, health, jobs, servers
+from infra import broker, health, jobs, prerequisites, servers
 from infra.errors import Conflict, Unavailable
 from infra.interrupts import STOP_SIGNALS
 from infra.supervisor import Service, Supervisor
@@ -35,8 +35,10 @@ def up(port: int, demo: bool) -> None:
         signal.signal(number, _stop)
     with _only_instance(), suppress(KeyboardInterrupt), Supervisor(settings.DATA_DIR) as supervisor:
         _require_free(port)
+        stores = list(_stores())  # first, since it names what this machine lacks
+        _warn_if_no_disposable_server()
         migrate()
-        supervisor.start(*_stores())
+        supervisor.start(*stores)
         if not broker.ping():  # the worker would wait for it for ever, in silence
             raise Unavailable("The broker is not answering. Start it, or correct COMPANYMIND_BROKER_URL.")
         supervisor.start(*_application(port, url))
@@ -74,6 +76,15 @@ def _stores() -> Iterator[Service]:
         yield servers.falkordb(settings.DATA_DIR / "graph", path, module=settings.FALKORDB_MODULE)
     if path := settings.EMBEDDED_SOCKETS.get("broker"):
         yield servers.broker(path)
+
+
+def _warn_if_no_disposable_server() -> None:
+    """With FalkorDB on another machine, all works but what needs a FalkorDB process of its own."""
+    try:
+        if not settings.FALKORDB_MODULE:
+            prerequisites.require_for_falkordb()
+    except Unavailable as error:
+        click.echo(f"warning: Free-form Cypher needs a FalkorDB process on this machine. {error.message}", err=True)
 
 
 def _application(port: int, url: str) -> list[Service]:

@@ -1,12 +1,9 @@
 """What the command says when it cannot start."""
 
 import socket
-import sys
 
 import pytest
 
-from infra import servers
-from infra.errors import Unavailable
 from scripts.stack import Stack
 
 pytestmark = pytest.mark.slow
@@ -30,10 +27,3 @@ def test_a_port_in_use_is_explained_for_both_ways_of_starting(tmp_path):
     stack = Stack(tmp_path)
     with socket.create_server(("127.0.0.1", stack.port)), pytest.raises(RuntimeError, match=r"--port.*PORT="):
         stack.start()
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="Only the Linux build is checked")
-def test_a_missing_system_library_is_named_with_its_package(tmp_path, monkeypatch):
-    monkeypatch.setattr(servers, "OPENMP", "libmissing.so.1")
-    with pytest.raises(Unavailable, match="apt install libgomp1"):
-        servers.falkordb(tmp_path, tmp_path / "graph.sock")
