@@ -1,6 +1,7 @@
 """Reading settings from `COMPANYMIND_*` variables, and the secrets that are generated instead."""
 
 import json
+import math
 import os
 import secrets
 import tempfile
@@ -29,10 +30,11 @@ def flag(name: str, default: bool = False) -> bool:
 
 
 def number(name: str, default: float) -> float:
-    try:
-        return float(text(name) or default)
-    except ValueError:
-        raise ValueError(f"{PREFIX}{name} must be a number") from None
+    """A negative price, say, would turn a budget into none."""
+    with suppress(ValueError):
+        if 0 <= (value := float(text(name) or default)) < math.inf:
+            return value
+    raise ValueError(f"{PREFIX}{name} must be a number, 0 or more")
 
 
 def count(name: str, default: int) -> int:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 import dj_database_url
 
 from companymind import environment as env
+from companymind import server_urls
 from infra import logs
 from infra.llm import Endpoint
 from infra.servers import socket_folder
@@ -122,7 +123,7 @@ EMBEDDED_SOCKETS: dict[str, Path] = {}  # the servers that `companymind up` must
 
 
 def _server_url(name: str) -> str:
-    if url := env.text(f"{name.upper()}_URL"):
+    if url := server_urls.redis_servers(f"{name.upper()}_URL"):
         return url
     EMBEDDED_SOCKETS[name] = socket_folder(DATA_DIR) / f"{name}.sock"
     return f"unix://{EMBEDDED_SOCKETS[name]}"
@@ -154,6 +155,7 @@ LLM_TIMEOUT = env.number("LLM_TIMEOUT", 60)
 LLM_RUN_STEPS = int(env.number("LLM_RUN_STEPS", 16))
 LLM_RUN_TOKENS = int(env.number("LLM_RUN_TOKENS", 150_000))
 LLM_MONTHLY_BUDGET = env.number("LLM_MONTHLY_BUDGET", 50)
+LLM_TOTAL_MONTHLY_BUDGET = env.number("LLM_TOTAL_MONTHLY_BUDGET", 200)
 LLM_EXTRACTION = env.flag("LLM_EXTRACTION", default=True)
 
 COMPOSIO_KEY = env.text("COMPOSIO_KEY")
@@ -192,11 +194,10 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-_smtp = urlsplit(env.text("EMAIL_URL"))
-EMAIL_HOST = _smtp.hostname or ""  # empty: no e-mail is sent
-EMAIL_USE_SSL, EMAIL_USE_TLS = _smtp.scheme == "smtps", _smtp.scheme == "submission"
-EMAIL_PORT = _smtp.port or {"smtps": 465, "submission": 587}.get(_smtp.scheme, 25)
-EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_smtp.username or ""), unquote(_smtp.password or "")
+_smtp = server_urls.mail_server("EMAIL_URL")
+EMAIL_HOST, EMAIL_PORT = _smtp.host, _smtp.port  # without a host, no e-mail is sent
+EMAIL_USE_SSL, EMAIL_USE_TLS = _smtp.uses_tls, _smtp.uses_starttls
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _smtp.user, _smtp.password
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM", "companymind@localhost")
 

@@ -58,6 +58,16 @@ def test_no_process_starts_with_the_firebase_emulator_set(tmp_path, command):
         ("PUBLIC_URL", "mind.example.com"),
         ("REQUESTS_PER_MINUTE", "-1"),
         ("SIGN_UP", "of"),
+        ("LLM_TOTAL_MONTHLY_BUDGET", "nan"),
+        ("LLM_INPUT_PRICE", "-1"),
+        ("EMAIL_URL", "smtp+starttls://key:secret@host"),
+        ("EMAIL_URL", "smtp://key:secret@host?tls=True"),
+        ("EMAIL_URL", "smtps://key:secret/more@host"),
+        ("EMAIL_URL", "mail.example.com"),
+        ("BROKER_URL", "redis+tls://key:secret@host"),
+        ("BROKER_URL", "redis://key:secret@host?ssl_cert_reqs=required"),
+        ("BROKER_URL", "rediss://key:secret@host?ssl_cert_reqs=CERT_NONE"),
+        ("FALKORDB_URL", "rediss://one rediss://two?ssl_check_hostname=false"),
         ("FILES_URL", "s3://bucket"),
         ("FILES_URL", "s3://key:secret@bucket?endpont=http://127.0.0.1:1"),
         ("FILES_URL", "{not json"),
@@ -66,7 +76,7 @@ def test_no_process_starts_with_the_firebase_emulator_set(tmp_path, command):
 def test_a_wrong_setting_is_named(monkeypatch, name, value):
     with pytest.raises(ValueError, match=f"COMPANYMIND_{name} must be") as refusal:
         configured(monkeypatch, **{name: value})
-    assert "key:secret@bucket?endpont" not in str(refusal.value)
+    assert "secret" not in str(refusal.value).replace("s3://key:secret@bucket/prefix", "")
 
 
 def test_any_django_storage_can_keep_the_files(owner, settings):

@@ -22,9 +22,9 @@ class Mailbox:
 
 
 @contextmanager
-def mail_server(port, refused=None):
-    """`refused` gives the server's reply to some recipients."""
-    server = Controller(Mailbox(refused or {}), hostname="127.0.0.1", port=port, server_hostname="localhost")
+def mail_server(port, refused=None, **options):
+    """`refused` gives the server's reply to some recipients. The options are aiosmtpd's."""
+    server = Controller(Mailbox(refused or {}), hostname="127.0.0.1", port=port, server_hostname="localhost", **options)
     server.start()
     try:
         yield server.handler.messages
