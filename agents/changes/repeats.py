@@ -92,8 +92,8 @@ def _content(word: str) -> set[str]:
 
 def _as_amount(word: str) -> str:
     """So that "thirty" and "30" are one term, and "1,000" is no "1"."""
-    plain = "".join(map(materiality.plain, materiality.words(word)))
-    return re.sub(r"\D", "", plain) if re.fullmatch(r"\W?\d[\d.]*\W?", plain) else word
+    plain = " ".join(materiality.words(word))
+    return plain.replace(".", "") if re.fullmatch(r"\d[\d.]*", plain) else word
 
 
 def find(view: View, change: Change) -> list[Dependent]:

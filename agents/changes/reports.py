@@ -29,6 +29,7 @@ class EditOut(BaseModel):
     material: bool
     kind: str
     section: str
+    note: str = Field(description="What differs that the two texts do not show, such as a link's target.")
 
 
 class StatedFact(BaseModel):
@@ -70,7 +71,9 @@ class ChangeOut(BaseModel):
             material=change.material,
             summary=change.summary,
             edits=[
-                EditOut(before=e.before, after=e.after, material=e.material, kind=e.kind, section=e.section)
+                EditOut(
+                    before=e.before, after=e.after, material=e.material, kind=e.kind, section=e.section, note=e.note
+                )
                 for e in edits
             ],
             edits_truncated=change.is_truncated,

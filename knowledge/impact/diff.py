@@ -1,11 +1,13 @@
-"""Aligning the statements of two versions. It needs no model, and works on any text."""
+"""The edits between two versions. It needs no model, and works on any text.
+
+Every difference gives an edit, and an edit is material unless it is known to be harmless.
+"""
 
 import re
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -13,17 +15,21 @@ from pydantic import BaseModel
 from infra.ids import derived_id
 from knowledge.chunks import Chunk
 from knowledge.evidence import Cited, Source
-from knowledge.impact import materiality
-from knowledge.statements import Kind, Statement
+from knowledge.impact import alignment, columns, labels, materiality, ordering
+from knowledge.impact.columns import ColumnChange
+from knowledge.impact.lines import CELL_BREAK, Line, lines_of
+from knowledge.statements import Kind
 
 MAX_EDITS = 5000
+MAX_COLUMNS = 50  # whose names are kept to recognise a table by
 
-_LISTED = (Kind.ITEM, Kind.ROW, Kind.FIELD)
-_REFLOW = 6  # statements that one may be split into, or joined from
-_ALIKE = 0.4
-_COMMON = 50  # a word that more statements than this have tells nothing about which belong together
+_MAX_ROWS = 500  # whose texts are kept with the edits of columns, in one change
+_MAX_MOVES = 50  # harmless ones that are listed singly
+_HEADING_START = 80  # characters; a trail holds only the start of a long heading
 _NEGATIVE = re.compile(r"\b(?:not|no|never|non|prohibited|forbidden|exclu\w+|former|deprecated|out of)\b|n['’]t", re.I)
-_QUALIFYING = re.compile(r"\W*(?:however|but|except|unless|notwithstanding|only|th(?:is|ese|at)|it|they)\b", re.I)
+_QUALIFYING = re.compile(r"\W*+(?:however|but|except|unless|notwithstanding|only|th(?:is|ese|at)|it|they)\b", re.I)
+
+EditKind = Literal["added", "removed", "changed", "moved", "reworded", "relinked", "column"]
 
 
 class Side(BaseModel):
@@ -33,21 +39,39 @@ class Side(BaseModel):
     start: int
     part: int
     location: dict[str, Any]
+    links: list[str] = []
 
     def cite(self, source: Source) -> Cited:
         return Cited.at(source, self.text, self.start, self.part, self.location)
 
+    @cached_property
+    def essence(self) -> str:
+        return materiality.essence(self.text)
+
+
+class Column(BaseModel):
+    """The table of a "column" edit, whose sides are the column's old and new names."""
+
+    span: tuple[int, int]  # the table's offsets in the old version
+    alters_meaning: bool = False
+    rows: list[tuple[Side, Side]] = []  # where it alters the meaning of a few rows, each one before and after
+
 
 class Edit(BaseModel):
-    kind: Literal["added", "removed", "changed", "moved", "reworded"]
+    kind: EditKind
     material: bool
     old: Side | None = None
     new: Side | None = None
     section: str = ""
+    note: str = ""  # what differs that the two texts do not show
     # For an addition that alters the meaning of a statement which stays: one more item of its list, or an exception.
     extends: Side | None = None
     is_item: bool = False
-    beneath: list[str] = []  # for a heading that now says something else, a hash of each statement under it
+    beneath: list[
+        str
+    ] = []  # for a heading or a lead-in that now says something else, a hash of each statement under it
+    columns: list[str] = []  # the old names of the columns beneath it, or of those in a column's table
+    column: Column | None = None
 
     @property
     def before(self) -> str | None:
@@ -58,201 +82,212 @@ class Edit(BaseModel):
         return self.new.text if self.new else None
 
 
-@dataclass(eq=False)
-class _Line:
-    at: int
-    statement: Statement
-    part: int
-    section: str
-    lead: str  # the sentence that opens its list, or the question that it answers
-    twin: "_Line | None" = None
-
-    @property
-    def text(self) -> str:
-        return self.statement.text
-
-    @property
-    def context(self) -> tuple[str, str]:
-        return self.section, self.lead
-
-    @cached_property
-    def essence(self) -> str:
-        if self.statement.kind == Kind.ROW and ": " in self.text:  # named columns may come in any order
-            return "|".join(sorted(map(materiality.essence, self.text.split(" | "))))
-        is_heading = self.statement.kind == Kind.HEADING
-        return materiality.essence(materiality.without_version(self.text) if is_heading else self.text)
-
-    @cached_property
-    def words(self) -> set[str]:
-        return {materiality.plain(word) for word in materiality.words(self.text)}
-
-
-def _lines(chunks: Iterable[Chunk]) -> list[_Line]:
-    lines: list[_Line] = []
-    lead = ""
-    for part, chunk in enumerate(chunks, start=1):
-        section = chunk.heading.partition(" > ")[2]
-        for statement in chunk.statements:
-            is_listed = statement.kind in _LISTED
-            own_section = "" if statement.kind == Kind.HEADING else section
-            is_answer = lead.endswith("?") and statement.kind != Kind.HEADING and not statement.text.endswith("?")
-            lines.append(_Line(len(lines), statement, part, own_section, lead if is_listed or is_answer else ""))
-            if not is_listed:
-                lead = statement.text if statement.text.endswith((":", "?")) and statement.kind != Kind.HEADING else ""
-    return lines
-
-
-def _side(line: _Line) -> Side:
-    return Side(text=line.text, start=line.statement.start, part=line.part, location=line.statement.location.packed())
-
-
-def compare(before: Iterable[Chunk], after: Iterable[Chunk]) -> tuple[list[Edit], bool]:
-    """The edits in reading order, and whether there were too many to list."""
-    old, new = _lines(before), _lines(after)
-    for _ in _match(old, new, lambda line: (line.context, line.text)):
-        pass
-    edits = [_reworded(*pair) for pair in _match(old, new, lambda line: (line.context, line.essence))]
-    kept = {line.context for line in old} & {line.context for line in new}
-    for one, other in _match(old, new, lambda line: line.essence):
-        if _is_moved(one, other, kept):
-            edits.append(Edit(kind="moved", material=True, old=_side(one), new=_side(other), section=other.section))
-        elif one.text != other.text:
-            edits.append(_reworded(one, other))
-    if sum(line.twin is None for line in old + new) > 2 * MAX_EDITS:
-        edits += [*_removed(old)][: MAX_EDITS // 2] + [*_added(new)][: MAX_EDITS // 2]
-        return edits[-MAX_EDITS:], True
-    edits += _reflowed(old, new)
-    for one, other in [*_alike(old, new), *_in_place(old, new)]:
-        is_material = not materiality.is_cosmetic(one.text, other.text) or _is_moved(one, other, kept)
-        edits.append(_changed(one, other, old) if is_material else _reworded(one, other))
-    edits += [*_removed(old), *_added(new)]
-    edits.sort(key=lambda edit: not edit.material)
-    is_cut = len(edits) > MAX_EDITS and edits[MAX_EDITS].material
-    return sorted(edits[:MAX_EDITS], key=lambda edit: ((side := edit.new or edit.old) and side.start) or 0), is_cut
-
-
-def _reworded(one: _Line, other: _Line) -> Edit:
-    return Edit(kind="reworded", material=False, old=_side(one), new=_side(other), section=other.section)
-
-
-def _changed(one: _Line, other: _Line, old: Sequence[_Line]) -> Edit:
-    """A heading that only gains or loses a word, or a document's title, leaves what is under it as it was."""
-    is_narrowed = (one.words <= other.words or other.words <= one.words) and not _NEGATIVE.search(
-        f"{one.text} {other.text}"
-    )
-    is_renamed = one.statement.kind == Kind.HEADING and one.at and not is_narrowed
-    under = takewhile(lambda line: line.statement.kind != Kind.HEADING, old[one.at + 1 :]) if is_renamed else ()
-    beneath = [mark(line.text) for line in under]
-    return Edit(kind="changed", material=True, old=_side(one), new=_side(other), section=other.section, beneath=beneath)
-
-
 def mark(text: str) -> str:
     return derived_id(text)[:12]
 
 
-def _free(lines: Sequence[_Line]) -> list[_Line]:
-    return [line for line in lines if line.twin is None]
+def compare(before: Iterable[Chunk], after: Iterable[Chunk]) -> tuple[list[Edit], bool]:
+    """Return the edits in reading order, and whether there were too many to list."""
+    old, new = lines_of(before), lines_of(after)
+    column_changes = columns.reconcile(old, new)
+    alignment.pair_equal(old, new)
+    if len(alignment.free(old + new)) > 2 * MAX_EDITS:
+        return [*_removed(old)][: MAX_EDITS // 2] + [*_added(new)][: MAX_EDITS // 2], True
+    reflowed = alignment.pair_reflowed(old, new)
+    alignment.pair_changed(old, new)
+
+    edits = [*_of_columns(column_changes), *_Judge(old, new).edits(reflowed), *_removed(old), *_added(new)]
+    edits.sort(key=lambda edit: (not edit.material, edit.before == edit.after))
+    # A quote cannot be followed through a rewording that is not listed.
+    is_cut = any(edit.material or edit.before != edit.after for edit in edits[MAX_EDITS:])
+    return sorted(edits[:MAX_EDITS], key=lambda edit: ((side := edit.new or edit.old) and side.start) or 0), is_cut
 
 
-def _match(
-    old: Sequence[_Line], new: Sequence[_Line], key: Callable[[_Line], Hashable]
-) -> Iterator[tuple[_Line, _Line]]:
-    waiting: dict[Hashable, deque[_Line]] = defaultdict(deque)
-    for line in _free(old):
-        waiting[key(line)].append(line)
-    for line in _free(new):
-        if same := waiting.get(key(line)):
-            one = same.popleft()
-            one.twin, line.twin = line, one
-            yield one, line
+def _side(line: Line) -> Side:
+    statement = line.statement
+    location = statement.location.packed()
+    return Side(text=line.text, start=statement.start, part=line.part, location=location, links=list(statement.links))
 
 
-def _is_moved(one: _Line, other: _Line, kept: set[tuple[str, str]]) -> bool:
-    """From "Allowed" to "Forbidden", or from one section that stays to another. A renamed heading is no move."""
-    if one.context == other.context:
-        return False
-    if len(_NEGATIVE.findall(" ".join(one.context))) != len(_NEGATIVE.findall(" ".join(other.context))):
+def _edit(kind: EditKind, one: Line, other: Line, *, material: bool, note: str = "", **fields: Any) -> Edit:
+    note = " ".join(filter(None, [note, *_notes(one, other)]))
+    return Edit(
+        kind=kind, material=material, old=_side(one), new=_side(other), section=other.section, note=note, **fields
+    )
+
+
+def _notes(one: Line, other: Line) -> Iterator[str]:
+    old, new = one.statement, other.statement
+    if old.links != new.links:
+        yield f"It links to {', '.join(new.links) or 'nothing'}, in place of {', '.join(old.links) or 'nothing'}."
+    if old.kind != new.kind:
+        yield f"Its form changed from {old.kind} to {new.kind}."
+    elif old.marker != new.marker and old.kind == Kind.CODE:
+        yield "Its indentation changed."
+    if old.marker != new.marker and Kind.CODE not in (old.kind, new.kind):
+        yield f"Its number was {old.marker.rstrip('.') or 'none'}, and is now {new.marker.rstrip('.') or 'none'}."
+
+
+class _Judge:
+    """Gives the edit, if any, for each pair of lines."""
+
+    def __init__(self, old: Sequence[Line], new: Sequence[Line]) -> None:
+        self._old = old
+        self._kept_contexts = {line.context for line in old} & {line.context for line in new}
+        self._out_of_order = ordering.out_of_order(old)
+        self._led: dict[Line, list[Line]] = defaultdict(list)
+        for line in old:
+            if line.lead:
+                self._led[line.lead].append(line)
+
+    def edits(self, reflowed: Sequence[tuple[Line, Line]]) -> Iterator[Edit]:
+        for one, other in reflowed:
+            is_moved = one in self._out_of_order
+            yield _edit("moved" if is_moved else "reworded", one, other, material=is_moved)
+        done, displaced = {one for one, _ in reflowed}, set(ordering.displaced(self._old))
+        harmless_moves = []
+        for one in self._old:
+            if one.twin is None or one in done:
+                continue
+            if edit := self._edit(one, one.twin):
+                yield edit
+            elif one in displaced:
+                harmless_moves.append((one, one.twin))
+        for at, pair in enumerate(harmless_moves[:_MAX_MOVES], start=1):
+            more = len(harmless_moves) - at if at == _MAX_MOVES else 0
+            yield _edit("moved", *pair, material=False, note=f"{more:,} more changed places too." if more else "")
+
+    def _edit(self, one: Line, other: Line) -> Edit | None:
+        if not _say_the_same(one, other):
+            under = self._under(one) if _alters_what_is_under(one, other) else []
+            names = dict.fromkeys(name for line in under for name in line.columns)
+            beneath = [mark(piece) for line in under for piece in line.pieces]
+            return _edit("changed", one, other, material=True, beneath=beneath, columns=list(names)[:MAX_COLUMNS])
+        if self._is_moved(one, other):
+            return _edit("moved", one, other, material=True)
+        if one in self._out_of_order:
+            return _edit("moved", one, other, material=True, note="It changed places where the order matters.")
+        if _addresses(one) != _addresses(other):
+            return _edit("relinked", one, other, material=True)
+        if one.body != other.body or any(_notes(one, other)):
+            return _edit("reworded", one, other, material=False)
+        return None
+
+    def _under(self, top: Line) -> list[Line]:
+        if top.kind != Kind.HEADING:
+            return self._led[top] if top.text.endswith((":", "?")) or top.is_label else []
+
+        name = top.text[:_HEADING_START]
+
+        def is_under(line: Line) -> bool:
+            is_in_trail = name in (heading[:_HEADING_START] for heading in line.trail.split(" > "))
+            if line.kind == Kind.HEADING:
+                return is_in_trail and not line.text.startswith(name)
+            return is_in_trail or line.heading is top
+
+        following = (self._old[at] for at in range(top.at + 1, len(self._old)))
+        return list(takewhile(is_under, following))
+
+    def _is_moved(self, one: Line, other: Line) -> bool:
+        """From "Allowed" to "Forbidden", or from one section that stays to another. A renamed heading is no move."""
+        if one.context == other.context or one.says_nothing:
+            return False
+        ends = (one.context in self._kept_contexts, other.context in self._kept_contexts)
+        is_renamed = one.heading and one.heading.twin is other.heading and one.heading.body != other.heading.body
+        if is_renamed and not any(ends) and one.context[1] == other.context[1]:
+            return False  # the heading's own edit tells what that means for the lines under it
+        if len(_NEGATIVE.findall(" ".join(one.context))) != len(_NEGATIVE.findall(" ".join(other.context))):
+            return True
+        depends_on_place = one.kind not in (Kind.PARAGRAPH, Kind.HEADING) or any(map(str.isdigit, one.text))
+        return any(ends) if depends_on_place else all(ends)
+
+
+def _say_the_same(one: Line, other: Line) -> bool:
+    if one.kind == other.kind == Kind.CODE:
+        return one.essence == other.essence and one.statement.marker == other.statement.marker
+    if one.body == other.body or (one.says_nothing and other.says_nothing):
         return True
-    depends_on_place = one.statement.kind in _LISTED or any(map(str.isdigit, one.text))
-    ends = (one.context in kept, other.context in kept)
-    return (any(ends) if depends_on_place else all(ends)) and not materiality.is_stamp(one.text)
+    if Kind.CODE in (one.kind, other.kind):
+        return False
+    if one.essence == other.essence:
+        return True
+    old, new = one.body.split(CELL_BREAK), other.body.split(CELL_BREAK)
+    return len(old) == len(new) and all(
+        before == after or materiality.is_cosmetic(before, after, is_title=one.kind == Kind.HEADING)
+        for before, after in zip(old, new, strict=True)
+    )
 
 
-def _windows(lines: Sequence[_Line]) -> Iterator[Sequence[_Line]]:
-    for size in range(1, _REFLOW + 1):
-        for line in _free(lines):
-            window = lines[line.at : line.at + size]
-            if len(window) == size and all(one.twin is None for one in window):
-                yield window
+def _addresses(line: Line) -> list[str]:
+    """A link whose address is written out in the text is compared there."""
+    written = (
+        {materiality.address(word.strip(".,;:()<>")) for word in line.text.split()} if line.statement.links else ()
+    )
+    return [address for address in map(materiality.address, line.statement.links) if address not in written]
 
 
-def _reflowed(old: Sequence[_Line], new: Sequence[_Line]) -> Iterator[Edit]:
-    """The same words, broken into statements at other places."""
-    joined = {"".join(line.essence for line in window): window for window in _windows(old)}
-    for window in _windows(new):
-        same = joined.get("".join(line.essence for line in window))
-        if same and all(line.twin is None for line in same):
-            for at in range(max(len(same), len(window))):
-                one, other = same[min(at, len(same) - 1)], window[min(at, len(window) - 1)]
-                one.twin, other.twin = other, one
-                yield _reworded(one, other)
+def _alters_what_is_under(one: Line, other: Line) -> bool:
+    """A heading that only gains or loses a plain word, or a document's title, leaves what is under it as it was."""
+    if one.kind == Kind.HEADING and one.statement.location.sheet:
+        return labels.alters_meaning(one.text, other.text, is_needed=True)
+    is_narrowed = one.words < other.words or other.words < one.words
+    is_title = one.kind == Kind.HEADING and one.at == 0 and one.heading is None
+    is_negated = _NEGATIVE.search(f"{one.text} {other.text}")
+    return not is_title and (not is_narrowed or bool(is_negated))
 
 
-def _alike(old: Sequence[_Line], new: Sequence[_Line]) -> Iterator[tuple[_Line, _Line]]:
-    having = defaultdict(list)
-    for line in _free(old):
-        for word in line.words:
-            having[word].append(line)
-    scored = []
-    for line in _free(new):
-        shared = Counter(one for word in sorted(line.words) if len(having[word]) <= _COMMON for one in having[word])
-        for one, _ in shared.most_common(5):
-            score = len(one.words & line.words) / len(one.words | line.words)
-            if score >= _ALIKE and _may_pair(one, line):
-                scored.append((-score - 0.1 * (one.context == line.context), one.at, line.at))
-    for _, old_at, new_at in sorted(scored):
-        one, other = old[old_at], new[new_at]
-        if one.twin is None and other.twin is None:
-            one.twin, other.twin = other, one
-            yield one, other
+def _of_columns(changes: Sequence[ColumnChange]) -> Iterator[Edit]:
+    room = _MAX_ROWS
+    for change in changes:
+        rows = change.old.rows
+        column = Column(span=(rows[0].statement.start, rows[-1].statement.end), alters_meaning=change.alters_meaning)
+        if change.alters_meaning and len(rows) <= room:
+            room -= len(rows)
+            column.rows = [(_side(row), _side(row.twin)) for row in rows if row.twin and change.before in row.columns]
+        before, after = (materiality.essence(name, is_title=True) for name in (change.before, change.after))
+        yield Edit(
+            kind="column",
+            material=before != after,
+            old=_name_in(change.old.first_rows[change.before], change.before) if change.before else None,
+            new=_name_in(change.new.first_rows[change.after], change.after) if change.after else None,
+            section=change.new.rows[0].section,
+            note=_describe(change),
+            columns=list(islice(change.old.values, MAX_COLUMNS)),
+            column=column,
+        )
 
 
-def _may_pair(one: _Line, other: _Line) -> bool:
-    """Rows share their column names, so two are one only if they start alike or differ in a single cell."""
-    if not one.statement.kind == other.statement.kind == Kind.ROW:
-        return (one.statement.kind == Kind.HEADING) == (other.statement.kind == Kind.HEADING)
-    cells, other_cells = one.text.split(" | "), other.text.split(" | ")
-    return cells[0] == other_cells[0] or len(set(cells) - set(other_cells)) <= 1
+def _name_in(row: Line, column: str) -> Side:
+    """A header is no statement of its own, so a column's name is quoted from a row."""
+    at = f"{CELL_BREAK}{row.text}".index(f"{CELL_BREAK}{column}: ")
+    return Side(text=column, start=row.statement.start + at, part=row.part, location=row.statement.location.packed())
 
 
-def _in_place(old: Sequence[_Line], new: Sequence[_Line]) -> Iterator[tuple[_Line, _Line]]:
-    """A statement that was rewritten beyond recognition still stands where the old one stood."""
-    for one in _free(old):
-        previous = old[one.at - 1].twin if one.at else None
-        at = previous.at + 1 if previous else 0 if not one.at else len(new)
-        other = new[at] if at < len(new) else None
-        if other and other.twin is None and other.statement.kind == one.statement.kind and _may_pair(one, other):
-            one.twin, other.twin = other, one
-            yield one, other
+def _describe(change: ColumnChange) -> str:
+    if change.before and change.after:
+        effect = ", which may alter what its values mean" if change.alters_meaning else ""
+        return f"The column “{change.before}” is now “{change.after}”{effect}."
+    if name := change.before or change.after:
+        return f"The column “{name}” was {'removed' if change.before else 'added'}."
+    return "The columns are in another order."
 
 
-def _removed(old: Sequence[_Line]) -> Iterator[Edit]:
-    for line in _free(old):
-        is_material = not materiality.is_cosmetic(line.text, "")
-        yield Edit(kind="removed", material=is_material, old=_side(line), section=line.section)
+def _removed(old: Sequence[Line]) -> Iterator[Edit]:
+    for line in alignment.free(old):
+        yield Edit(kind="removed", material=not line.says_nothing, old=_side(line), section=line.section)
 
 
-def _added(new: Sequence[_Line]) -> Iterator[Edit]:
+def _added(new: Sequence[Line]) -> Iterator[Edit]:
     previous = None  # the nearest statement above that both versions have
     for line in new:
         if line.twin:
             previous = line
             continue
-        is_item = line.statement.kind == Kind.ITEM
+        is_item = line.kind == Kind.ITEM
         is_joined = previous and previous.section == line.section and (is_item or _QUALIFYING.match(line.text))
         yield Edit(
             kind="added",
-            material=not materiality.is_cosmetic("", line.text),
+            material=not line.says_nothing,
             new=_side(line),
             section=line.section,
             extends=_side(previous.twin) if is_joined and previous and previous.twin else None,

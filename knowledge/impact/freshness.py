@@ -152,7 +152,9 @@ class Checker:
         for held in statements:
             if fate := self.fate(held, is_listed=neighbours[held.source, held.part] > 1):
                 now = f"“{fate.current.quote}{fate.sequel}”" if fate.current else "It was removed."
-                if fate.is_extended:
+                if fate.note:
+                    now = fate.note
+                elif fate.is_extended:
                     now = f"It must be read with: {now}"
                 elif fate.current and fate.current.quote == held.quote:
                     now = f"It was moved to {fate.current.where or 'another section'}, where it means something else."

@@ -1,154 +1,155 @@
-"""Whether two wordings of a statement say the same. When in doubt, they do not."""
+"""Whether two wordings of a statement say the same. They do only if every difference is of a harmless kind.
+
+`essence` removes the differences that one text shows by itself:
+
+1. The amount of white space, and curly quotes or long dashes for straight and short ones.
+2. The capital that opens a sentence or a word of a title, a final full stop, and a semicolon for a full stop.
+3. The way that a number is written: "thirty" and "30", "5,000" and "5000", "5 percent" and "5%".
+4. "&" for "and", "an" for "a", and the hyphen after a prefix such as "sub".
+
+`is_cosmetic` also allows those that take both texts to see:
+
+5. "the", a doubled small word, or the comma before the last item of a list, put in or left out.
+6. A hyphen for the space between two English words.
+7. A typo: see `typos`.
+8. A list of places in another order.
+"""
 
 import re
-import unicodedata
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from functools import cache
 
-from spellchecker import SpellChecker
+from knowledge import regions
+from knowledge.impact import typos
+from knowledge.language.numbers import in_digits
 
-from knowledge.search.terms import fold
+# Among a text's tokens, these stand for the punctuation after a word. No word can equal them.
+STOP, _COMMA = "\n", "\t"
 
-_URL = re.compile(r"(?:https?://(?:www\.)?|\bwww\.)([\w.-]*\w)[^\s)>\]]*", re.I)
-_WORD = re.compile(r"[\w.+-]+@[\w.-]*\w|\b[Nn]o,|(?:(?<!\S)[-−](?=\d))?\d+(?:[.,:]\d+)*|[^\W\d_]+(?:'[a-z]+)?|\S")
-_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
-_DATA_UNIT = re.compile(r"[KMGT][Bb](?:ps)?")
-_SPELLED_TWICE = re.compile(r"\b[a-z]+(?:-[a-z]+)? \((\d+)\)", re.I)
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SAME = {word: str(n) for n, word in enumerate(_UNITS.split())} | {"&": "and", "percent": "%"}
-_SAME |= {word: str(10 * n) for n, word in enumerate(_TENS.split(), 2)}
-_ARTICLES = {"a", "an", "the"}
-_EVERYDAY = 1e-6
-_NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "non", "dis", "de", "a", "no")
-
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE_OR_NUMBER = rf"(?:[\W\d_]|v(?=\d)|(?<=\d)(?:st|nd|rd|th|t|z)|{_MONTH}|of|on|at|utc)*"
-_STAMP_NAME = (
-    r"(?:(?:document|doc|policy) )?(?:version|revision|rev|edition)|(?:date )?last (?:updated|modified|revised|reviewed"
-    r"|edited)|updated|modified|revised|published|effective(?: date| from| as of)?|valid from"
-    r"|version effective date|copyright|©"
+_TYPOGRAPHY = str.maketrans(
+    {"‘": "'", "’": "'", "“": '"', "”": '"', "…": "...", "—": " - "} | dict.fromkeys("‐‑–−", "-")
 )
-_STAMP = re.compile(rf"\W*(?:(?:{_STAMP_NAME}|page|v(?=\d)){_DATE_OR_NUMBER})+(?:by(?: [\w.@'-]+){{1,3}})?", re.I)
-_VERSION_IN_HEADING = re.compile(r"[\s(,–-]+(?:v|version |rev\.? ?|revision )\d+(?:\.\d+)*\)?$", re.I)
-_LIST_BREAK = re.compile(r"\s*[,;]\s*(?:(?:and|or)\s+)?|\s+(?:and|or)\s+")
-_ORDER_MATTERS = re.compile(r"respective|order|\bthen\b|first|priorit|preced|sequence|\bnot\b|except", re.I)
+_PUNCTUATION = {".": STOP, ";": STOP, ",": _COMMA}
+_SAME_WORD = {"&": "and", "an": "a"}
+_SHORT_OPENERS = {"A", "An", "As", "At", "Be", "By", "Do", "If", "In", "It", "No", "Of", "On", "Or", "To", "We"}
+_OFTEN_DOUBLED = {"a", "and", "are", "be", "for", "is", "of", "or", "to", "will", "with"}
+_CHANGED_BY_THE = {"few", "little", "most", "least", "number"}
+
+_IDLE_SPACE = re.compile(r"(?<=\d) (?=[%°]|[KMGT]B\b|ms\b)|(?<=[$€£]) (?=\d)|(?<=\w) (?=[,;] )")
+_PERCENT = re.compile(r"(?<=\d) per ?cent\b")
+_THOUSANDS = re.compile(r"(?<![\w.,])[1-9]\d{0,2}(?:,\d{3})++(?!\d|,\d)")
+_PREFIX = re.compile(r"(?<![\w/.@-])((?i:sub|non|pre|multi|anti|e))-(?=[a-z]{4,}+(?![\w/@-]|\.\w))")
+_WORD = re.compile(r"\d++(?:[.,:]\d++)*+|[^\W\d_]++")
+
+_NAME = re.compile(r"\b(?:the )?[A-Z]\w*+(?: [A-Z]\w*+)*+")
+_PLACE = "\0"
+_PLACES_AT_END = re.compile(r"\0(?:, \0)*+(?:,? (?:and|or) \0)?(?: only)?[.;]?")
+_RANKS_PLACES = re.compile(
+    r"\b(?:and|or|between|from|order|first|then|not|except|pr(?:iorit|imar|efer|eced)\w*)\b", re.I
+)
+
+_ADDRESS = re.compile(r"(?:https?://(?:www\.)?|www\.)([^/?#]*+)(.*+)", re.I | re.S)
 
 
 def words(text: str) -> list[str]:
-    """As written, without punctuation. Signs such as € and ≥ are words, and an address counts as its host."""
-    text = _SPELLED_TWICE.sub(lambda found: found[1] if plain(found[0].split()[0]) == found[1] else found[0], text)
-    found = _WORD.findall(_URL.sub(r"\1", fold(text)).replace("’", "'"))
-    return [word for word in found if word[-1].isalnum() or word in ("%", "&", "No,", "no,") or _is_sign(word)]
+    """Return the words and numbers in lower case. They tell which texts are alike, never that two say the same."""
+    return _WORD.findall(_with_plain_numbers(text).casefold())
 
 
-def _is_sign(character: str) -> bool:
-    return unicodedata.category(character)[0] == "S" and character not in "|`^"
+def essence(text: str, *, is_title: bool = False) -> str:
+    """Return a string that is equal for two texts which differ only in the first four harmless ways."""
+    return " ".join(_tokens(text, is_title=is_title))
 
 
-def plain(word: str) -> str:
-    if _DATA_UNIT.fullmatch(word):  # bytes, or bits
-        return word
-    word = word.casefold()
-    return word.replace(",", "") if _THOUSANDS.fullmatch(word) else _SAME.get(word, word.replace("'", ""))
+def address(target: str) -> str:
+    """Return a link's target without the parts that leave it the same page: the scheme, "www." and a last slash."""
+    if found := _ADDRESS.fullmatch(target):
+        return f"//{found[1].lower()}{found[2].removesuffix('/')}"
+    return target.removeprefix("./")
 
 
-def essence(text: str) -> str:
-    """Equal for two texts that differ only in case, spacing, punctuation and the way that numbers are written."""
-    return _joined([plain(word) for word in words(text)])
+def _with_plain_numbers(text: str) -> str:
+    return _THOUSANDS.sub(lambda number: number[0].replace(",", ""), in_digits(text))
 
 
-def _joined(plain_words: Sequence[str]) -> str:
-    return "".join(f"<{word}>" if word[-1].isdigit() else word for word in plain_words)
+def _tokens(text: str, *, is_title: bool = False) -> list[str]:
+    text = _with_plain_numbers(" ".join(text.translate(_TYPOGRAPHY).split()))
+    text = _PREFIX.sub(r"\1", _IDLE_SPACE.sub("", _PERCENT.sub("%", text)))
+    tokens: list[str] = []
+    for word in text.removesuffix(":").split():
+        ending = _PUNCTUATION.get(word[-1]) if len(word) > 1 and word[-2] not in "./" else None
+        word = word[:-1] if ending else word
+        if is_title or not tokens or tokens[-1].endswith((STOP, ":")):
+            word = _without_capital(word)
+        tokens.append(_SAME_WORD.get(word) or (address(word) if _ADDRESS.match(word) else word))
+        if ending:
+            tokens.append(ending)
+    return tokens[:-1] if tokens[-1:] in ([STOP], [_COMMA]) else tokens
 
 
-def is_stamp(text: str) -> bool:
-    return len(text) < 120 and any(map(str.isdigit, text)) and bool(_STAMP.fullmatch(text.replace("_", " ")))
+def _without_capital(word: str) -> str:
+    """Lower the case of "Taxis", but not that of "Mb", "US" or "McKay"."""
+    is_plain = word[0].isupper() and word[1:].islower() and len(word) > 2
+    return word.lower() if is_plain or word in _SHORT_OPENERS else word
 
 
-def without_version(heading: str) -> str:
-    return _VERSION_IN_HEADING.sub("", heading)
+def is_cosmetic(before: str, after: str, *, is_title: bool = False) -> bool:
+    old, new = _tokens(before, is_title=is_title), _tokens(after, is_title=is_title)
+    return _differ_harmlessly(old, new) or _are_same_places(before, after)
 
 
-def is_cosmetic(before: str, after: str) -> bool:
-    if all(is_stamp(text) or not words(text) for text in (before, after)):
-        return True
-    old, new = words(before), words(after)
-    old_plain, new_plain = [plain(word) for word in old], [plain(word) for word in new]
-    if sorted(old_plain) == sorted(new_plain) and _is_reordered_list(before, after):
-        return True
-    for tag, i, j, k, m in SequenceMatcher(None, old_plain, new_plain, autojunk=False).get_opcodes():
-        if tag == "equal":
-            continue
-        # "Plan A" names something, so only the lower-case and the opening "a" are articles.
-        gone, came = (
-            [word for at, word in enumerate(side[a:b], a) if plain(word) not in _ARTICLES or (word == "A" and at)]
-            for side, a, b in ((old, i, j), (new, k, m))
-        )
-        is_doubling = not came and len(gone) == 1 and gone[0].isalpha() and gone in (old[i - 1 : i], old[j : j + 1])
-        if is_doubling or _joined([*map(plain, gone)]) == _joined([*map(plain, came)]):
-            continue
-        if not any(_are_typos(*pair, old_plain) for pair in ((gone, came), (old[i:j], new[k:m]))):
+def _differ_harmlessly(old: Sequence[str], new: Sequence[str]) -> bool:
+    """Walk both texts once, and stop at the first difference that has no name."""
+    is_english = cache(lambda: typos.is_english(old))
+    i = j = 0
+    while i < len(old) or j < len(new):
+        has_both, is_opening = i < len(old) and j < len(new), i == 0 or old[i - 1] == STOP
+        if has_both and (old[i] == new[j] or (typos.is_typo(old[i], new[j], is_opening=is_opening) and is_english())):
+            i, j = i + 1, j + 1
+        elif has_both and _is_hyphenated(old[i], new[j : j + 2]):
+            i, j = i + 1, j + 2
+        elif has_both and _is_hyphenated(new[j], old[i : i + 2]):
+            i, j = i + 2, j + 1
+        elif _is_optional(old, i):
+            i += 1
+        elif _is_optional(new, j):
+            j += 1
+        else:
             return False
     return True
 
 
-def _is_reordered_list(before: str, after: str) -> bool:
-    """As in "Germany, Ireland and France" for "France, Germany and Ireland", with the same words around it."""
-    if _ORDER_MATTERS.search(before):
+def _is_hyphenated(word: str, parts: Sequence[str]) -> bool:
+    return word == "-".join(parts) and all(len(part) > 2 and typos.is_word(part) for part in parts)
+
+
+def _is_optional(tokens: Sequence[str], at: int) -> bool:
+    if at + 1 >= len(tokens):
         return False
-    old, new = ([[plain(word) for word in words(part)] for part in _LIST_BREAK.split(text)] for text in (before, after))
-    while len(old) > 1 and len(new) > 1 and old[0] == new[0]:
-        old, new = old[1:], new[1:]
-    while len(old) > 1 and len(new) > 1 and old[-1] == new[-1]:
-        old, new = old[:-1], new[:-1]
-    if len(old) != len(new) or len(old) < 2:
-        return False
-    # The first and last items are joined to the rest of the sentence, at a place that only trying can find.
-    for lead in range(_shared(old[0], new[0]) + 1):
-        for tail in range(_shared(old[-1][::-1], new[-1][::-1]) + 1):
-            items = [[side[0][lead:], *side[1:-1], side[-1][: len(side[-1]) - tail]] for side in (old, new)]
-            if sorted(items[0]) == sorted(items[1]):
-                return True
-    return False
+    token, following = tokens[at], tokens[at + 1]
+    if token == _COMMA:
+        # After an item of several words, the comma decides whether the last item is a part of that one.
+        return following in ("and", "or") and at > 1 and tokens[at - 2] == _COMMA
+    if token == "the":
+        return following not in _CHANGED_BY_THE
+    return token in _OFTEN_DOUBLED and at > 0 and tokens[at - 1] == token
 
 
-def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+def _are_same_places(before: str, after: str) -> bool:
+    """As in "It is kept in Germany, Ireland and France" for "It is kept in France, Germany and Ireland"."""
+    (old_rest, old_places), (new_rest, new_places) = _without_places(before), _without_places(after)
+    opening = old_rest.partition(_PLACE)[0]
+    is_one_list = _PLACES_AT_END.fullmatch(old_rest, len(opening)) and not _RANKS_PLACES.search(opening)
+    return bool(is_one_list) and old_rest == new_rest and sorted(old_places) == sorted(new_places)
 
 
-@cache
-def _dictionary() -> SpellChecker:
-    return SpellChecker()
+def _without_places(text: str) -> tuple[str, list[str]]:
+    places = []
 
+    def take(name: re.Match[str]) -> str:
+        if not regions.canonical(name[0].removeprefix("the ")):
+            return name[0]
+        places.append(name[0])
+        return _PLACE
 
-def _are_typos(before: Sequence[str], after: Sequence[str], sentence: Sequence[str]) -> bool:
-    return len(before) == len(after) and all(_is_typo(*pair, sentence) for pair in zip(before, after, strict=True))
-
-
-def _is_typo(before: str, after: str, sentence: Sequence[str]) -> bool:
-    """One of the two is no English word, the other is, and they differ by a slip of the fingers."""
-    old, new = before.casefold(), after.casefold()
-    short, long = sorted((old, new), key=len)
-    if not (old + new).replace("'", "").isalpha() or before.isupper() or after.isupper():
-        return False
-    slips = sum(
-        max(j - i, m - k) for tag, i, j, k, m in SequenceMatcher(None, old, new).get_opcodes() if tag != "equal"
-    )
-    if slips > (2 if len(long) > 5 or sorted(old) == sorted(new) else 1) or len(long) < 3:
-        return False
-    if long in (prefix + short for prefix in _NEGATING_PREFIXES):
-        return False
-    dictionary = _dictionary()
-    others = [word for word in sentence if word.isalpha() and word != old]
-    if sum(word in dictionary for word in others) < 0.7 * len(others):
-        return False  # another language, whose words the dictionary cannot judge
-    if before[0].isupper():  # a name, unless it only opens the sentence and was mended to an everyday word
-        return (
-            sentence[0] == old
-            and old not in dictionary
-            and dictionary.word_usage_frequency(new) > _EVERYDAY
-            and len(old) > 4
-        )
-    return (old in dictionary) != (new in dictionary)
+    return _NAME.sub(take, text), places

@@ -1,16 +1,19 @@
 """A change in plain words."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
+from itertools import islice
 
 from pydantic import BaseModel
 
 from infra.text import shorten
 from knowledge import regions
-from knowledge.impact.diff import Edit
+from knowledge.impact.diff import Edit, Side
 from knowledge.vocabulary import PREDICATES, Family
+
+SAME_TEXT = "The file differs, but the text that was read from it is the same."
 
 _ORDER = {"SUPERSEDES": 0, "DEPRECATES": 0, "PROCESSES_IN": 0, "ALLOWS": 0, "APPROVED": 2, "LOCATED_IN": 2}
 _CONTEXT = 4  # words
@@ -31,10 +34,14 @@ class FactChange(BaseModel):
 def summarise(edits: Sequence[Edit], facts: Sequence[FactChange], *, limit: int = 10) -> str:
     material = [edit for edit in edits if edit.material]
     if not (material or facts):
-        return "Only the wording, order or layout changed."
-    points = [*_of_facts(facts), *(_of_edit(edit) for edit in material if not _is_explained(edit, facts))]
-    more = [f"And {len(points) - limit:,} more."] if len(points) > limit else []
-    return re.sub(r"(?<=\w)\.\.(?!\.)", ".", " ".join(points[:limit] + more))  # after a name such as "Acme, Inc."
+        return "Only the wording, order or layout changed." if edits else SAME_TEXT
+    stated = list(_of_facts(facts))
+    starts = {added: sorted(fact.start for fact in facts if fact.added == added) for added in (False, True)}
+    unexplained = [edit for edit in material if not _is_explained(edit, starts[False], starts[True])]
+    points = [*stated[:limit], *islice(map(_of_edit, unexplained), max(limit - len(stated), 0))]
+    if (left := len(stated) + len(unexplained) - limit) > 0:
+        points.append(f"And {left:,} more.")
+    return re.sub(r"(?<=\w)\.\.(?!\.)", ".", " ".join(points))  # after a name such as "Acme, Inc."
 
 
 def states(edit: Edit, fact: FactChange) -> bool:
@@ -42,10 +49,17 @@ def states(edit: Edit, fact: FactChange) -> bool:
     return side is not None and side.start <= fact.start < side.start + len(side.text)
 
 
-def _is_explained(edit: Edit, facts: Sequence[FactChange]) -> bool:
-    """An amount that changed beside a fact is still worth its own sentence."""
+def _is_explained(edit: Edit, retired: Sequence[int], added: Sequence[int]) -> bool:
+    """Whether a fact's sentence tells of it. An amount that changed beside a fact is still worth its own."""
+    if edit.column or not (_holds_any(edit.old, retired) or _holds_any(edit.new, added)):
+        return False
     amounts = [set(re.findall(r"(?<![\w-])\d+", text or "")) for text in (edit.before, edit.after)]
-    return any(states(edit, fact) for fact in facts) and (edit.kind != "changed" or amounts[0] == amounts[1])
+    return edit.kind != "changed" or amounts[0] == amounts[1]
+
+
+def _holds_any(side: Side | None, offsets: Sequence[int]) -> bool:
+    """The offsets are sorted."""
+    return side is not None and bisect_left(offsets, side.start) < bisect_left(offsets, side.start + len(side.text))
 
 
 def _of_facts(facts: Sequence[FactChange]) -> Iterator[str]:
@@ -64,6 +78,10 @@ def _of_facts(facts: Sequence[FactChange]) -> Iterator[str]:
 
 def _of_edit(edit: Edit) -> str:
     before, after = edit.before or "", edit.after or ""
+    if edit.column:
+        return edit.note
+    if edit.note and before == after:
+        return f"“{shorten(after, 160)}” {shorten(edit.note, 300)}"
     if edit.kind == "moved":
         return f"Moved{edit.section and ' to '}{edit.section}: “{shorten(after, 160)}”."
     if not (before and after):
@@ -71,11 +89,16 @@ def _of_edit(edit: Edit) -> str:
     if max(len(before), len(after)) <= 160:
         return f"“{before}” is now “{after}”"
     old, new = before.split(), after.split()
-    spans = [span for span in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if span[0] != "equal"]
-    first, last = (spans[0], spans[-1]) if spans else (("", 0, 0, 0, 0),) * 2
+    head, tail = shared_ends(old, new)
     was, now = (
-        shorten(" ".join(side[max(start - _CONTEXT, 0) : end + _CONTEXT]), 200)
-        for side, start, end in ((old, first[1], last[2]), (new, first[3], last[4]))
+        shorten(" ".join(side[max(head - _CONTEXT, 0) : len(side) - tail + _CONTEXT]), 200) for side in (old, new)
     )
-    row = f"{before.partition(' | ')[0]}: " if " | " in before else ""
+    row = f"{shorten(before.partition(' | ')[0], 80)}: " if " | " in before else ""
     return f"{row}“…{was}…” is now “…{now}…”"
+
+
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """Count the words that both start with, and those after them that both end with."""
+    shorter = min(len(old), len(new))
+    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    return head, next((at for at in range(shorter - head) if old[-1 - at] != new[-1 - at]), shorter - head)

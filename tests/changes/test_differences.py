@@ -2,20 +2,10 @@
 
 import pytest
 
-from ingestion.blocks import read_blocks
-from ingestion.chunking import chunk
 from ingestion.extraction import prose
-from ingestion.sandbox import parsed
 from knowledge.impact import diff
 from tests.changes.company import latest, state
-
-
-def edits(before, after):
-    def chunks(text):
-        with parsed("page.md", f"# Page\n\n{text}".encode()) as result:
-            return list(chunk(read_blocks(result.blocks), "Page"))
-
-    return diff.compare(chunks(before), chunks(after))[0]
+from tests.changes.versions import edits
 
 
 @pytest.mark.parametrize(
@@ -75,8 +65,20 @@ def test_amounts_periods_names_regions_negations_and_obligations_are_material(be
         ("First rule.\n\nSecond rule.", "Second rule.\n\nFirst rule."),
         ("- Trains\n- Taxis", "- Taxis\n- Trains"),
         ("Data stays in France, Germany and Ireland only.", "Data stays in Ireland, France and Germany only."),
-        ("See [the form](a.md).", "See [the form](forms/b.md)."),
-        ("See https://www.example.com/a for more.", "See https://example.com/b for more."),
+        ("See [the form](http://www.Example.com/a/).", "See [the form](https://example.com/a)."),
+        ("See https://www.example.com/a for more.", "See https://example.com/a for more."),
+        ("See https://example.com/a for more.", "See <https://example.com/a> for more."),
+        ('It is the "gold" tier - our best.', "It is the “gold” tier—our best."),
+        ("Fees rise by five percent & so do caps", "Fees rise by 5 % and so do caps."),
+        ("We give twenty-one (21) days.", "We give 21 days."),
+        ("Bring pens, paper and glue.", "Bring pens, paper, and glue."),
+        ("Ask a third party auditor.", "Ask a third-party auditor."),
+        ("Send receipts to finance team.", "Send the receipts to the finance team."),
+        ("## Paid time off\n\nRule.", "## Paid Time Off\n\nRule."),
+        ("## Taxis\n\nTake 1.\n\n## Trains\n\nTake 2.", "## Trains\n\nTake 2.\n\n## Taxis\n\nTake 1."),
+        ("You may use:\n\n- Trains\n- Taxis", "You may use:\n\n- Taxis\n- Trains"),
+        ("- Back up\n- Wipe", "1. Back up\n2. Wipe"),
+        ("```\nif a:  \n    b()\n```", "```\nif a:\n\n    b()\n```"),
         ("Last updated: 5 August 2025\n\nRule.", "Last updated: 6 March 2026\n\nRule."),
         ("Version 1.2\n\nRule.", "Version 1.3\n\nRule."),
         ("Rule.", "Version: 2 | Effective date: 2026-01-01\n\nRule."),
@@ -93,7 +95,7 @@ def test_amounts_periods_names_regions_negations_and_obligations_are_material(be
         ("| A | B |\n|-|-|\n| x | 1 |\n| y | 2 |", "| B | A |\n|-|-|\n| 2 | y |\n| 1 | x |"),
     ],
 )
-def test_typos_reflow_reordering_link_targets_and_stamps_are_cosmetic(before, after):
+def test_the_harmless_kinds_of_edit_are_cosmetic(before, after):
     assert [edit for edit in edits(before, after) if edit.material] == []
 
 

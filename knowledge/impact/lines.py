@@ -1,0 +1,168 @@
+"""A version's statements as they are compared: each with the heading and the sentence that it stands under."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from knowledge.chunks import Chunk
+from knowledge.impact import materiality, stamps
+from knowledge.statements import Kind, Statement
+
+CELL_BREAK = " | "
+
+_LISTED = (Kind.ITEM, Kind.ROW, Kind.FIELD)
+_LONGEST_ROW = 20_000  # characters; a longer one is compared in the pieces that it was cut into
+_LONGEST_LABEL = 60
+_TOP = 30  # statements, among which a document states its own version
+_RULER = re.compile(r"[-_*=~ ]{3,}")
+
+
+class Cell(NamedTuple):
+    column: str  # empty where the table has no header
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.column}: {self.value}" if self.column else self.value
+
+
+def cells_of(row: str) -> list[Cell]:
+    """A piece without a column's name belongs to the cell before it, whose value may hold a bar."""
+    found: list[tuple[str, list[str]]] = []
+    for piece in row.split(CELL_BREAK):
+        column, colon, value = piece.partition(": ")
+        if colon:
+            found.append((column, [value]))
+        elif found and found[-1][0]:
+            found[-1][1].append(piece)
+        else:
+            found.append(("", [piece]))
+    return [Cell(column, CELL_BREAK.join(pieces)) for column, pieces in found]
+
+
+@dataclass(eq=False)
+class Line:
+    at: int
+    statement: Statement
+    part: int
+    trail: str  # the document's title and the headings above
+    block: int  # the position of the first line of its paragraph or item
+    heading: "Line | None"
+    lead: "Line | None"  # the sentence or step that opens its list, or the question that it answers
+    is_at_top: bool
+    is_numbered: bool  # it is a numbered heading, clause or step, or a later sentence of one
+    pieces: list[str]  # the statements that a long row was cut into; otherwise, its own text
+    cells: list[Cell] = field(default_factory=list)  # of a row, without the edits of whole columns
+    twin: "Line | None" = None  # the same statement in the other version
+
+    @property
+    def text(self) -> str:
+        return self.statement.text
+
+    @property
+    def kind(self) -> Kind:
+        return self.statement.kind
+
+    @property
+    def section(self) -> str:
+        return "" if self.kind == Kind.HEADING else self.trail.partition(" > ")[2]
+
+    @property
+    def context(self) -> tuple[str, str]:
+        return self.section, self.lead.text if self.lead else ""
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of a row's cells, as they are written."""
+        return [cell.column for cell in cells_of(self.text) if cell.column] if self.kind == Kind.ROW else []
+
+    @property
+    def is_label(self) -> bool:
+        """A short paragraph that does a heading's work."""
+        is_alone = self.kind == Kind.PARAGRAPH and not self.statement.continues
+        return is_alone and len(self.text) <= _LONGEST_LABEL and self.text[-1].isalnum() and not self.says_nothing
+
+    @property
+    def says_nothing(self) -> bool:
+        """A stamp, or a rule drawn with dashes."""
+        if self.kind in (Kind.ROW, Kind.CODE) or (self.lead and self.lead.text.endswith((":", "?"))):
+            return False
+        is_at_top = self.is_at_top or bool(self.statement.location.area)
+        return bool(_RULER.fullmatch(self.text)) or stamps.is_stamp(self.text, is_at_top=is_at_top)
+
+    @cached_property
+    def body(self) -> str:
+        """Its text, with a row's named cells in a fixed order."""
+        if self.kind != Kind.ROW:
+            return self.text
+        return CELL_BREAK.join(map(str, sorted(self.cells, key=lambda cell: cell.column)))
+
+    @cached_property
+    def essence(self) -> str:
+        match self.kind:
+            case Kind.CODE:
+                return "\n".join(filter(None, map(str.rstrip, self.text.split("\n"))))
+            case Kind.ROW:
+                return "\r".join(map(materiality.essence, self.body.split(CELL_BREAK)))
+            case Kind.HEADING:
+                is_title = self.is_at_top and not self.statement.location.sheet
+                return materiality.essence(stamps.without_version(self.text) if is_title else self.text, is_title=True)
+        return materiality.essence(self.text)
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(materiality.words(self.body))
+
+
+def lines_of(chunks: Iterable[Chunk]) -> list[Line]:
+    lines: list[Line] = []
+    heading = lead = None
+    headings = 0
+    for statement, pieces, part, trail in _with_whole_rows(chunks):
+        at, kind = len(lines), statement.kind
+        headings += kind == Kind.HEADING
+        is_step = kind == Kind.ITEM and bool(statement.marker)
+        if is_step and lead and lead.kind == Kind.ITEM:  # the next step ends the list under the last one
+            lead = lead.lead
+        is_listed = kind in _LISTED
+        is_answer = lead and lead.text.endswith("?") and kind != Kind.HEADING and not statement.text.endswith("?")
+        line = Line(
+            at,
+            statement,
+            part,
+            trail,
+            block=lines[-1].block if statement.continues else at,
+            heading=heading,
+            lead=lines[-1].lead if is_listed and statement.continues else lead if is_listed or is_answer else None,
+            is_at_top=headings < 2 and at < _TOP,
+            is_numbered=lines[-1].is_numbered if statement.continues else bool(statement.marker),
+            pieces=pieces,
+            cells=cells_of(statement.text) if kind == Kind.ROW else [],
+        )
+        lines.append(line)
+        if kind == Kind.HEADING:
+            heading, lead = line, None
+        elif is_step:
+            lead = line
+        elif not is_listed:
+            lead = line if line.text.endswith((":", "?")) or line.is_label else None
+    return lines
+
+
+def _with_whole_rows(chunks: Iterable[Chunk]) -> Iterator[tuple[Statement, list[str], int, str]]:
+    """Join the pieces of a long row, since renaming a column moves the places at which it is cut."""
+    held: tuple[Statement, list[str], int, str] | None = None
+    for part, chunk in enumerate(chunks, start=1):
+        for statement in chunk.statements:
+            if held and statement.kind == Kind.ROW and statement.continues and len(held[0].text) < _LONGEST_ROW:
+                row, gap = held[0], statement.start - held[0].end
+                text = row.text + (CELL_BREAK if gap == len(CELL_BREAK) else " " * gap) + statement.text
+                links = tuple(dict.fromkeys(row.links + statement.links))
+                held = replace(row, text=text, links=links), [*held[1], statement.text], *held[2:]
+                continue
+            if held:
+                yield held
+            held = statement, [statement.text], part, chunk.heading
+    if held:
+        yield held
