@@ -19,7 +19,7 @@ _SUFFERS = (
 _WE_REMOVE_IT = r"we (?:\w+ ){1,2}(?:the )?§(?: down| off)?"
 _IT_FAILS = r"(?:the )?§ (?:\w+ )?(?:fails|dies|(?:goes|is|went) (?:down|away|offline))"
 _FAILING = (
-    rf"blast radius|\bimpact (?:of|if|on)|\b(?:what|which|who|whom|how many|anything|anyone)\b.*\b(?:{_SUFFERS})\b"
+    rf"blast radius|\bimpact (?:of|if|on)|\b(?:what|which|who|whom|how many|anything|anyone)\b.{{0,200}}\b(?:{_SUFFERS})\b"
     rf"|what (?:would |will )?happens? (?:if|when) (?:{_WE_REMOVE_IT}|{_IT_FAILS})(?: on \w+| \w+)?$"
     r"|(?:safe to|can we) (?:shut|switch|turn|remove|retire|decommission|delete|drop|deprecate|sunset)"
 )
@@ -158,7 +158,7 @@ def risk(run: Run, part: Part) -> Reply | None:
         return None
     is_bottleneck = part.has("bottleneck")
     ranked: list[Ranked] = run.call(
-        "graph_algorithm", algorithm="betweenness" if is_bottleneck else "pagerank", limit=2 * _TOP
+        "graph_algorithm", algorithm="betweenness" if is_bottleneck else "criticality", limit=2 * _TOP
     )
     radii: list[tuple[Ranked, list[Reached]]] = [
         (one, run.call("blast_radius", entity=one.id, limit=1000)) for one in ranked if one.score
@@ -170,8 +170,6 @@ def risk(run: Run, part: Part) -> Reply | None:
     ]
     if not radii:
         return None
-    if not is_bottleneck:
-        radii.sort(key=lambda pair: -len(pair[1]))
     draft = Draft()
     draft.say("These lie on the most dependency paths:" if is_bottleneck else "The most depends on these:")
     for one, reached in radii[:_TOP]:

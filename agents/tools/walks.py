@@ -125,24 +125,19 @@ def shortest_path(
 
 
 class Ranked(EntityOut):
-    score: float | None = Field(description="For pagerank and betweenness.")
+    score: float | None = Field(description="For criticality, pagerank and betweenness.")
     group: int | None = Field(description="For label_propagation and wcc. The largest group is 1.")
 
 
 @tool()
 def graph_algorithm(scope: Scope, *, algorithm: Algorithm, limit: Limit = 100) -> Result[list[Ranked]]:
-    """Analyse all dependencies: what most rests on (pagerank), bottlenecks (betweenness), clusters (label_propagation)
-    or islands (wcc)."""
-    values, sources = replica.run(open_graph(scope), algorithm)
-    if algorithm in (Algorithm.PAGERANK, Algorithm.BETWEENNESS):
-        ranked = sorted(values, key=lambda one: (-round(values[one], 6), one.name))
-        data = [Ranked(**dict(EntityOut.of(one)), score=round(values[one], 6), group=None) for one in ranked[:limit]]
+    """Analyse all dependencies: what most rests on (criticality), where chains of dependence end (pagerank),
+    bottlenecks (betweenness), clusters (label_propagation) or islands (wcc)."""
+    graph = replica.dependencies(open_graph(scope))
+    if algorithm.gives_groups:
+        members = [(one, n) for n, group in enumerate(replica.grouped(graph, algorithm), start=1) for one in group]
+        data = [Ranked(**dict(EntityOut.of(one)), score=None, group=n) for one, n in members[:limit]]
     else:
-        groups = defaultdict(list)
-        for one in sorted(values, key=lambda one: one.name):
-            groups[values[one]].append(one)
-        numbered = enumerate(sorted(groups.values(), key=len, reverse=True), start=1)
-        data = [Ranked(**dict(EntityOut.of(one)), score=None, group=n) for n, group in numbered for one in group][
-            :limit
-        ]
-    return Result(data=data, truncated=len(values) > limit, sources=sources)
+        scored = replica.ranked(graph, algorithm)
+        data = [Ranked(**dict(EntityOut.of(one)), score=score, group=None) for one, score in scored[:limit]]
+    return Result(data=data, truncated=len(graph.entities) > limit, sources=graph.sources)

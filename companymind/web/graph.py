@@ -14,7 +14,7 @@ from companymind.web.base import action, back, is_partial, page, paged, posted, 
 from companymind.web.drawing import Drawing
 from companymind.web.spreadsheets import spreadsheet
 from infra.errors import Invalid
-from knowledge.graph import corrections, exploring, facts
+from knowledge.graph import corrections, exploring, facts, replica
 from knowledge.graph.directory import directory
 from knowledge.graph.facts import Fact
 from knowledge.graph.replica import Algorithm
@@ -129,7 +129,8 @@ def risk(request: HttpRequest, scope: Scope) -> HttpResponse:
         return [one for one in found if one.score]
 
     view = open_graph(scope)
-    central, bridges = ranking(Algorithm.PAGERANK), ranking(Algorithm.BETWEENNESS)
+    graph = replica.dependencies(view)
+    central, bridges = ranking(Algorithm.CRITICALITY), ranking(Algorithm.BETWEENNESS)
     ranked = [exploring.get_entity(view, one.id) for one in (*central, *bridges)]
     owners = defaultdict(list)
     for owning in facts.find(view, objects=ranked, predicates=["OWNS"]):
@@ -144,8 +145,8 @@ def risk(request: HttpRequest, scope: Scope) -> HttpResponse:
         drawing=drawing,
         central=[(one, owners[one.id]) for one in central],
         bridges=[(one, owners[one.id]) for one in bridges],
-        clusters=exploring.groups(view, Algorithm.LABEL_PROPAGATION),
-        islands=exploring.groups(view, Algorithm.WCC),
+        clusters=replica.grouped(graph, Algorithm.LABEL_PROPAGATION),
+        islands=replica.grouped(graph, Algorithm.WCC),
     )
 
 

@@ -7,7 +7,7 @@ from heapq import nsmallest
 from itertools import chain, zip_longest
 
 from infra.errors import NotFound
-from knowledge.graph import facts, replica
+from knowledge.graph import facts
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
 from knowledge.models import Correction
@@ -75,14 +75,6 @@ def dependencies_near(view: View, entities: Collection[Entity], *, limit: int) -
     found = facts.around(view, entities, ["DEPENDS_ON"])
     found = _densest(found, len(found))
     return _in_turn(([fact for fact in found if one in (fact.subject, fact.object)] for one in entities), limit)
-
-
-def groups(view: View, algorithm: replica.Algorithm) -> list[list[Entity]]:
-    """The clusters or islands of the dependency graph, largest first."""
-    found = defaultdict(list)
-    for entity, group in sorted(replica.run(view, algorithm)[0].items(), key=lambda pair: pair[0].name):
-        found[group].append(entity)
-    return sorted(found.values(), key=len, reverse=True)
 
 
 def _in_turn(groups: Iterable[list[Fact]], limit: int) -> list[Fact]:

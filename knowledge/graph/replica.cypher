@@ -16,15 +16,6 @@ CREATE (a)-[:<type> {quote: row[2], path: row[3]}]->(b)
 CALL algo.pageRank('Entity', 'DEPENDS_ON') YIELD node, score
 RETURN node.id, score
 
-// name: betweenness
-CALL algo.betweenness({nodeLabels: ['Entity'], relationshipTypes: ['DEPENDS_ON'], samplingSize: $samples, samplingSeed: 1})
-YIELD node, score
-RETURN node.id, score
-
-// name: label_propagation
-CALL algo.labelPropagation({nodeLabels: ['Entity'], relationshipTypes: ['DEPENDS_ON']}) YIELD node, communityId
-RETURN node.id, communityId
-
 // name: wcc
 CALL algo.WCC({nodeLabels: ['Entity'], relationshipTypes: ['DEPENDS_ON']}) YIELD node, componentId
 RETURN node.id, componentId

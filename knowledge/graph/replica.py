@@ -1,8 +1,8 @@
-"""Whole-graph algorithms, run in a disposable FalkorDB on a copy of what the reader may see."""
+"""Copies of what a reader may see, for a disposable FalkorDB, and the algorithms that run over all dependencies."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -10,7 +10,7 @@ from infra.batches import batched
 from infra.caches import Recent
 from infra.cypher import Queries
 from infra.disposable import Disposable, disposable
-from knowledge.graph import facts
+from knowledge.graph import clusters, facts, ranking
 from knowledge.graph.directory import Entity
 from knowledge.graph.facts import Fact
 from knowledge.schema import View
@@ -19,40 +19,66 @@ from knowledge.vocabulary import KINDS
 QUERIES = Queries(__file__)
 
 _WRITE_SIZE = 5000
-_MAX_SAMPLES = 256  # betweenness is exact up to this many entities, and estimated beyond
 
 
 class Algorithm(StrEnum):
+    CRITICALITY = "criticality"
     PAGERANK = "pagerank"
     BETWEENNESS = "betweenness"
     LABEL_PROPAGATION = "label_propagation"
     WCC = "wcc"
+
+    @property
+    def gives_groups(self) -> bool:
+        return self in (Algorithm.LABEL_PROPAGATION, Algorithm.WCC)
 
 
 @dataclass(frozen=True)
 class Replica:
     dump: bytes
     entities: dict[str, Entity]
+    edges: list[tuple[str, str]]  # the ids at their ends
     sources: set[int]
 
 
 _replicas: Recent[Replica] = Recent(8)
 
 
-def run(view: View, algorithm: Algorithm) -> tuple[dict[Entity, float], set[int]]:
-    """A score or a group number for each entity in the dependency graph, and the sources of that graph."""
+def dependencies(view: View) -> Replica:
+    """What depends on what. An API depends on the service that provides it."""
 
     def copy() -> Replica:
+        provided = facts.find(view, predicates=["PROVIDES"])
         found = facts.find(view, predicates=["DEPENDS_ON"])
+        found += [replace(fact, subject=fact.object, object=fact.subject) for fact in provided]
         ends = {end for fact in found for end in (fact.subject, fact.object)}
         return replicate(ends, found, as_type="DEPENDS_ON")
 
-    replica = _replicas.get((view.cache_key, "dependencies"), copy)
+    return _replicas.get((view.cache_key, "dependencies"), copy)
+
+
+def ranked(replica: Replica, algorithm: Algorithm) -> list[tuple[Entity, float]]:
+    """Each entity with its score, highest first."""
+    if algorithm == Algorithm.PAGERANK:
+        scores = _computed_by_engine(replica, algorithm)
+    else:
+        scores = (ranking.criticality if algorithm == Algorithm.CRITICALITY else ranking.betweenness)(replica.edges)
+    found = ((replica.entities[id], round(score, 6)) for id, score in scores.items())
+    return sorted(found, key=lambda pair: (-pair[1], pair[0].name))
+
+
+def grouped(replica: Replica, algorithm: Algorithm) -> list[list[Entity]]:
+    """The clusters or the islands, largest first."""
+    is_islands = algorithm == Algorithm.WCC
+    labels = _computed_by_engine(replica, algorithm) if is_islands else clusters.propagate_labels(replica.edges)
+    return [[replica.entities[id] for id in group] for group in clusters.groups(replica.edges, labels)]
+
+
+def _computed_by_engine(replica: Replica, algorithm: Algorithm) -> dict[str, Any]:
     if not replica.entities:
-        return {}, set()
+        return {}
     with disposable(replica.dump) as graph:
-        rows = graph.read(QUERIES[algorithm], samples=min(len(replica.entities), _MAX_SAMPLES))
-    return {replica.entities[id]: value for id, value in rows}, replica.sources
+        return {row[0]: row[1] for row in graph.read(QUERIES[algorithm])}
 
 
 def replicate(entities: Iterable[Entity], found: Sequence[Fact], *, as_type: str | None = None) -> Replica:
@@ -71,7 +97,7 @@ def replicate(entities: Iterable[Entity], found: Sequence[Fact], *, as_type: str
         load(graph, "edges", "type", edges)
         dump = graph.dump()
     sources = {use.source for entity in by_id.values() for use in entity.uses}
-    return Replica(dump, by_id, sources)
+    return Replica(dump, by_id, [(fact.subject.id, fact.object.id) for fact in found], sources)
 
 
 def load(graph: Disposable, query: str, slot: str, groups: Mapping[str, list[Any]]) -> None:

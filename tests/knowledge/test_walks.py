@@ -105,10 +105,10 @@ def test_algorithms_find_the_foundation_the_bottleneck_and_the_islands(owner):
     )
     top = {name: owner.tool("graph_algorithm", algorithm=name)[0]["name"] for name in ("pagerank", "betweenness")}
     assert top == {"pagerank": "auth", "betweenness": "gate"}
-    assert [one["name"] for one in owner.tool("graph_algorithm", algorithm="wcc") if one["group"] == 2] == [
+    assert {one["name"] for one in owner.tool("graph_algorithm", algorithm="wcc") if one["group"] == 2} == {
         "isle",
         "lone",
-    ]
+    }
     groups = {one["name"]: one["group"] for one in owner.tool("graph_algorithm", algorithm="label_propagation")}
     assert len(groups) == 7 and groups["lone"] != groups["gate"]
 
