@@ -89,9 +89,9 @@ class Quote:
     def _is_in(self, row: str, *, may_be_cut: bool = False) -> bool:
         padded = f"{CELL_BREAK}{row}{CELL_BREAK}"
 
-        def has(name: str, value: str) -> bool:
+        def holds(name: str, value: str) -> bool:
             if may_be_cut and (not name or len(value) >= _LONG_CELL):
                 return value in row
             return f"{CELL_BREAK}{name and f'{name}: '}{value}{CELL_BREAK}" in padded
 
-        return all(any(has(name, value) for name in names) for names, value in self._cells)
+        return all(any(holds(name, value) for name in names) for names, value in self._cells)
