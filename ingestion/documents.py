@@ -1,6 +1,6 @@
-"""Listing, reading, sharing and deleting documents."""
+"""Listing, reading and deleting documents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -10,10 +10,9 @@ from infra.errors import Conflict, NotFound
 from ingestion import stages, storage
 from ingestion.blocks import Block, read_blocks, text_of
 from ingestion.models import Content, Document, Version
+from knowledge.graph import corrections
 from knowledge.impact import changes
 from tenants import audit, grants
-from tenants.grants import Audience
-from tenants.models import Member
 from tenants.scope import Scope
 
 
@@ -51,6 +50,17 @@ def read_text(version: Version) -> str:
     return text_of(blocks_of(version))
 
 
+def contents(scope: Scope, archive: Document) -> QuerySet[Document]:
+    """An archive has no text of its own, since the name of a member is as private as the member."""
+    return documents(scope).filter(archive=archive).order_by("id")
+
+
+def shown_text(scope: Scope, version: Version) -> str:
+    text, archive = read_text(version), version.document
+    paths = contents(scope, archive).values_list("path", flat=True) if version.format == "zip" else ()
+    return text or "\n".join(path.removeprefix(f"{archive.path}/") for path in paths)
+
+
 def read_file(scope: Scope, version: Version) -> bytes:
     """An archive holds its members' bytes, so it is as private as each of them."""
     if version.document.members.exclude(resource__in=scope.resources()).exists():
@@ -62,32 +72,19 @@ def read_file(scope: Scope, version: Version) -> bytes:
 
 
 @transaction.atomic
-def share_document(scope: Scope, id: str, audience: Audience, editors: Sequence[Member] | None = None) -> Document:
-    """An archive's members are shared with it."""
-    grants.lock(scope)
-    document = get_document(scope, id)
-    for one in [document, *document.members.select_related("resource")]:
-        grants.share(scope, one.resource, audience, editors)
-    groups = [group.name for group in audience.groups]
-    audit.record(scope, "document.shared", document.uid, visibility=audience.visibility, groups=groups)
-    return document
-
-
-@transaction.atomic
 def delete_document(scope: Scope, id: str) -> None:
     grants.lock(scope)
     document = get_document(scope, id)
     grants.require_owner(scope, document.resource, "delete it")
-    if document.archive:
-        _empty(scope, document.archive)
-    erase(scope, Document.objects.filter(Q(pk=document.pk) | Q(archive=document)))
-
-
-def _empty(scope: Scope, archive: Document) -> None:
-    """Its other members have bytes of their own."""
-    if archive.versions.filter(status__in=Version.UNFINISHED).exists():
+    if document.archive and document.archive.versions.filter(status__in=Version.UNFINISHED).exists():
         raise Conflict("The archive that this file came in is still being read. Try again soon.", code="not_ready")
-    _drop_bytes(scope, archive.versions.all())
+    delete_all(scope, Document.objects.filter(pk=document.pk))
+
+
+def delete_all(scope: Scope, doomed: QuerySet[Document]) -> None:
+    """An archive takes its members with it. One that loses a member loses its bytes; the others have their own."""
+    _drop_bytes(scope, Version.objects.filter(document__in=doomed.values("archive")))
+    erase(scope, Document.objects.filter(Q(pk__in=doomed) | Q(archive__in=doomed)))
 
 
 def drop_members(scope: Scope, version: Version, members: QuerySet[Document]) -> None:
@@ -101,6 +98,7 @@ def _drop_bytes(scope: Scope, versions: QuerySet[Version]) -> None:
     contents = Content.objects.filter(version__in=versions)
     _discard_files(scope, contents)
     contents.update(inline=b"", file="")
+    versions.update(sha256="")  # so that the same archive, sent again, is unpacked again
 
 
 def _discard_files(scope: Scope, contents: QuerySet[Content]) -> None:
@@ -120,4 +118,5 @@ def erase(scope: Scope, doomed: QuerySet[Document]) -> None:
     grants.delete_resources(scope, resources)
     jobs.enqueue(stages.INDEX, scope.tenant, dict.fromkeys(map(str, found.values()), stages.weight(0)))
     changes.forget(scope, found.values())
+    corrections.erase_groundless(scope)
     audit.record_each(scope, "document.deleted", found)

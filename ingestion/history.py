@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, datetime
 
 from django.db.models import F, Q
+from django.utils import timezone
 
 from ingestion import documents, revisions
 from ingestion.models import Version
@@ -40,7 +41,7 @@ def versions_at(scope: Scope, moment: date | datetime) -> dict[int, Version | No
     """
     at = end_of(moment)
     later = Q(current__created_at__gt=at) | Q(current__effective_at__gt=at) | ~Q(latest=F("current"))
-    differing = documents.documents(scope).exclude(current=None).filter(later)
+    differing = documents.documents(scope).filter(later | Q(current=None))
     never = Change.objects.filter(organization=scope.organization, state=Change.State.OVERTAKEN)
     overtaken = set(never.values_list("source", "version"))
     read = Version.objects.filter(document__in=differing, status__in=[Version.Status.READY, Version.Status.PARTIAL])
@@ -51,7 +52,11 @@ def versions_at(scope: Scope, moment: date | datetime) -> dict[int, Version | No
     found = {}
     for number, (first, *others) in by_source.items():
         is_backdated = first.effective_at is None and any(one.starts_at < first.created_at for one in others)
-        known = first if is_backdated or min(first.starts_at, first.created_at) <= at else None
+        # A decision is published ahead of its date.
+        was_known = (
+            first.pk == first.document.current_id and first.created_at <= at and timezone.now() < first.starts_at
+        )
+        known = first if is_backdated or was_known or first.starts_at <= at else None
         held = next((one for one in reversed(others) if one.starts_at <= at), known)
         if held is None or held.pk != first.document.current_id:
             found[number] = held

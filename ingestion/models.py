@@ -13,16 +13,32 @@ class Document(Record):
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="documents")
     resource = models.OneToOneField(Resource, models.CASCADE, related_name="document")
     path = models.CharField(max_length=500)
+    # The path that it had when it came. A contract or a decision takes its identity from this, so a move keeps that.
+    first_path = models.CharField(max_length=520)
+    plain_name = models.CharField(max_length=500)  # its file name without marks such as "copy" or "v2"
+    # It follows the sharing of its folder or archive, until someone chooses an audience for it alone.
+    inherits_sharing = models.BooleanField(default=True)
     archive = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="members")
     latest = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
     # The version in force. It stays behind `latest` while that is being read, or if it failed.
     current = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
 
     class Meta:
-        indexes = [models.Index(fields=["organization", "path"])]
+        indexes = [models.Index(fields=["organization", name]) for name in ("path", "first_path", "plain_name")]
 
     def __str__(self) -> str:
         return self.path
+
+
+class Folder(models.Model):
+    """The sharing that new documents under a path get. A folder without such a row has that of the folder above."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="folders")
+    resource = models.OneToOneField(Resource, models.CASCADE, related_name="folder")
+    path = models.CharField(max_length=500)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "path"], name="one_folder")]
 
 
 class Version(models.Model):
@@ -37,7 +53,7 @@ class Version(models.Model):
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
-    sha256 = models.CharField(max_length=64)
+    sha256 = models.CharField(max_length=64, db_index=True)  # empty for an archive whose bytes were erased
     size = models.PositiveBigIntegerField()
     given_title = models.CharField(max_length=500, blank=True)
     title = models.CharField(max_length=500)
@@ -53,6 +69,7 @@ class Version(models.Model):
     effective_at = models.DateTimeField(null=True, blank=True)  # as its uploader, or else its text, says
     is_scheduled = models.BooleanField(default=False)  # read, and waiting for that date
     reference = models.CharField(max_length=300, blank=True)  # such as a commit
+    copy_of = models.PositiveIntegerField(null=True)  # the number of an earlier version that we stored again
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="one_version_number")]

@@ -1,10 +1,13 @@
 """Documents' paths. They are names only, and never touch a file system."""
 
+import re
 import unicodedata
+from pathlib import PurePosixPath
 
 from infra.errors import Invalid
 
 MAX_PATH = 500
+_COPY_MARKS = {"copy", "of", "final", "draft", "new", "old", "edited", "updated", "revised", "rev", "version"}
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "node_modules", "__pycache__"}
 
 
@@ -26,3 +29,21 @@ def is_clutter(path: str) -> bool:
     return any(
         part.lower() in _CLUTTER or (part.startswith((".", "~$")) and part != ".github") for part in path.split("/")
     )
+
+
+def folders_of(path: str) -> list[str]:
+    """Those that it lies in, nearest first."""
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(len(parts) - 1, 0, -1)]
+
+
+def plain_name(path: str) -> str:
+    """The same for `hr/Salaries.xlsx`, `salaries (1).xlsx` and `Copy of salaries_v2 final.csv`."""
+    words = re.findall(r"[^\W_]+", PurePosixPath(path).stem.casefold())
+    kept = [word for word in words if word not in _COPY_MARKS and not word.removeprefix("v").isdecimal()]
+    return " ".join(kept or words)[:MAX_PATH]
+
+
+def member_path(archive: str, inner: str) -> str:
+    path = f"{archive}/{inner}"
+    return path if len(path) <= MAX_PATH else f"{path[: MAX_PATH // 2]}…{path[1 - MAX_PATH // 2 :]}"

@@ -12,12 +12,12 @@ from django.utils import timezone
 
 from infra import embedder, jobs
 from infra.batches import batched
-from ingestion import enrichment, revisions, stages, uploads
+from ingestion import effective_dates, enrichment, revisions, scheduling, stages
 from ingestion.models import Content, Document, Version
 from ingestion.revisions import Read
+from ingestion.versions import CRASHED, revive
 from knowledge import chunks, schema
 from knowledge.claims import Reading
-from knowledge.dates import start_of
 from knowledge.graph import store
 from knowledge.impact import changes
 from knowledge.models import Change
@@ -37,14 +37,14 @@ def _give_up(tenant: str, subject: str) -> None:
     stuck.update(
         is_scheduled=False,
         status=Version.Status.FAILED,
-        error_code=uploads.CRASHED,
+        error_code=CRASHED,
         error_message="Indexing this file kept failing on the server. Upload it again.",
     )
     jobs.enqueue(stages.REVERT, tenant, [subject])
 
 
 def _try_again(tenant: str, subject: str) -> None:
-    uploads.revive(_versions(system_scope(tenant), [int(subject)]).filter(is_parsed=True))
+    revive(_versions(system_scope(tenant), [int(subject)]).filter(is_parsed=True))
 
 
 @jobs.handles(stages.INDEX, on_parked=_give_up, on_retried=_try_again)
@@ -87,6 +87,13 @@ def reread(tenant: str, subjects: list[str]) -> None:
     changes.review(scope, _publish(schema.open_graph(scope, rebuilding=True), reads))
 
 
+@jobs.handles(stages.MOVE)
+def move(tenant: str, subjects: list[str]) -> None:
+    """Write the versions in force under their new paths. That is no change, so nobody hears of it."""
+    scope = system_scope(tenant)
+    _embed_later(scope, _publish(schema.open_graph(scope, rebuilding=True), _read_in_force(scope, map(int, subjects))))
+
+
 @jobs.handles(stages.EMBED)
 def embed(tenant: str, subjects: list[str]) -> None:
     if not embedder.enabled():
@@ -127,24 +134,48 @@ def _next_versions(scope: Scope, numbers: Sequence[int]) -> list[Version]:
 
 
 def _advance(view: View, versions: Sequence[Version]) -> None:
-    """A first version is in force at once. A later one gives a Change, and may have to wait for its date."""
+    """Put each version in force, or schedule it for its date."""
     reads, found = _read(versions), []
     for read in reads:
-        version, old = read.version, read.version.document.current
-        if old is None:
-            stated = revisions.stated_date(read.chunks)
-            version.effective_at = version.effective_at or (stated and start_of(stated)) or None
-            continue
-        old.document = version.document
-        old_reading = revisions.saved_reading(view, old)
-        found.append(change := revisions.change_of(view, old, old_reading, read))
-        version.is_scheduled = change.state == Change.State.SCHEDULED
-        if version.is_scheduled:
-            revisions.keep_reading(version, read.reading)
-        else:  # before the graph's store forgets it
-            revisions.keep_reading(old, old_reading)
+        is_first = read.version.document.current is None
+        if change := (_first_change if is_first else _next_change)(view, read):
+            found.append(change)
+        read.version.is_scheduled = bool(change and change.state == Change.State.SCHEDULED)
+        if read.version.is_scheduled:
+            revisions.keep_reading(read.version, read.reading)
     sizes = _publish(view, [read for read in reads if not read.version.is_scheduled])
     _finish(view.scope, versions, reads, found, sizes)
+
+
+def _first_change(view: View, read: Read) -> Change | None:
+    """Only one that has to wait gives a Change. A decision need not wait, since its date is part of its standing."""
+    version = read.version
+    if version.number > 1:
+        version.effective_at = version.effective_at or scheduling.inherited_date(version, read.chunks)
+    version.effective_at = version.effective_at or effective_dates.of_version([], read.chunks, [])
+    is_early = version.starts_at > timezone.now() and not _dates_a_decision(read.reading)
+    if not (is_early or version.is_scheduled):
+        return None
+    return revisions.change_of(view, version, Reading(), read.reading, revisions.compare([], read))
+
+
+def _dates_a_decision(reading: Reading) -> bool:
+    decisions = (naming for naming in reading.namings.values() if naming.name.kind == "decision")
+    return any(detail.name == "effective" for naming in decisions for detail in naming.details)
+
+
+def _next_change(view: View, read: Read) -> Change:
+    version, old = read.version, read.version.document.current
+    assert old
+    old.document = version.document
+    old_reading, comparison = revisions.saved_reading(view, old), revisions.compare(revisions.chunks_of(old), read)
+    if not version.effective_at and any(edit.material for edit in comparison.edits):
+        version.effective_at = scheduling.inherited_date(version, read.chunks)
+    version.effective_at = version.effective_at or comparison.effective_at
+    change = revisions.change_of(view, version, old_reading, read.reading, comparison)
+    if change.state == Change.State.IN_FORCE:  # before the graph's store forgets it
+        revisions.keep_reading(old, old_reading)
+    return change
 
 
 def _read(versions: Sequence[Version]) -> list[Read]:
@@ -184,8 +215,6 @@ def _finish(
     grants.lock(scope)
     for read in reads:
         _note(read)
-        if read.version.is_scheduled:
-            _overtake(scope, read.source.number, revisions.postponed_by(read))
     finished = Version.objects.filter(pk__in=[version.pk for version in versions])
     partial, ready = Value(Version.Status.PARTIAL), Value(Version.Status.READY)
     finished.update(status=Case(When(is_partial=True, then=partial), default=ready))
@@ -193,8 +222,11 @@ def _finish(
     own = finished.filter(document=OuterRef("pk")).values("pk")
     Document.objects.filter(pk__in=[version.document_id for version in in_force]).update(current=Subquery(own))
     alive = set(scope.resources().filter(pk__in=[change.resource_id for change in found]).values_list("pk", flat=True))
-    _announce(scope, [change for change in found if change.resource_id in alive])
-    firsts = (read for read in reads if read.version.document.current is None)
+    by_source = {change.source: change for change in found if change.resource_id in alive}
+    _announce(scope, list(by_source.values()))
+    for read in (read for read in reads if read.version.number > 1):
+        _settle_waiting(scope, read, by_source.get(read.source.number))
+    firsts = (read for read in reads if read.version.document.current is None and read.source.number not in by_source)
     changes.review(scope, [read.source.number for read in firsts if changes.states_anything(read.reading)])
     _embed_later(scope, sizes)
     if enrichment.is_on():
@@ -216,24 +248,27 @@ def _note(read: Read) -> None:
 
 
 def _announce(scope: Scope, found: Sequence[Change]) -> None:
-    changes.announce(scope, found)
+    paths = dict(
+        scope.organization.documents.filter(uid__in=[one.document_id for one in found]).values_list("uid", "path")
+    )
     for change in found:
+        change.path = paths[change.document_id]  # it may have been moved while this was read
         if change.state == Change.State.SCHEDULED:
             jobs.enqueue(stages.INDEX, scope.tenant, [str(change.source)], at=change.effective_at)
-            continue
-        versions = _versions(scope, [change.source])
-        Content.objects.filter(version__in=versions.filter(number=change.version or 0)).update(reading=None)
-        _overtake(
-            scope,
-            change.source,
-            versions.filter(is_scheduled=True, number__lt=change.version).values_list("number", flat=True),
-        )
+        else:
+            in_force = _versions(scope, [change.source]).filter(number=change.version or 0)
+            Content.objects.filter(version__in=in_force).update(reading=None)
+    changes.announce(scope, found)
 
 
-def _overtake(scope: Scope, source: int, numbers: Iterable[int]) -> None:
-    if numbers := list(numbers):
-        _versions(scope, [source]).filter(number__in=numbers).update(is_scheduled=False)
-        changes.overtake(scope, source, numbers)
+def _settle_waiting(scope: Scope, read: Read, change: Change | None) -> None:
+    version, old = read.version, read.version.document.current
+    if version.is_scheduled:
+        replaced = scheduling.saying_the_same(version, read.chunks)
+        scheduling.overtake(scope, version.document, [waiting for waiting, _ in replaced])
+    else:
+        is_typo_fix = bool(change and old and not change.material and old.sha256 != version.sha256)
+        scheduling.settle_waiting(scope, version, is_typo_fix=is_typo_fix)
 
 
 def _embed_later(scope: Scope, sizes: dict[int, int]) -> None:

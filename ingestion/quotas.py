@@ -9,7 +9,7 @@ from django.db.models import Sum
 from infra.errors import Forbidden, OverQuota
 from ingestion.models import Version
 from ingestion.parsers.limits import MB
-from tenants import audit, grants
+from tenants import audit, grants, leavers
 from tenants.models import Organization, Role
 from tenants.scope import Scope
 
@@ -82,5 +82,7 @@ def _allowed(organization: Organization) -> Amount:
 
 
 def _used(organization: Organization) -> Amount:
-    size = Version.objects.filter(document__organization=organization).aggregate(size=Sum("size"))["size"]
-    return Amount(organization.documents.count(), size or 0)
+    """Without what removed members left behind, which nobody can see or delete."""
+    counted = organization.documents.exclude(resource__in=leavers.abandoned(organization))
+    size = Version.objects.filter(document__in=counted).aggregate(size=Sum("size"))["size"]
+    return Amount(counted.count(), size or 0)

@@ -1,44 +1,33 @@
 """Reading a version, and working out how it differs from the one in force."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
-from itertools import islice
+from datetime import datetime
 
 from django.utils import timezone
 
+from infra import offload
 from infra.errors import Conflict, Invalid
-from ingestion import enrichment, sandbox, uploads
+from ingestion import effective_dates, enrichment, sandbox, uploads
 from ingestion.blocks import read_blocks
 from ingestion.chunking import chunk
 from ingestion.extraction import extract
 from ingestion.extraction.proposals import Proposal
 from ingestion.models import Content, Document, Version
+from ingestion.parsers import limits
 from ingestion.parsers.reading import Unreadable
+from ingestion.versions import Upload
 from knowledge.chunks import Chunk
 from knowledge.claims import Reading
-from knowledge.dates import DATE, first_date, start_of
 from knowledge.evidence import Source
 from knowledge.graph import store
 from knowledge.graph.overlay import Edition
-from knowledge.impact import changes, diff
+from knowledge.impact import changes, contracts, diff
 from knowledge.impact.changes import Difference
 from knowledge.models import Change
 from knowledge.schema import View
 
-_OPENING = 12  # statements, among which a document states its own date
-_EFFECTIVE = re.compile(
-    r"(?:(?:^|[.|,;(—–-] ?)\W*(?:(?:version )?effective(?: date)?|valid from|in force from|applies from)"
-    r"|\bth(?:is|ese) [\w -]{1,40}? (?:is|are|becomes?) effective"
-    r"|\bth(?:is|ese) [\w -]{1,40}? (?:(?:takes?|comes? into) (?:effect|force)|appl(?:y|ies)(?= from)))"
-    rf"(?: (?:from|on|as of))?\W{{1,4}}({DATE})",
-    re.I,
-)
-
-
-_DATING = re.compile(r"ffect|FFECT|force|alid from|ppl(?:y|ies) from")  # far quicker than the whole pattern
-_STARTING = re.compile(rf"(?:from|starting|beginning|effective|as of|with effect from)(?: on| from)? ({DATE})", re.I)
+_COMPARED_IN_PLACE = 20_000  # bytes of stored blocks, which are about a second's work
 
 
 @dataclass(frozen=True)
@@ -51,6 +40,16 @@ class Read:
     barren: set[str]
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """What the texts of two versions show. It needs no store."""
+
+    edits: list[diff.Edit]
+    is_truncated: bool
+    effective_at: datetime | None
+    is_contract: bool
+
+
 def source_of(version: Version) -> Source:
     document = version.document
     return Source(document.resource.number, document.uid, document.path, version.title, version.number)
@@ -60,36 +59,17 @@ def read(version: Version, blocks: bytes, proposed: Mapping[str, Sequence[Propos
     """`barren` is what the last version's reading found no fact in, and need not be read again."""
     parsed = list(read_blocks(blocks)) if version.size < 2_000_000 else None  # a large one is streamed twice
     pieces = list(chunk(parsed or read_blocks(blocks), version.title))
-    path, title = version.document.path, version.title
-    page = extract(path, title, parsed or read_blocks(blocks), pieces, proposed, frozenset(barren))
+    first_path, path, title = version.document.first_path, version.document.path, version.title
+    page = extract(first_path, title, parsed or read_blocks(blocks), pieces, proposed, frozenset(barren), moved_to=path)
     return Read(version, source_of(version), pieces, page.reading, page.warnings, page.barren)
 
 
-def stated_date(chunks: Sequence[Chunk]) -> date | None:
-    opening = islice((statement for one in chunks for statement in one.statements), _OPENING)
-    found = next(filter(None, (_EFFECTIVE.search(s.text) for s in opening if _DATING.search(s.text))), None)
-    return first_date(found[1]) if found else None
+def chunks_of(version: Version) -> list[Chunk]:
+    return list(chunk(read_blocks(blocks), version.title)) if (blocks := _blocks(version)) else []
 
 
-def _announced(edits: Sequence[diff.Edit]) -> datetime | None:
-    """The future day from which every material edit says that it applies: "From 1 March 2027, we also…"."""
-    starts = [_STARTING.match(edit.after or "") for edit in edits if edit.material]
-    days = {first_date(found[1]) if found else None for found in starts}
-    day = days.pop() if len(days) == 1 else None
-    return start_of(day) if day and day > timezone.localdate() else None
-
-
-def postponed_by(new: Read) -> list[int]:
-    """The numbers of the waiting versions that this one only gives another date."""
-    waiting = Content.objects.filter(version__document=new.version.document, version__is_scheduled=True)
-    rows = waiting.filter(version__number__lt=new.version.number).values_list(
-        "version__number", "version__title", "blocks"
-    )
-    return [
-        number
-        for number, title, blocks in rows
-        if not any(e.material for e in diff.compare(chunk(read_blocks(bytes(blocks or b"")), title), new.chunks)[0])
-    ]
+def _blocks(version: Version) -> bytes:
+    return bytes(Content.objects.filter(version=version).values_list("blocks", flat=True).first() or b"")
 
 
 def saved_reading(view: View, version: Version) -> Reading:
@@ -109,34 +89,39 @@ def edition(view: View, version: Version, reading: Reading | None = None) -> Edi
     return Edition(source, store.resolved(view, source.number, reading or saved_reading(view, version)))
 
 
-def change_of(view: View, old: Version, old_reading: Reading, new: Read) -> Change:
-    """Unsaved. A date that the old version stated too is no date for the change."""
-    version = new.version
-    blocks = Content.objects.filter(version=old).values_list("blocks", flat=True).first()
-    old_chunks = list(chunk(read_blocks(bytes(blocks)), old.title)) if blocks else []
-    if version.effective_at is None and (stated := stated_date(new.chunks)) and stated != stated_date(old_chunks):
-        version.effective_at = start_of(stated)
-    edits, is_truncated = diff.compare(old_chunks, new.chunks)
-    version.effective_at = version.effective_at or _announced(edits)
-    before, after = edition(view, old, old_reading), edition(view, version, new.reading)
-    difference = Difference.between(before.reading, after.reading)
+def compare(old: Sequence[Chunk], new: Read) -> Comparison:
+    edits, is_truncated = diff.compare(old, new.chunks)
+    names_a_contract = any(naming.name.kind == "contract" for naming in new.reading.namings.values())
+    is_contract = names_a_contract or any(contracts.reads_like_one(new.source, text) for text in (new.chunks, old))
+    return Comparison(edits, is_truncated, effective_dates.of_version(old, new.chunks, edits), is_contract)
+
+
+def change_of(view: View, version: Version, before: Reading, after: Reading, comparison: Comparison) -> Change:
+    """Return an unsaved Change from the version in force, if there is one, to this version."""
+    document, old = version.document, version.document.current
+    number = document.resource.number
+    difference = Difference.between(store.resolved(view, number, before), store.resolved(view, number, after))
+    fields = changes.described(comparison.edits, difference, is_truncated=comparison.is_truncated)
+    if old is None:
+        fields["summary"] = f"{version.title} takes effect on {version.starts_at:%Y-%m-%d}."
     return changes.draft(
         view.scope,
-        version.document.resource,
-        Change.Kind.VERSION,
+        document.resource,
+        Change.Kind.VERSION if old else Change.Kind.UPLOAD,
         at=version.starts_at,
         author=version.uploaded_by,
         state=Change.State.SCHEDULED if version.starts_at > timezone.now() else Change.State.IN_FORCE,
-        document_id=new.source.id,
-        path=new.source.path,
+        document_id=document.uid,
+        path=document.path,
         version=version.number,
-        previous=old.number,
+        previous=old.number if old else None,
         reference=version.reference,
-        **changes.described(edits, difference, is_truncated=is_truncated),
+        is_contract=comparison.is_contract,
+        **fields,
     )
 
 
-def candidate(view: View, document: Document, upload: uploads.Upload) -> tuple[Change, Edition]:
+def candidate(view: View, document: Document, upload: Upload) -> tuple[Change, Edition]:
     """What this would change if it were uploaded. Nothing is stored."""
     uploads.require_size(len(upload.data))
     if document.current is None or document.latest is None:
@@ -156,6 +141,18 @@ def candidate(view: View, document: Document, upload: uploads.Upload) -> tuple[C
         uploaded_by=view.scope.member,
         created_at=timezone.now(),
     )
-    new = read(version, blocks, enrichment.saved([document.pk])[document.pk], ())
-    change = change_of(view, document.current, saved_reading(view, document.current), new)
-    return change, edition(view, version, new.reading)
+    old, proposed = _blocks(document.current), enrichment.saved([document.pk])[document.pk]
+    texts = (version, blocks, proposed, old, document.current.title)
+    # This runs in a request, whose process other organisations share.
+    is_short = len(old) + len(blocks) < _COMPARED_IN_PLACE and max(version.size, document.current.size) < 200_000
+    reading, comparison = _examine(*texts) if is_short else offload.run(_examine, *texts, seconds=limits.SECONDS)
+    version.effective_at = version.effective_at or comparison.effective_at
+    change = change_of(view, version, saved_reading(view, document.current), reading, comparison)
+    return change, edition(view, version, reading)
+
+
+def _examine(
+    version: Version, blocks: bytes, proposed: Mapping[str, Sequence[Proposal]], old_blocks: bytes, old_title: str
+) -> tuple[Reading, Comparison]:
+    new = read(version, blocks, proposed, ())
+    return new.reading, compare(list(chunk(read_blocks(old_blocks), old_title)), new)

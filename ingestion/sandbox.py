@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import IO, Any
 
 import psutil
@@ -19,7 +20,7 @@ from django.conf import settings
 from infra.supervisor import dying_with_parent
 from ingestion.parsers import limits
 from ingestion.parsers.child import send
-from ingestion.parsers.reading import Member, Unreadable, damaged, over_limit
+from ingestion.parsers.reading import Unreadable, damaged, over_limit
 
 _CHECK_SECONDS = 0.05
 # The parser needs none of the server's settings, and should not find its secrets there.
@@ -29,13 +30,28 @@ _local = threading.local()
 
 
 @dataclass(frozen=True)
+class Packed:
+    """A file in an archive. Its bytes can be read until the `with` block ends."""
+
+    path: str
+    size: int
+    refusal: Unreadable | None
+    _spool: IO[bytes]
+    _start: int
+
+    def read(self) -> bytes:
+        self._spool.seek(self._start)
+        return self._spool.read(self.size)
+
+
+@dataclass(frozen=True)
 class Parsed:
     format: str
     title: str
     warnings: list[str]
     is_partial: bool
     blocks: bytes
-    members: Iterator[Member]  # read back one at a time, until the `with` block ends
+    members: list[Packed]
 
 
 class _Died(Exception):
@@ -49,8 +65,11 @@ def parsed(name: str, data: bytes) -> Iterator[Parsed]:
         members, outcome, blocks = _ask(name, data, spool)
         if "error" in outcome:
             raise Unreadable(*outcome["error"])
-        spool.seek(0)
-        unpacked = (Member(m["member"], spool.read(m["size"]), m["error"] and Unreadable(*m["error"])) for m in members)
+        starts = accumulate((member["size"] for member in members), initial=0)
+        unpacked = [
+            Packed(member["member"], member["size"], member["error"] and Unreadable(*member["error"]), spool, start)
+            for member, start in zip(members, starts, strict=False)
+        ]
         yield Parsed(outcome["format"], outcome["title"], outcome["warnings"], outcome["is_partial"], blocks, unpacked)
 
 

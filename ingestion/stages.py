@@ -7,6 +7,7 @@ INDEX = JobKind("index", lane="index")  # subject: a resource number, as for the
 EMBED = JobKind("embed", lane="embed")
 ENRICH = JobKind("enrich", lane="extract")
 REREAD = JobKind("reread", lane="index")
+MOVE = JobKind("move", lane="index")
 REVERT = JobKind("revert", lane="index")
 DISCARD = JobKind("discard", lane="parse")  # subject: the name of a stored file
 

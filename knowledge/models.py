@@ -27,7 +27,7 @@ class NameUse(models.Model):
 
 
 class Correction(Record):
-    """A person's edit of the graph. It is a source with an audience of its own, and outlasts every upload."""
+    """A person's edit of the graph. It outlasts every upload, and is as private as the documents that it is about."""
 
     class Action(models.TextChoices):
         ADD = "add"
@@ -71,12 +71,14 @@ class Change(Record):
     version = models.PositiveIntegerField(null=True)
     previous = models.PositiveIntegerField(null=True)
     material = models.BooleanField(default=True)
+    is_contract = models.BooleanField(default=False)  # its document reads like terms with a vendor or a customer
     summary = models.TextField()
     edits = models.JSONField(default=list)
     is_truncated = models.BooleanField(default=False)
     facts = models.JSONField(default=list)
     nodes = models.JSONField(default=list)  # whose facts, names or details it touched
     vendors = models.JSONField(default=list)  # the nodes of those that its source names for the first time
+    rules = models.JSONField(default=list)  # the names of those that ran when it was traced
     withdrawn = models.JSONField(default=list)  # for a deletion, a hash of each fact that its source stated
     author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     reference = models.CharField(max_length=300, blank=True)

@@ -1,11 +1,12 @@
 """Who may read and edit a resource."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import QuerySet
 
+from infra.batches import batched
 from infra.errors import Forbidden, Invalid
 from infra.ids import new_id
 from tenants.models import Group, Member, Organization, Resource, Role, Visibility
@@ -20,13 +21,33 @@ class Audience:
     def __post_init__(self) -> None:
         if (self.visibility == Visibility.GROUPS) != bool(self.groups):
             raise Invalid("Name at least one group when visibility is 'groups', and none otherwise.")
+        object.__setattr__(self, "groups", tuple(sorted(set(self.groups), key=str)))
 
     @classmethod
     def of(cls, resource: Resource) -> "Audience":
-        groups = list(resource.groups.all()) if resource.visibility == Visibility.GROUPS else []
-        # With its last group deleted, only the owner can still read it.
-        orphaned = resource.visibility == Visibility.GROUPS and not groups
-        return cls(Visibility.PRIVATE if orphaned else Visibility(resource.visibility), groups)
+        if resource.visibility != Visibility.GROUPS:
+            return cls(Visibility(resource.visibility))
+        return cls.of_groups(resource.groups.all())
+
+    @classmethod
+    def of_groups(cls, groups: Iterable[Group]) -> "Audience":
+        """With no group left, only the owner can still read it."""
+        groups = list(groups)
+        return cls(Visibility.GROUPS if groups else Visibility.PRIVATE, groups)
+
+    def __str__(self) -> str:
+        if self.visibility == Visibility.GROUPS:
+            return f"the uploader and the group{'s' * (len(self.groups) > 1)} {', '.join(map(str, self.groups))}"
+        return "everyone in the organisation" if self.visibility == Visibility.ORG else "only the uploader"
+
+    def narrowed_to(self, limit: "Audience") -> "Audience":
+        """Those who are in both."""
+        if Visibility.ORG in (self.visibility, limit.visibility):
+            return limit if self.visibility == Visibility.ORG else self
+        return Audience.of_groups(set(self.groups) & set(limit.groups))
+
+    def is_within(self, limit: "Audience") -> bool:
+        return self.narrowed_to(limit) == self
 
 
 def lock(scope: Scope) -> Organization:
@@ -58,13 +79,16 @@ def create_resources(scope: Scope, count: int, audience: Audience, *, owner: Mem
 
 
 @transaction.atomic
-def share(scope: Scope, resource: Resource, audience: Audience, editors: Sequence[Member] | None = None) -> None:
-    require_owner(scope, resource, "change who can see it")
-    resource.visibility = audience.visibility
-    resource.save(update_fields=["visibility"])
-    resource.groups.set(audience.groups)
-    if editors is not None:
-        resource.editors.set(editors)
+def share(scope: Scope, resources: Sequence[Resource], audience: Audience) -> None:
+    """The caller has checked that the actor may."""
+    for batch in batched(resources, 10_000):
+        Resource.objects.filter(pk__in=[resource.pk for resource in batch]).update(visibility=audience.visibility)
+        Resource.groups.through.objects.filter(resource__in=batch).delete()
+        for group in audience.groups:
+            group.resources.add(*batch)
+    for resource in resources:
+        resource.visibility = audience.visibility
+        vars(resource).pop("_prefetched_objects_cache", None)
     access_changed(scope)
 
 

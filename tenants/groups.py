@@ -6,8 +6,8 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from infra.errors import Conflict, NotFound
-from tenants import audit, grants, organizations
-from tenants.models import Group, Role
+from tenants import audit, grants, leavers, organizations
+from tenants.models import Group, Member, Role
 from tenants.scope import Scope
 
 
@@ -41,6 +41,8 @@ def delete_group(scope: Scope, id: str) -> None:
     group = get_groups(scope, [id])[0]
     scope.require_write(Role.ADMIN, "manage groups")
     audit.record(scope, "group.deleted", group.name)
+    # A removed member's document that only this group could read is now abandoned too.
+    leavers.erase_later(scope, Member.objects.filter(pk__in=group.resources.values("owner"), is_active=False))
     group.delete()
     grants.access_changed(scope)
 

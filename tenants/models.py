@@ -104,6 +104,8 @@ class Member(Record):
     role = models.CharField(max_length=10, choices=Role)
     # A removed member's row stays, because documents and the audit log point at it.
     is_active = models.BooleanField(default=True)
+    # For a removed member: when the documents that only they could read are erased.
+    erase_after = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["organization", "user"], name="one_membership")]
@@ -161,6 +163,13 @@ class Resource(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["organization", "number"], name="one_resource_number")]
+
+
+class Ground(models.Model):
+    """Something that a resource draws on, such as a fact. Its reader must also be able to read one of these sources."""
+
+    resource = models.ForeignKey(Resource, models.CASCADE, related_name="grounds")
+    sources = models.ManyToManyField(Resource, related_name="grounds_met")
 
 
 class Spending(models.Model):

@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
-from tenants import audit, grants, purging
-from tenants.models import Invitation, Member, Organization, Role, User
+from tenants import audit, grants, leavers, purging
+from tenants.models import Invitation, Member, Organization, Resource, Role, User
 from tenants.scope import Scope, member_scope
 
 MAX_EMAIL = 254  # the column holds fewer than Django's validator allows
@@ -110,7 +110,7 @@ def add_member(scope: Scope, user: User, role: Role) -> Member:
     if members(scope).filter(user=user).exists():
         raise Conflict(f"{user} is already a member. Change their role instead.")
     member, _ = Member.objects.update_or_create(
-        organization=scope.organization, user=user, defaults={"role": role, "is_active": True}
+        organization=scope.organization, user=user, defaults={"role": role, "is_active": True, "erase_after": None}
     )
     audit.record(scope, "member.added", str(member), role=role)
     return member
@@ -133,8 +133,11 @@ def change_role(scope: Scope, member_id: str, role: Role) -> Member:
 
 
 @transaction.atomic
-def remove_member(scope: Scope, member_id: str) -> None:
-    """Anyone may leave. Their keys, groups and open invitations end with the membership."""
+def remove_member(scope: Scope, member_id: str, *, hand_over_to: str = "", erase_now: bool = False) -> None:
+    """Anyone may leave. Their keys, groups, connected accounts and open invitations end with the membership.
+
+    Documents that only they could read are erased after a grace period, unless they are handed to a colleague.
+    """
     grants.lock(scope)
     [member] = get_members(scope, [member_id])
     if member == scope.member:
@@ -142,12 +145,17 @@ def remove_member(scope: Scope, member_id: str) -> None:
     else:
         require_may_grant(scope, Role(member.role))
     _require_another_owner(scope, member)
+    if hand_over_to:
+        leavers.hand_over(scope, member, *get_members(scope, [hand_over_to]))
     member.is_active = False
     member.save(update_fields=["is_active"])
     member.keys.filter(revoked_at=None).update(revoked_at=timezone.now())
     member.groups.clear()
+    Resource.editors.through.objects.filter(member=member).delete()
     Invitation.objects.filter(invited_by=member).delete()
     grants.access_changed(scope)
+    leavers.erase_later(scope, Member.objects.filter(pk=member.pk), at_once=erase_now)
+    purging.disconnect_later([member.uid])
     audit.record(scope, "member.removed", str(member))
 
 

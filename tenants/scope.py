@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from infra.caches import Recent
 from infra.cypher import Bitmap, Graph
 from infra.errors import Forbidden, Unavailable
 from infra.falkor import FalkorGraph
 from infra.jobs import TenantGone
-from tenants.models import ApiKey, Member, Organization, Resource, Role, Visibility
+from tenants.models import ApiKey, Ground, Member, Organization, Resource, Role, Visibility
 
 GRAPH_PREFIX = "org_"
 
@@ -134,6 +134,7 @@ def _resources(organization: int, member: int | None) -> QuerySet[Resource]:
     if member is None:
         return resources
     granted = Resource.groups.through.objects.filter(group__members=member).values("resource")
-    return resources.filter(
-        Q(visibility=Visibility.ORG) | Q(owner=member) | Q(visibility=Visibility.GROUPS, pk__in=granted)
-    )
+    is_shared = Q(visibility=Visibility.ORG) | Q(owner=member) | Q(visibility=Visibility.GROUPS, pk__in=granted)
+    shared_sources = Resource.objects.filter(is_shared, grounds_met=OuterRef("pk"))
+    unmet = Ground.objects.filter(~Exists(shared_sources), resource=OuterRef("pk"))
+    return resources.filter(is_shared, ~Exists(unmet))

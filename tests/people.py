@@ -32,7 +32,7 @@ class Person:
     def get(self, path):
         return self.ok("GET", path)
 
-    def post(self, path, **body):
+    def post(self, path, /, **body):
         return self.ok("POST", path, body)
 
     def ok(self, method, path, body=None):

@@ -10,6 +10,7 @@ from infra.errors import Invalid
 from knowledge.graph import corrections
 from knowledge.models import Correction
 from knowledge.schema import open_graph
+from tenants import grounds
 from tenants.scope import Scope
 
 Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
@@ -22,9 +23,8 @@ class Corrected(BaseModel):
 
 
 def _done(correction: Correction) -> Result[Corrected]:
-    return Result(
-        data=Corrected(id=correction.uid, action=correction.action, visibility=correction.resource.visibility)
-    )
+    visibility = grounds.visibility_of(correction.resource)
+    return Result(data=Corrected(id=correction.uid, action=correction.action, visibility=visibility))
 
 
 @by_a_person

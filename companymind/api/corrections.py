@@ -7,6 +7,7 @@ from companymind.api.base import PageQuery, ScopedView, page_of
 from companymind.api.people import RecordSerializer
 from knowledge.graph import corrections
 from knowledge.models import Correction
+from tenants import grounds
 
 
 class CorrectionSerializer(RecordSerializer):
@@ -14,7 +15,10 @@ class CorrectionSerializer(RecordSerializer):
     targets = serializers.JSONField(help_text="The ids of what it is about.")
     note = serializers.CharField()
     author = serializers.CharField(source="resource.owner.uid", allow_null=True)
-    visibility = serializers.CharField(source="resource.visibility")
+    visibility = serializers.SerializerMethodField(help_text="That of the most restricted thing that it is about.")
+
+    def get_visibility(self, correction: Correction) -> str:
+        return grounds.visibility_of(correction.resource)
 
 
 class CorrectionsView(ScopedView):

@@ -3,7 +3,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
-from django.db.models.functions import Left
+from django.db.models import prefetch_related_objects
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
@@ -16,8 +16,9 @@ from rest_framework.response import Response
 from companymind.api.base import PageQuery, ScopedView, page_of
 from companymind.api.parsers import LargeJSONParser
 from infra.errors import Invalid
-from ingestion import documents, uploads
+from ingestion import documents, folders, moves, sharing, uploads
 from ingestion.models import Document, Version
+from ingestion.versions import Upload
 from knowledge import dates
 from tenants import groups, organizations
 from tenants.grants import Audience
@@ -76,10 +77,14 @@ class DocumentSerializer(VersionSerializer):
     path = serializers.CharField(source="document.path")
     version_in_force = serializers.IntegerField(source="document.current.number", allow_null=True)
     visibility = serializers.ChoiceField(Visibility.choices, source="document.resource.visibility")
+    readers = serializers.SerializerMethodField(help_text="Who may read it, in words.")
     uploader = serializers.CharField(source="document.resource.owner.uid", allow_null=True)
     archive = serializers.CharField(
         source="document.archive.uid", allow_null=True, help_text="The ZIP that it came in."
     )
+
+    def get_readers(self, version: Version) -> str:
+        return str(Audience.of(version.document.resource))
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         instance.latest.document = instance
@@ -96,6 +101,12 @@ class AudienceSerializer(serializers.Serializer[Any]):
 class OriginSerializer(serializers.Serializer[Any]):
     effective = MomentField(required=False, allow_blank=True, help_text="By default, the date that it states, or now.")
     reference = serializers.CharField(max_length=300, default="", allow_blank=True, help_text="Such as a commit.")
+    document = serializers.CharField(
+        default="", allow_blank=True, help_text="The id of the document that this is a version of, whatever its path."
+    )
+    unrelated = serializers.BooleanField(
+        default=False, help_text="It is no version of the more restricted document that it looks like."
+    )
 
 
 class UploadSerializer(AudienceSerializer, OriginSerializer):
@@ -120,6 +131,10 @@ class SharingSerializer(AudienceSerializer):
     )
 
 
+class MoveSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+
+
 class ListQuery(PageQuery):
     path = serializers.CharField(required=False)
     prefix = serializers.CharField(required=False, help_text="Only paths that start with this.")
@@ -133,7 +148,19 @@ class VersionQuery(serializers.Serializer[Any]):
     )
 
 
-def _audience(scope: Scope, data: dict[str, Any]) -> Audience | None:
+def _upload(path: str, content: bytes, fields: dict[str, Any]) -> Upload:
+    return Upload(
+        path,
+        content,
+        title=fields.get("title") or "",
+        effective_at=fields.get("effective"),
+        reference=fields["reference"],
+        document=fields["document"],
+        is_unrelated=fields["unrelated"],
+    )
+
+
+def audience_in(scope: Scope, data: dict[str, Any]) -> Audience | None:
     chosen = groups.get_groups(scope, data["groups"]) if data.get("groups") else []
     if not (data.get("visibility") or chosen):
         return None
@@ -152,9 +179,8 @@ class DocumentsView(ScopedView):
             **{lookups[name]: query[name] for name in query.keys() & lookups}
         )
         if prefix := query.get("prefix"):
-            # Not `startswith`, which ignores case on SQLite.
-            found = found.alias(start=Left("path", len(prefix))).filter(start=prefix)
-        return self.page(found, DocumentSerializer)
+            found = folders.starting_with(found, prefix)
+        return self.page(found.prefetch_related("resource__groups"), DocumentSerializer)
 
     @extend_schema(request=UploadSerializer, responses={202: DocumentSerializer, 200: DocumentSerializer})
     def post(self, request: Request) -> Response:
@@ -165,10 +191,8 @@ class DocumentsView(ScopedView):
             raise Invalid("This request holds several files, so none was stored. Send one in each request.")
         data = self.body(UploadSerializer)
         uploads.require_size(data["file"].size)
-        file = uploads.Upload(
-            data.get("path") or data["file"].name, data["file"].read(), "", data.get("effective"), data["reference"]
-        )
-        [receipt] = uploads.upload(self.scope, [file], _audience(self.scope, data))
+        file = _upload(data.get("path") or data["file"].name, data["file"].read(), data)
+        [receipt] = uploads.upload(self.scope, [file], audience_in(self.scope, data))
         return Response(DocumentSerializer(receipt.document).data, status=202 if receipt.changed else 200)
 
 
@@ -182,15 +206,11 @@ class BatchView(ScopedView):
     def post(self, request: Request) -> Response:
         """Upload up to 1,000 texts at once. Either all are accepted or none is."""
         data = self.body(BatchSerializer)
-        texts = [
-            uploads.Upload(
-                one["path"], one["text"].encode(), one["title"] or "", one.get("effective"), one["reference"]
-            )
-            for one in data["documents"]
-        ]
-        receipts = uploads.upload(self.scope, texts, _audience(self.scope, data))
-        results = DocumentSerializer([receipt.document for receipt in receipts], many=True)
-        return Response({"results": results.data}, status=202)
+        texts = [_upload(one["path"], one["text"].encode(), one) for one in data["documents"]]
+        receipts = uploads.upload(self.scope, texts, audience_in(self.scope, data))
+        stored = [receipt.document for receipt in receipts]
+        prefetch_related_objects([one for one in stored if one.resource.visibility == "groups"], "resource__groups")
+        return Response({"results": DocumentSerializer(stored, many=True).data}, status=202)
 
 
 class DocumentView(ScopedView):
@@ -203,6 +223,14 @@ class DocumentView(ScopedView):
         """Erase a document, with all its versions and all that was derived from it."""
         documents.delete_document(self.scope, id)
         return Response(status=204)
+
+
+class MoveView(ScopedView):
+    @extend_schema(request=MoveSerializer, responses=DocumentSerializer)
+    def post(self, request: Request, id: str) -> Response:
+        """Give it another path. It keeps its id, sharing and versions, and nobody is alerted."""
+        documents.get_document(self.scope, id)
+        return self.one(moves.move_document(self.scope, id, **self.body(MoveSerializer)), DocumentSerializer)
 
 
 class VersionsView(ScopedView):
@@ -221,7 +249,7 @@ class TextView(ScopedView):
     def get(self, request: Request, id: str) -> Response:
         """All that was read. Quotes are verbatim pieces of this text."""
         version = documents.get_version(self.scope, id, self.query(VersionQuery).get("version"))
-        return Response({"text": documents.read_text(version), "version": version.number})
+        return Response({"text": documents.shown_text(self.scope, version), "version": version.number})
 
 
 class FileView(ScopedView):
@@ -246,7 +274,7 @@ class SharingView(ScopedView):
         data = self.body(SharingSerializer)
         editors = organizations.get_members(self.scope, data["editors"]) if "editors" in data else None
         return self._sharing(
-            documents.share_document(self.scope, id, _audience(self.scope, data) or Audience(), editors)
+            sharing.share_document(self.scope, id, audience_in(self.scope, data) or Audience(), editors)
         )
 
     def _sharing(self, document: Document) -> Response:

@@ -45,6 +45,11 @@ class MemberSerializer(RecordSerializer):
     role = serializers.ChoiceField(Role.choices)
 
 
+class RemovalQuery(serializers.Serializer[Any]):
+    hand_over_to = serializers.CharField(default="", help_text="When you leave: the member who gets your documents.")
+    erase_now = serializers.BooleanField(default=False, help_text="Erase their private documents without waiting.")
+
+
 class MembershipSerializer(MemberSerializer):
     organization = OrganizationSerializer()
 
@@ -139,9 +144,10 @@ class MemberView(ScopedView):
         member = organizations.change_role(self.scope, id, Role(self.body(MemberSerializer)["role"]))
         return Response(MemberSerializer(member).data)
 
-    @extend_schema(responses={204: None})
+    @extend_schema(parameters=[RemovalQuery], responses={204: None})
     def delete(self, request: Request, id: str) -> Response:
-        organizations.remove_member(self.scope, id)
+        """Remove a member, or leave. Documents that only they could read are erased after 30 days."""
+        organizations.remove_member(self.scope, id, **self.query(RemovalQuery))
         return Response(status=204)
 
 

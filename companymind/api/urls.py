@@ -1,6 +1,6 @@
 from django.urls import path
 
-from companymind.api import changes, chat, corrections, documents, health, operations, outside, people, team
+from companymind.api import changes, chat, corrections, documents, folders, health, operations, outside, people, team
 
 urlpatterns = [
     path("status", health.StatusView.as_view()),
@@ -11,7 +11,11 @@ urlpatterns = [
     path("documents/<str:id>/text", documents.TextView.as_view()),
     path("documents/<str:id>/file", documents.FileView.as_view()),
     path("documents/<str:id>/sharing", documents.SharingView.as_view()),
+    path("documents/<str:id>/move", documents.MoveView.as_view()),
     path("documents/<str:id>/what-if", changes.WhatIfView.as_view()),
+    path("folders", folders.FoldersView.as_view()),
+    path("folders/sharing", folders.FolderSharingView.as_view()),
+    path("folders/move", folders.FolderMoveView.as_view()),
     path("changes", changes.ChangesView.as_view()),
     path("changes/<str:id>", changes.ChangeView.as_view()),
     path("changes/<str:id>/impact", changes.ImpactView.as_view()),

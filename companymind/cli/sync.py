@@ -5,8 +5,9 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,24 +15,29 @@ import click
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from companymind.cli import moved_files
 from companymind.cli.client import Client
-from infra.errors import CompanyMindError, Invalid
+from infra.errors import CompanyMindError, Conflict, Invalid
 from infra.text import storable
 from ingestion.parsers import limits
 from ingestion.paths import clean_path, is_clutter
+from ingestion.renames import Move
 
 Document = dict[str, Any]
 
 _STALL_SECONDS = 30
+_TO_CHOOSE = "To choose, drop the file on the Documents page, or run this again with --unrelated."
 
 
 @dataclass
 class Outcome:
     path: str
-    action: str  # added, updated, unchanged, deleted, unpacked or skipped
+    action: str  # added, updated, moved, unchanged, deleted, unpacked or skipped
     status: str = ""
     remarks: list[str] = field(default_factory=list)
     id: str | None = None
+    readers: str = ""
+    moved_from: str | None = None
 
 
 @click.command()
@@ -40,12 +46,22 @@ class Outcome:
 @click.option("--delete", is_flag=True, help="Delete documents under the prefix whose file is gone.")
 @click.option("--private", is_flag=True, help="Make new documents visible only to you.")
 @click.option("--group", "groups", multiple=True, metavar="NAME", help="Share new documents only with this group.")
+@click.option("--moved-from", metavar="PREFIX", help="FOLDER itself was renamed: the prefix that it had.")
+@click.option("--unrelated", is_flag=True, help="Add new files even if they look like restricted documents.")
 @click.option("--wait/--no-wait", default=True, help="Wait until everything has been read.")
 @click.option("--json", "as_json", is_flag=True, help="Print the results as JSON.")
 def sync(
-    folder: Path, prefix: str | None, delete: bool, private: bool, groups: tuple[str, ...], wait: bool, as_json: bool
+    folder: Path,
+    prefix: str | None,
+    delete: bool,
+    private: bool,
+    groups: tuple[str, ...],
+    moved_from: str | None,
+    unrelated: bool,
+    wait: bool,
+    as_json: bool,
 ) -> None:
-    """Upload the files in FOLDER that are new or changed. Reads COMPANYMIND_URL and COMPANYMIND_KEY."""
+    """Upload the files in FOLDER that are new, changed or moved. Reads COMPANYMIND_URL and COMPANYMIND_KEY."""
     prefix = folder.resolve().name if prefix is None else prefix
     prefix = f"{clean_path(prefix)}/" if prefix.strip("/. ") else ""
     if delete and not prefix:
@@ -56,8 +72,11 @@ def sync(
     with Progress(
         *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True
     ) as progress:
-        run = _Sync(Client(), prefix, sharing, progress)
-        run.send(folder)
+        client = Client()
+        if moved_from:
+            client.call("POST", "folders/move", json={"path": moved_from, "to": prefix})
+        run = _Sync(client, prefix, sharing, progress, is_unrelated=unrelated)
+        run.send(folder, is_whole=delete)
         if delete:
             run.delete_missing()
         if wait:
@@ -70,7 +89,10 @@ def sync(
 
 
 class _Sync:
-    def __init__(self, client: Client, prefix: str, sharing: dict[str, Any], progress: Progress) -> None:
+    def __init__(
+        self, client: Client, prefix: str, sharing: dict[str, Any], progress: Progress, *, is_unrelated: bool
+    ) -> None:
+        self._is_unrelated = is_unrelated
         self._client, self._prefix, self._sharing, self._progress = client, prefix, sharing, progress
         self._outcomes: list[Outcome] = []
         self._unlisted: list[str] = []  # folders that could not be opened, whose documents must not be deleted
@@ -81,23 +103,63 @@ class _Sync:
         self._known |= {
             one["path"]: one for one in listed if one["visibility"] == "private" and not sharing.get("groups")
         }
-        self._deletable = [one for one in listed if (one["visibility"] == "private") == is_private]
+        self._deletable = {one["id"]: one for one in listed if (one["visibility"] == "private") == is_private}
 
     def _listed(self) -> list[Document]:
         return list(self._client.listed("documents", **({"prefix": self._prefix} if self._prefix else {})))
 
-    def send(self, folder: Path) -> None:
-        for file in self._progress.track(sorted(self._files(folder)), description="Sending"):
+    def send(self, folder: Path, *, is_whole: bool) -> None:
+        """`is_whole` says that the folder is all there should be under the prefix."""
+        files: dict[str, Path] = {}
+        for file in sorted(self._files(folder)):
             path = self._prefix + file.relative_to(folder).as_posix()
-            try:
-                path = clean_path(path)
-                self._outcomes.append(self._send(file, path))
-            except OSError as error:
-                self._outcomes.append(Outcome(path, "skipped", "failed", [f"It cannot be opened: {error.strerror}."]))
-            except CompanyMindError as error:
-                if error.status not in (400, 403, 409, 413):
-                    raise
-                self._outcomes.append(Outcome(storable(path), "skipped", "failed", [error.message]))
+            with self._noting_failure(path):
+                files[clean_path(path)] = file
+        new = {path: file for path, file in files.items() if path not in self._known}
+        if self._prefix and not (self._known or self._sharing or self._is_unrelated):
+            moved_files.require_not_renamed(self._client, self._prefix, new)
+        gone = [one for path, one in self._known.items() if self._prefix and self._is_gone(path, files)]
+        moves = {move.new.path: move for move in moved_files.find(self._client, gone, new, files.keys() - new.keys())}
+        self._moves_first(files, moves, is_whole=is_whole)
+
+    def _moves_first(self, files: dict[str, Path], moves: dict[str, Move], *, is_whole: bool) -> None:
+        """So that a renamed folder has its sharing before a new file arrives in it."""
+        for path in self._progress.track(sorted(files, key=lambda path: path not in moves), description="Sending"):
+            move, file = moves.get(path), files[path]
+            with self._noting_failure(path):
+                if move and (is_whole or not move.is_guess):
+                    self._outcomes.append(self._move(move, file))
+                elif move and self._known[move.old.path]["visibility"] != "org" and not self._is_unrelated:
+                    raise Conflict(
+                        f"It looks like {move.old.path}, renamed and edited, which not everyone may read. "
+                        "Add --delete if it is, or --unrelated if it is not."
+                    )
+                else:
+                    self._outcomes.append(self._send(file, path))
+
+    def _is_gone(self, path: str, present: Container[str]) -> bool:
+        return path not in present and not path.startswith(tuple(self._unlisted))
+
+    @contextmanager
+    def _noting_failure(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._outcomes.append(Outcome(path, "skipped", "failed", [f"It cannot be opened: {error.strerror}."]))
+        except CompanyMindError as error:
+            if error.status not in (400, 403, 409, 413):
+                raise
+            remarks = [error.message, *([_TO_CHOOSE] if error.code == "choose_document" else [])]
+            self._outcomes.append(Outcome(storable(path), "skipped", "failed", remarks))
+
+    def _move(self, move: Move, file: Path) -> Outcome:
+        old, path = self._known.pop(move.old.path), move.new.path
+        self._deletable.pop(old["id"], None)  # even if the move is refused
+        self._known[path] = self._client.call("POST", f"documents/{old['id']}/move", json={"path": path})
+        if move.is_edited:
+            moved_files.narrow_to_folder(self._client, old, path)
+        sent = self._send(file, path, document=old["id"])
+        return replace(sent, action="moved", moved_from=move.old.path)
 
     def _files(self, folder: Path) -> Iterator[Path]:
         def unlisted(error: OSError) -> None:
@@ -114,7 +176,7 @@ class _Sync:
                     self._outcomes.append(Outcome(path, "skipped", remarks=["Links to folders are not followed."]))
             yield from (Path(parent, name) for name in names if not is_clutter(name))
 
-    def _send(self, file: Path, path: str) -> Outcome:
+    def _send(self, file: Path, path: str, document: str = "") -> Outcome:
         size = file.stat().st_size
         if not file.is_file():
             return Outcome(path, "skipped", remarks=["It is not a regular file."])
@@ -124,17 +186,17 @@ class _Sync:
         is_retryable = known and (known["error"] or {}).get("code") in ("internal", "over_quota")
         if known and known["sha256"] == hashlib.sha256(data).hexdigest() and not is_retryable:
             return Outcome(path, "unchanged", id=known["id"])
-        sent = self._client.call(
-            "POST", "documents", data={"path": path, **self._sharing}, files={"file": ("file", data)}
-        )
-        return Outcome(path, "updated" if known else "added", id=sent["id"])
+        fields = {"path": path, "document": document, "unrelated": self._is_unrelated, **self._sharing}
+        sent = self._client.call("POST", "documents", data=fields, files={"file": ("file", data)})
+        is_same = known and known["version"] == sent["version"]
+        return Outcome(path, "unchanged" if is_same else "updated" if known else "added", id=sent["id"])
 
     def delete_missing(self) -> None:
         present = {outcome.path for outcome in self._outcomes}
         if not present and self._deletable:
             raise Invalid("The folder is empty, so nothing was deleted. Is the drive mounted?")
-        for document in self._deletable:
-            if document["path"] not in present and not document["path"].startswith(tuple(self._unlisted)):
+        for document in self._deletable.values():
+            if self._is_gone(document["path"], present):
                 try:
                     self._client.call("DELETE", f"documents/{document['id']}")
                     self._outcomes.append(Outcome(document["path"], "deleted"))
@@ -168,6 +230,9 @@ class _Sync:
                 error = document["error"] or {}
                 outcome.status = "unsupported" if error.get("code") == "unsupported_format" else document["status"]
                 outcome.remarks = [error["message"]] if error else document["warnings"]
+                outcome.readers = document["readers"]
+                if document["scheduled"]:
+                    outcome.remarks.append(f"It takes effect on {document['effective_at'][:10]}.")
         return outcomes
 
 
@@ -176,8 +241,10 @@ def _report(outcomes: list[Outcome], as_json: bool) -> None:
         click.echo(json.dumps({"results": [asdict(outcome) for outcome in outcomes]}, ensure_ascii=False))
         return
     for outcome in outcomes:
-        click.echo(f"{outcome.action:<10}{outcome.status:<12}{outcome.path}")
-        for remark in outcome.remarks:
+        readers = f"  (for {outcome.readers})" if outcome.readers else ""
+        click.echo(f"{outcome.action:<10}{outcome.status:<12}{outcome.path}{readers}")
+        origin = [f"It was {outcome.moved_from}."] if outcome.moved_from else []
+        for remark in [*origin, *outcome.remarks]:
             click.echo(f"{'':<22}  {remark}")
     counts = Counter(outcome.action for outcome in outcomes)
     counts.update(outcome.status for outcome in outcomes if outcome.status not in ("", "ready"))

@@ -21,6 +21,7 @@ from companymind import demo
 from companymind.web import proofs
 from companymind.web.base import SHOWN_FOR
 from infra.errors import Unavailable
+from ingestion.paths import folders_of
 from knowledge.evidence import Citation
 from knowledge.vocabulary import PREDICATES
 from tenants import organizations
@@ -88,7 +89,7 @@ def in_parts(paragraph: str) -> dict[str, Any]:
 @register.filter
 def against(before: str | None, after: str | None) -> list[tuple[str, str]]:
     """The words of two statements as runs that were kept, taken out (`del`) or put in (`ins`)."""
-    old, new = (re.findall(r"\s*(?:[\w€£$%.,-]*\w%?|\S)", text or "") for text in (before, after))
+    old, new = (re.findall(r"(?<!\s)\s*+(?:[€£$%.,-]{0,8}\w(?:[\w€£$%.,-]*\w)?%?|\S)", text or "") for text in (before, after))
     runs, ending = [], ""
     if old and old[-1:] == new[-1:]:  # the full stop, which is too short to be aligned on
         ending, old, new = old[-1], old[:-1], new[:-1]
@@ -172,3 +173,14 @@ def form_guard(context: RequestContext) -> str:
     """For every form of a signed-in page: the CSRF token, and the organisation that the page shows."""
     field = format_html('<input type="hidden" name="{}" value="{}">', SHOWN_FOR, context["scope"].tenant)
     return format_html("{}{}", CsrfTokenNode().render(context), field)
+
+
+@register.filter
+def folder_steps(path: str) -> list[tuple[str, str]]:
+    """The name and the path of each folder that it lies in, outermost first."""
+    return [(file_name(folder), folder) for folder in reversed(folders_of(path))]
+
+
+@register.filter
+def file_name(path: str) -> str:
+    return path.rpartition("/")[2]

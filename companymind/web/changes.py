@@ -109,9 +109,9 @@ def preview(request: HttpRequest, scope: Scope, document: Document, upload: uplo
 def publish(request: HttpRequest, scope: Scope) -> HttpResponse:
     document = documents.get_document(scope, posted(request))
     upload = VersionForm(request.POST, request.FILES).upload_for(document)
-    if document.latest == document.current and upload.repeats(document.current):
-        return back(request, "Nothing changed: that is the version in force.")
-    return redirect(arrival_of(uploads.replace_version(scope, document, upload)))
+    if not uploads.replace_version(scope, document, upload).changed:
+        return back(request, "Nothing changed: that is the version we already have.")
+    return redirect(arrival_of(document))
 
 
 def arrival_of(document: Document) -> str:

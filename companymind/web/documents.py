@@ -2,17 +2,19 @@
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 
 from agents.changes.reports import ChangeOut
 from companymind.web.base import action, back, cleaned, is_partial, page, paged, posted, show
 from companymind.web.graph import fact_row
 from infra.errors import Conflict, Invalid
-from ingestion import documents, excerpts, uploads
+from ingestion import documents, excerpts, moves, sharing, uploads
+from ingestion.lookalikes import ChooseDocument
 from ingestion.models import Document, Version
 from ingestion.paths import clean_path, is_clutter
 from ingestion.progress import progress
+from ingestion.versions import Upload
 from knowledge.graph import exploring
 from knowledge.impact import changes
 from knowledge.schema import open_graph
@@ -37,7 +39,7 @@ class AudienceForm(forms.Form):
     visibility = forms.ChoiceField(choices=Visibility.choices, required=False)
 
 
-def _audience(request: HttpRequest, scope: Scope) -> Audience | None:
+def chosen_audience(request: HttpRequest, scope: Scope) -> Audience | None:
     visibility = cleaned(AudienceForm(request.POST))["visibility"]
     if visibility != Visibility.GROUPS:
         return Audience(Visibility(visibility)) if visibility else None
@@ -73,14 +75,29 @@ def upload(request: HttpRequest, scope: Scope) -> HttpResponse:
     if not files:
         raise Invalid("Choose a file first.")
     if "in_folder" in request.POST and is_clutter(clean_path(path)):
-        return HttpResponse("skipped", content_type="text/plain")
+        return JsonResponse({"outcome": "skipped"})
     for file in files:
         uploads.require_size(file.size or 0)
-    sent = [uploads.Upload(path or file.name or "", file.read()) for file in files]
-    is_changed = any(receipt.changed for receipt in uploads.upload(scope, sent, _audience(request, scope)))
+    choice = posted(request, "version_of")
+    id = "" if choice == "new" else choice
+    sent = [Upload(path or file.name or "", file.read(), document=id, is_unrelated=choice == "new") for file in files]
+    try:
+        receipts = uploads.upload(scope, sent, chosen_audience(request, scope))
+    except ChooseDocument as question:
+        if not is_partial(request):
+            raise Conflict(f"{question.doubt} Publish it on that document's page, or rename the file.") from None
+        return JsonResponse({"outcome": "waiting", "doubt": question.doubt, "choices": _choices(question)})
+    is_changed = any(receipt.changed for receipt in receipts)
+    readers = "; ".join(dict.fromkeys(str(Audience.of(receipt.document.resource)) for receipt in receipts))
     if is_partial(request):
-        return HttpResponse("stored" if is_changed else "unchanged", content_type="text/plain")
-    return back(request, "Uploaded." if is_changed else "Nothing changed: that is the version we already have.")
+        return JsonResponse({"outcome": "stored" if is_changed else "unchanged", "readers": readers})
+    done = "Uploaded." if is_changed else "Nothing changed: that is the version we already have."
+    return back(request, f"{done} Readable by {readers}.")
+
+
+def _choices(question: ChooseDocument) -> dict[str, str]:
+    choices = {one.uid: f"A new version of {one.path}, for {Audience.of(one.resource)}" for one in question.choices}
+    return choices | ({"new": f"A separate document, for {question.new_audience}"} if question.new_audience else {})
 
 
 @page
@@ -89,7 +106,8 @@ def document(request: HttpRequest, scope: Scope, id: str) -> HttpResponse:
     tabs = {"text": _text, "facts": _facts, "versions": _versions, "sharing": _sharing}
     tab = chosen if (chosen := request.GET.get("tab", "")) in tabs else "text"
     may_edit = grants.may_edit(scope, found.resource)
-    context = tabs[tab](request, scope, found)
+    context: dict[str, object] = {"version": found.current or found.latest, "readers": Audience.of(found.resource)}
+    context |= tabs[tab](request, scope, found)
     return show(request, f"documents/{tab}", document=found, tab=tab, may_edit=may_edit, **context)
 
 
@@ -103,7 +121,8 @@ def _text(request: HttpRequest, scope: Scope, document: Document) -> dict[str, o
         excerpt = excerpts.excerpt(version, start=start, length=min(length, _PAGE_LENGTH), mark=mark)
     except Conflict as unread:
         return {"version": version, "unread": unread.message}
-    return {"version": version, "excerpt": excerpt}
+    members = paged(request, documents.contents(scope, document)) if version.format == "zip" else None
+    return {"version": version, "excerpt": excerpt, "page": members}
 
 
 def _facts(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:
@@ -124,7 +143,6 @@ def _sharing(request: HttpRequest, scope: Scope, document: Document) -> dict[str
     return {
         "groups": groups.groups(scope),
         "members": organizations.members(scope).exclude(role=Role.VIEWER).exclude(pk=resource.owner_id or 0),
-        "shared_with": list(resource.groups.all()),
         "editors": list(resource.editors.all()),
         "may_share": grants.may_share(scope, resource),
     }
@@ -132,12 +150,18 @@ def _sharing(request: HttpRequest, scope: Scope, document: Document) -> dict[str
 
 @action
 def share(request: HttpRequest, scope: Scope) -> HttpResponse:
-    if (audience := _audience(request, scope)) is None:
+    if (audience := chosen_audience(request, scope)) is None:
         raise Invalid("Choose who may read it.")
     editors = organizations.get_members(scope, request.POST.getlist("editor"))
-    shared = documents.share_document(scope, posted(request), audience, editors)
+    shared = sharing.share_document(scope, posted(request), audience, editors)
     messages.success(request, "Saved. It holds from now on, in earlier answers too.")
     return back(request) if shared.resource.number in scope.readable else redirect("documents")
+
+
+@action
+def move(request: HttpRequest, scope: Scope) -> HttpResponse:
+    moved = moves.move_document(scope, posted(request), posted(request, "path"))
+    return back(request, f"Moved to {moved.path}. It is still readable by {Audience.of(moved.resource)}.")
 
 
 @action

@@ -22,7 +22,7 @@ from ingestion import quotas
 from ingestion.progress import progress
 from knowledge import records
 from knowledge.schema import open_graph
-from tenants import groups, invitations, keys, organizations, spending
+from tenants import groups, invitations, keys, leavers, organizations, spending
 from tenants.models import Role
 from tenants.scope import Scope
 
@@ -82,8 +82,13 @@ def change_role(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 @action
 def remove_member(request: HttpRequest, scope: Scope) -> HttpResponse:
-    organizations.remove_member(scope, posted(request))
-    return redirect("home") if posted(request) == scope.reader else back(request, "Removed, and their keys revoked.")
+    choice = posted(request, "documents")  # "erase", a colleague's id, or nothing
+    is_erased = choice == "erase"
+    organizations.remove_member(scope, posted(request), hand_over_to="" if is_erased else choice, erase_now=is_erased)
+    if posted(request) == scope.reader:
+        return redirect("home")
+    fate = "are being erased" if is_erased else f"will be erased in {leavers.GRACE.days} days, unless they rejoin"
+    return back(request, f"Removed, and their keys revoked. Their private documents {fate}.")
 
 
 @page
@@ -195,7 +200,9 @@ def forget(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 @page
 def general(request: HttpRequest, scope: Scope) -> HttpResponse:
-    return show(request, "settings/general", quota=quotas.standing(scope) if scope.allows(Role.ADMIN) else None)
+    heirs = organizations.members(scope).exclude(role=Role.VIEWER).exclude(pk=scope.person.pk).order_by("user__email")
+    quota = quotas.standing(scope) if scope.allows(Role.ADMIN) else None
+    return show(request, "settings/general", quota=quota, heirs=heirs)
 
 
 @action

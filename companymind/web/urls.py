@@ -3,7 +3,7 @@ from django.templatetags.static import static
 from django.urls import path
 from django.views.generic import RedirectView
 
-from companymind.web import accounts, approvals, changes, chat, documents, graph, preferences, tour, work
+from companymind.web import accounts, approvals, changes, chat, documents, folders, graph, preferences, tour, work
 
 urlpatterns = [
     path("sign-in", accounts.SignInView.as_view(), name="sign-in"),
@@ -29,7 +29,11 @@ urlpatterns = [
     path("documents", documents.listing, name="documents"),
     path("documents/share", documents.share, name="share-document"),
     path("documents/delete", documents.delete, name="delete-document"),
+    path("documents/move", documents.move, name="move-document"),
     path("documents/<id>", documents.document, name="document"),
+    path("folder", folders.folder, name="folder"),
+    path("folder/share", folders.share, name="share-folder"),
+    path("folder/move", folders.move, name="move-folder"),
     # Graph
     path("graph", graph.explore, name="graph"),
     path("graph/entity", graph.entity, name="entity"),

@@ -15,7 +15,7 @@ from ingestion.extraction import (
     subprocessors,
     tables,
 )
-from ingestion.extraction.page import Page
+from ingestion.extraction.page import Page, TooManyClaims
 from knowledge.chunks import Chunk
 
 # In order: the earlier ones say what the page is, which the later ones need.
@@ -39,6 +39,8 @@ def extract(
     chunks: Sequence[Chunk],
     proposed: Mapping[str, Iterable[proposals.Proposal]] | None = None,
     barren: Set[str] = frozenset(),
+    *,
+    moved_to: str = "",
 ) -> Page:
     """The page with its reading, and warnings about what was passed over."""
     is_contract = contracts.is_titled(path, title)
@@ -47,8 +49,11 @@ def extract(
         return is_contract or tables.may_hold_facts(row) or catalogs.recognises(row)
 
     page = Page(path, title, blocks, chunks, keeps_row)
-    page.known_barren = barren
-    for read in _READERS:
-        read(page)
-    proposals.read(page, chunks, proposed or {})
+    page.known_barren, page.present_path = barren, moved_to or path
+    try:
+        for read in _READERS:
+            read(page)
+        proposals.read(page, chunks, proposed or {})
+    except TooManyClaims:
+        page.warnings.append("Only some facts were taken: it pairs very long lists of names. Give each pair a row.")
     return page

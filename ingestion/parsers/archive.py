@@ -1,4 +1,4 @@
-"""ZIP archives. Each member becomes a document of its own; the archive's text is the list of them."""
+"""ZIP archives. Each member becomes a document of its own, which may be more private than the archive."""
 
 import io
 import zipfile
@@ -36,10 +36,12 @@ class _Budget:
 
 def parse(data: bytes, reading: Reading) -> Iterator[Block]:
     for member in _members(data, "", reading.depth, _Budget()):
-        yield Block(Kind.ITEM, member.path, Location(area="contents"))
         if reading.keep_member:
             reading.keep_member(member)
-        elif member.refusal:
+            reading.has_members = True
+            continue
+        yield Block(Kind.ITEM, member.path, Location(area="contents"))
+        if member.refusal:
             reading.leave_out(member.path, member.refusal.message)
         else:
             yield from reading.nested(member.path, member.data, member.path)

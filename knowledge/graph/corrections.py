@@ -19,9 +19,8 @@ from knowledge.models import Change, Correction, Extraction
 from knowledge.names import is_placeholder
 from knowledge.schema import View, open_graph
 from knowledge.vocabulary import KINDS, PREDICATES, Family, stored_as
-from tenants import audit, grants
-from tenants.grants import Audience
-from tenants.models import Role, Visibility
+from tenants import audit, grants, grounds
+from tenants.models import Resource, Role
 from tenants.scope import Scope, system_scope
 
 APPLY = jobs.JobKind("apply_correction", lane="index")
@@ -53,11 +52,11 @@ def add_fact(view: View, subject: str, predicate: str, object: str, *, note: str
     return add_reading(view, reading, existing, note=note)
 
 
-def add_reading(view: View, reading: Reading, grounds: Iterable[set[int]], *, note: str = "") -> Correction:
-    """Something that a person states. `grounds` are, for each thing that it draws on, the sources that would do."""
+def add_reading(view: View, reading: Reading, sources: Iterable[set[int]], *, note: str = "") -> Correction:
+    """Something that a person states. `sources` has, for each thing that it draws on, those that would do."""
     edges = [(claim.subject.id, stored_as(claim.predicate), claim.object.id) for claim in reading.claims]
     with transaction.atomic():
-        correction = _create(view.scope, Action.ADD, edges, note, grounds)
+        correction = _create(view.scope, Action.ADD, edges, note, sources)
         Extraction.objects.create(resource=correction.resource, reading=reading.to_json())
         jobs.enqueue(APPLY, view.scope.tenant, [str(correction.resource.number)])
     with suppress(Unavailable):  # so that the next call sees it; the job is what makes it certain
@@ -80,7 +79,6 @@ def merge(view: View, one: Entity, other: Entity, *, note: str = "") -> Correcti
     return _create(view.scope, Action.MERGE, [(one.id, other.id)], note, [_sources(one), _sources(other)])
 
 
-@transaction.atomic
 def split(view: View, entity: Entity, *, name: str | None, path: str | None, note: str = "") -> Correction:
     """Part one of an entity's names from it, or part what one document means by the name."""
     known = directory(view)
@@ -96,9 +94,6 @@ def split(view: View, entity: Entity, *, name: str | None, path: str | None, not
             f"That would not part {entity.name} in two. Give one of its other names ({', '.join(entity.spellings)}), "
             "or the path of one of several documents that use the name."
         )
-    for merged in corrections(view.scope).filter(action=Action.MERGE) if name else ():
-        if {node for node, _ in targets} & set(merged.targets[0]):
-            undo(view.scope, merged.uid)
     return _create(view.scope, Action.SPLIT, sorted(targets), note, [{use.source for use in uses}])
 
 
@@ -108,12 +103,25 @@ def undo(scope: Scope, id: str) -> None:
     if correction is None:
         raise NotFound("There is no such correction.")
     scope.require_write(Role.MEMBER, "undo corrections")
-    if correction.action == Action.ADD:
-        jobs.enqueue(APPLY, scope.tenant, [str(correction.resource.number)])
-    changes.withdraw(scope, [(correction.resource, "")], Change.Kind.EDIT, nodes=nodes_of(correction))
-    grants.delete_resources(scope, scope.resources().filter(pk=correction.resource_id))
-    changes.forget(scope, [correction.resource.number])
+    _erase(scope, [correction])
+    erase_groundless(scope)
     audit.record(scope, "correction.undone", id)
+
+
+def erase_groundless(scope: Scope) -> None:
+    """Call after deleting sources: an edit goes with the last source of anything that it is about."""
+    orphans = Correction.objects.filter(resource__in=grounds.groundless(scope)).select_related("resource")
+    while found := list(orphans.all()):
+        _erase(scope, found)
+
+
+def _erase(scope: Scope, doomed: Sequence[Correction]) -> None:
+    for correction in doomed:
+        if correction.action == Action.ADD:
+            jobs.enqueue(APPLY, scope.tenant, [str(correction.resource.number)])
+        changes.withdraw(scope, [(correction.resource, "")], Change.Kind.EDIT, nodes=nodes_of(correction))
+    grants.delete_resources(scope, Resource.objects.filter(correction__in=doomed))
+    changes.forget(scope, [correction.resource.number for correction in doomed])
 
 
 @jobs.handles(APPLY)
@@ -135,13 +143,10 @@ def nodes_of(correction: Correction) -> list[str]:
 
 
 @transaction.atomic
-def _create(scope: Scope, action: Action, targets: Sequence[Any], note: str, grounds: Iterable[set[int]]) -> Correction:
-    """For everyone if everyone can see what it is about, and otherwise for its author alone."""
+def _create(scope: Scope, action: Action, targets: Sequence[Any], note: str, sources: Iterable[set[int]]) -> Correction:
+    """For whoever can see what it is about."""
     scope.require_write(Role.MEMBER, "correct the graph")
-    shared = scope.resources().filter(visibility=Visibility.ORG)
-    is_shared = all(shared.filter(number__in=numbers).exists() for numbers in grounds)
-    audience = Audience(Visibility.ORG if is_shared else Visibility.PRIVATE)
-    [resource] = grants.create_resources(scope, 1, audience, owner=scope.member)
+    resource = grounds.create_derived(scope, sources)
     correction = Correction.objects.create(resource=resource, action=action, targets=targets, note=note)
     audit.record(scope, f"correction.{action}", correction.uid)
     if action != Action.ADD:  # an addition is reviewed once it is in the graph

@@ -81,7 +81,9 @@ class Directory:
         self._parents: dict[str, str] = {}
         self._apart: set[str] = set()  # nodes that no alias may merge
         self._split: set[tuple[str, int]] = set()  # a node, as one source uses it, is something else
-        merges = [pair for correction in corrections for pair in self._apply(correction)]
+        self._merges: list[tuple[str, ...]] = []
+        for correction in corrections:
+            self._apply(correction)
 
         members: dict[str, list[Use]] = defaultdict(list)
         for use in self._with_documents([use for use in uses if use.source in self.sources]):
@@ -92,8 +94,8 @@ class Directory:
                 for alias in use.aliases:
                     claimants[entity_id(KINDS[use.kind].family, alias)].add(member)
         # An alias that two entities claim, such as a name that two people share, means neither.
-        merges += [(id, *who) for id, who in claimants.items() if len(who) == 1 and not {id, *who} & self._apart]
-        for one, other in merges:
+        merges = [(id, *who) for id, who in claimants.items() if len(who) == 1 and not {id, *who} & self._apart]
+        for one, other in self._merges + merges:
             if one in members and other in members:
                 self._parents[self._root(one)] = self._root(other)
 
@@ -143,8 +145,8 @@ class Directory:
     def knows(self, key: str) -> bool:
         return key in self._by_key
 
-    def _apply(self, correction: Correction) -> list[tuple[str, ...]]:
-        """Later corrections override earlier ones. Returns the merges that this one asks for."""
+    def _apply(self, correction: Correction) -> None:
+        """Later corrections override earlier ones, which hold again once those are undone."""
         targets = [tuple(target) for target in correction.targets]
         match correction.action:
             case Correction.Action.ADD:
@@ -158,11 +160,12 @@ class Directory:
                 self.rejected.update(targets)
                 self.confirmed.difference_update(targets)
             case Correction.Action.SPLIT:
-                self._apart.update(node for node, source in targets if not source)
+                parted = {node for node, source in targets if not source}
+                self._apart |= parted
+                self._merges = [pair for pair in self._merges if parted.isdisjoint(pair)]
                 self._split.update((node, source) for node, source in targets if source)
             case Correction.Action.MERGE:
-                return targets
-        return []
+                self._merges += targets
 
     def _member(self, node: str, source: int) -> str:
         return derived_id(node, source) if (node, source) in self._split else node

@@ -19,6 +19,7 @@ from knowledge.impact.diff import Edit
 from knowledge.impact.summary import FactChange
 from knowledge.models import Change, Extraction
 from knowledge.vocabulary import read_as, stored_as
+from tenants import grounds
 from tenants.models import Member, Resource, Visibility
 from tenants.scope import Scope
 
@@ -204,7 +205,7 @@ def withdraw(
         Change(
             organization=scope.organization,
             source=resource.number,
-            is_public=resource.visibility == Visibility.ORG,
+            is_public=resource.visibility == Visibility.ORG if document_id else _is_public(resource),
             kind=kind,
             document_id=document_id,
             summary=WITHDRAWN if kind == Change.Kind.DELETION else "A correction was undone.",
@@ -216,6 +217,10 @@ def withdraw(
         for resource, document_id in resources
     )
     jobs.enqueue(TRACE, scope.tenant, {change.uid: _LIGHT for change in saved})
+
+
+def _is_public(correction: Resource) -> bool:
+    return grounds.visibility_of(correction) == Visibility.ORG
 
 
 def forget(scope: Scope, numbers: Iterable[int]) -> None:

@@ -56,7 +56,7 @@ def test_each_member_of_an_archive_gets_a_document_and_a_result(owner, teammate)
         "bundle.zip/broken.pdf": "damaged",
         "bundle.zip/inner.zip/deep.md": "ready",
     }
-    assert "broken.pdf" in archive["warnings"][0] and results(teammate) == {}
+    assert archive["warnings"][0].startswith("Not read: 1 of its files") and results(teammate) == {}
     owner.share(archive, visibility="org")
     assert teammate.search("lift")[0] == "bundle.zip/good.pdf"
 
@@ -113,7 +113,8 @@ def test_archives_nested_too_deep_are_named(owner):
     content = zipped({"core.md": "Text."})
     for _ in range(limits.NESTED_FILES):
         content = zipped({"in.zip": content, "note.md": "Text."})
-    assert f"{limits.NESTED_FILES} levels" in owner.upload("a.zip", content)["warnings"][0]
+    [innermost] = owner.listed(f"documents?archive={owner.upload('a.zip', content)['id']}")
+    assert f"{limits.NESTED_FILES} levels" in innermost["error"]["message"]
 
 
 def test_an_archive_that_unpacks_too_large_is_refused_unopened(monkeypatch):

@@ -6,7 +6,8 @@ const AT_ONCE = 3;
 
 const form = document.querySelector("#upload");
 const queue = [];
-const counts = { all: 0, stored: 0, unchanged: 0, skipped: 0, refused: 0 };
+const counts = { all: 0, stored: 0, unchanged: 0, skipped: 0, refused: 0, waiting: 0 };
+const audiences = new Map(); // how many files each may read
 let senders = 0;
 
 async function* filesIn(entry) {
@@ -26,12 +27,38 @@ function refuse(path, why) {
   return "refused";
 }
 
+// Nothing was stored. Each choice sends the file again, saying which document it is a version of.
+function ask({ doubt, choices }, body) {
+  const item = Object.assign(document.createElement("li"), { className: "callout warn" });
+  const row = Object.assign(document.createElement("p"), { className: "row" });
+  for (const [choice, textContent] of [...Object.entries(choices), ["", "Leave it out"]]) {
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "secondary small", textContent });
+    button.addEventListener("click", () => {
+      item.remove();
+      counts.waiting--;
+      counts.all--;
+      body.set("version_of", choice);
+      if (choice) enqueue(body);
+      else showCounts();
+    });
+    row.append(button);
+  }
+  item.append(`${doubt} Nothing is published until you choose.`, row);
+  form.querySelector(".questions").append(item);
+}
+
+function note(receipt, body) {
+  if (receipt.choices) ask(receipt, body);
+  if (receipt.readers) audiences.set(receipt.readers, (audiences.get(receipt.readers) ?? 0) + 1);
+  return receipt.outcome;
+}
+
 async function send(body) {
   try {
     const response = await fetch(form.action, { method: "POST", body, headers: { "HX-Request": "true" } });
     const text = await response.text();
     if (response.redirected) return refuse(body.get("path"), "You are signed out. Sign in and try again.");
-    if (response.ok) return text;
+    if (response.ok) return note(JSON.parse(text), body);
     return refuse(body.get("path"), reason(response.status, response.headers.get("Content-Type"), text));
   } catch {
     return refuse(body.get("path"), UNREACHABLE);
@@ -39,9 +66,10 @@ async function send(body) {
 }
 
 function showCounts() {
-  const { all, stored, unchanged, skipped, refused } = counts;
-  const done = stored + unchanged + skipped + refused;
-  const parts = [[stored, "uploaded"], [unchanged, "unchanged"], [skipped, "hidden or temporary, left out"], [refused, "refused"]];
+  const { all, stored, unchanged, skipped, refused, waiting } = counts;
+  const done = stored + unchanged + skipped + refused + waiting;
+  const parts = [[stored, "uploaded"], [unchanged, "unchanged"], [skipped, "hidden or temporary, left out"], [refused, "refused"], [waiting, "waiting for your choice"]];
+  for (const [readers, count] of audiences) parts.push([count, `readable by ${readers}`]);
   const summary = parts.filter(([count]) => count).map((part) => part.join(" ")).join(" · ");
   form.querySelector("#sending").hidden = false;
   Object.assign(form.querySelector("progress"), { max: all, value: done, hidden: done === all });
@@ -61,6 +89,10 @@ function add(file, path) {
   body.set("file", file);
   body.set("path", path);
   if (path.includes("/")) body.set("in_folder", "");
+  enqueue(body);
+}
+
+function enqueue(body) {
   queue.push(body);
   counts.all++;
   showCounts();

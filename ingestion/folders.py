@@ -1,0 +1,49 @@
+"""Folders are the beginnings of paths. One that has sharing of its own passes it to the documents under it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
+from django.db.models.functions import Left
+
+from infra.batches import batched
+from ingestion.models import Folder
+from ingestion.paths import folders_of
+from tenants import grants
+from tenants.grants import Audience
+from tenants.models import Member
+from tenants.scope import Scope
+
+
+def folders(scope: Scope) -> QuerySet[Folder]:
+    """Those with sharing of their own, among those that the actor may read."""
+    return scope.organization.folders.filter(resource__in=scope.resources()).select_related("resource")
+
+
+def starting_with(rows: QuerySet[Any], prefix: str) -> QuerySet[Any]:
+    """Not `startswith`, which ignores case on SQLite."""
+    return rows.alias(start=Left("path", len(prefix))).filter(start=prefix)
+
+
+def governing(scope: Scope, paths: Iterable[str]) -> dict[str, Folder]:
+    """For each path, the nearest folder above it that has sharing. It holds whether or not the actor may read it."""
+    above = {path: folders_of(path) for path in paths}
+    rows = scope.organization.folders.select_related("resource").prefetch_related("resource__groups")
+    wanted = batched({folder for some in above.values() for folder in some}, 10_000)
+    shared = {folder.path: folder for batch in wanted for folder in rows.filter(path__in=batch)}
+    nearest = {path: next(filter(None, map(shared.get, some)), None) for path, some in above.items()}
+    return {path: folder for path, folder in nearest.items() if folder}
+
+
+def audience_of(folder: Folder | None) -> Audience:
+    return Audience.of(folder.resource) if folder else Audience()
+
+
+def audience_above(scope: Scope, path: str) -> Audience:
+    """What a new document with this path would get."""
+    return audience_of(governing(scope, [path]).get(path))
+
+
+def create(scope: Scope, path: str, audience: Audience, *, owner: Member | None) -> Folder:
+    [resource] = grants.create_resources(scope, 1, audience, owner=owner)
+    return scope.organization.folders.create(path=path, resource=resource)
