@@ -26,6 +26,7 @@ from infra.text import shorten
 from knowledge import records
 from knowledge.dates import end_of
 from knowledge.schema import open_graph
+from knowledge.search.terms import index_terms, query_terms
 from tenants import spending
 from tenants.scope import Scope, member_scope, renewed
 
@@ -155,16 +156,15 @@ def _stamp(answer: Answer, sources: set[int]) -> None:
 
 def _work(run: Run, answer: Answer) -> None:
     earlier = _earlier(run.scope, answer)
-    thread = Thread(**(earlier[-1].focus if earlier else {}))
+    thread = Thread.resumed(run.view, earlier[-1].focus if earlier else {})
     run.previous = earlier[-1].question if earlier else ""
-    if thread.subjects or thread.answers:  # the names that it carries over come from the last answer's sources
-        run.inherited |= {source.number for source in earlier[-1].sources.all()}
     if answer.as_of:
         run.as_of = answer.as_of
         return _finish(run, answer, dating.answer(run, answer.question, thread), thread)
     recalled = run.call_on((), "recall", {"query": answer.question})
     reply = None
     if spending.has_model():
+        own = set(run.inherited)
         run.inherited |= {source.number for one in earlier for source in one.sources.all()}
         try:
             reply = model_planner.answer(run, answer.question, earlier, recalled)
@@ -172,10 +172,20 @@ def _work(run: Run, answer: Answer) -> None:
         except ModelFailed as failure:
             run.planner = BUILT_IN
             run.remark(f"The built-in planner finished this answer, because {failure}.")
+        drawn_on = (one for one in earlier if _repeats(run, reply.text if reply else "", one))
+        run.inherited = own | {source.number for one in drawn_on for source in one.sources.all()}
     if reply is None and run.approvals:
         reply = Reply(Status.ANSWERED, DRAFTED)
     reply = reply or orchestrator.answer(run, answer.question, thread, recalled.result.data)
     return _finish(run, answer, reply, thread)
+
+
+def _repeats(run: Run, text: str, earlier: Answer) -> bool:
+    """Whether a model, which was shown an earlier answer, wrote a word that it can have had only from there."""
+    written = [text, *(f"{list(step.get('arguments', {}).values())} {step.get('brief', '')}" for step in run.trace)]
+    evidence = (f"{citation.label} {citation.quote}" for result in run.results for citation in result.evidence)
+    only_there = set(query_terms(earlier.text)) - set(index_terms(" ".join([run.goal, earlier.question, *evidence])))
+    return not only_there.isdisjoint(index_terms(" ".join(written)))
 
 
 def _earlier(scope: Scope, answer: Answer) -> list[Answer]:
@@ -207,7 +217,7 @@ def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
         "topics": topics,
         "planner": run.planner,
         "entities": list(dict.fromkeys(entity.name for entity in reply.entities)),
-        "focus": thread.model_dump(),
+        "focus": thread.stored(),
         "citations": [citation.model_dump() for citation in reply.citations],
         "notices": run.notices,
         "trace": run.trace,
@@ -224,6 +234,7 @@ def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
             answer.save()
         elif not _running(answer.uid).update(**ended):
             raise _Stopped
+        answer.sources.exclude(number__in=sources).delete()  # those of earlier answers that it did not use
         _stamp(answer, sources)
         if answer.status != Status.WITHDRAWN:
             opening.mark_delivered()

@@ -1,6 +1,6 @@
 """One run of the team on one goal: its tool calls, its hand-offs and the trace that people see."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -22,6 +22,7 @@ from infra.ids import new_id
 from infra.text import shorten
 from knowledge import records
 from knowledge.evidence import Citation
+from knowledge.graph.directory import directory
 from knowledge.schema import View, open_graph
 from tenants.scope import Scope
 
@@ -101,6 +102,11 @@ class Run:
         if isinstance(outcome := call.result.data, Outcome) and outcome.approval:
             self.step("approval", approval=outcome.approval, tool=outcome.tool)
         return call
+
+    def draw_on(self, entities: Iterable[EntityOut]) -> None:
+        """For names that it takes from earlier in its conversation, rather than from a tool."""
+        known = directory(self.view)
+        self.inherited |= {entity.named_by for one in entities if (entity := known.get(one.id))}
 
     def step(self, type: str, **details: Any) -> None:
         self.trace.append({"type": type, "agent": self.agent, **details})

@@ -12,6 +12,7 @@ from agents.tools.cases import CaseOut, ObligationOut
 from agents.tools.changes import ChangeBrief
 from agents.tools.reliance import Reliance
 from knowledge.impact.rules import RULES, Outcome
+from knowledge.impact.rules.unread import UNREAD_EDIT
 from knowledge.impact.verdicts import notice_due
 from knowledge.names import name_key
 from knowledge.search.terms import index_terms, query_terms
@@ -33,7 +34,7 @@ _ASKING_WHO = (
 _A_FAILURE = r"\b(?:if|without|fails?|down|outage|shut|retir|remov|decommission)"
 _ACTING = (
     r"\bwho (?:should|must|needs? to|has to|will) (?:act|fix|handle|deal|respond|follow)"
-    r"|\bwho (?:is assigned|owns|has|handles)\b.*\bcases?\b|\b(?:open|which|what) cases\b"
+    r"|\bwho (?:is assigned|owns|has|handles)\b.{0,200}\bcases?\b|\b(?:open|which|what) cases\b"
     r"|\bcase assigned to\b|who owns the (?:affected|impacted) (?:system|service)"
 )
 _WHAT_CHANGED = (
@@ -55,6 +56,7 @@ _OWN_WORDS = """change changed update amendment revision latest recent recently 
     case open assigned own obligation owe different anyone exactly result since processing process
     tell show explain give please account break breached notify impact system service difference between previously"""
 _GENERIC = set(query_terms(_OWN_WORDS))
+_MAX_UNREAD = 3
 _HEADINGS = {
     Outcome.IMPACTED: "Affected",
     Outcome.UNKNOWN: "Unknown",
@@ -92,6 +94,12 @@ def _meant(run: Run, part: Part, *, with_verdicts: bool) -> list[ChangeBrief]:
     return [one for one in found if fit(one) == best and (best or with_verdicts or not terms)]
 
 
+def continues_an_outage(part: Part) -> bool:
+    """After "What breaks if X goes down?", "which customers are affected?" is still about X."""
+    is_elsewhere = any(one.entities[0].kind in ("vendor", "region") for one in part.names)
+    return part.has(_SUFFERING) and not (is_elsewhere or part.has(_A_CHANGE) or part.has(_A_BREACH))
+
+
 def affected(run: Run, part: Part) -> Reply | None:
     is_about_rules = part.has(_A_BREACH)
     if not (part.has(_ASKING_WHO) and (is_about_rules or part.has(_SUFFERING))) or part.wanted_kind not in (
@@ -119,6 +127,7 @@ def affected(run: Run, part: Part) -> Reply | None:
         found, change = _every_breach(run, change, subject), None
     else:
         found = _verdicts(run, change, others[0] if others else None, subject, is_about_rules=is_about_rules)
+    found += _unread_edits(run, known, found, subject)
     if customers:
         found = [one for one in found if one.subject_id in {customer.id for customer in customers}]
     if not found:
@@ -140,9 +149,14 @@ def affected(run: Run, part: Part) -> Reply | None:
     if not customers:
         chosen = spared if wants_spared else hit
         lead = "Not affected" if wants_spared else "Affected"
-        draft.say(
-            f"{lead}: {listing(one.subject for one in chosen)}." if chosen else f"{lead}: none that the documents show."
-        )
+        unknown = [one.subject for one in found if one.verdict == Outcome.UNKNOWN]
+        unknown = [name for name in unknown if name not in {one.subject for one in hit}]
+        if chosen or not unknown:
+            draft.say(
+                f"{lead}: {listing(one.subject for one in chosen) if chosen else 'none that the documents show'}."
+            )
+        if unknown:
+            draft.say(f"Unknown, which is not the same as safe: {listing(unknown)}.")
     for one in found[:MAX_LINES]:
         _explain(draft, one)
     draft.more(len(found))
@@ -169,6 +183,15 @@ def _verdicts(
         for rule in standing
         for one in run.call("evaluate_rule", rule=rule, cause=cause and cause.id, subject=subject)
     ]
+
+
+def _unread_edits(run: Run, known: list[ChangeBrief], found: list[VerdictOut], subject: str | None) -> list[VerdictOut]:
+    """Those of other changes still leave customers in doubt."""
+    earlier = [one for one in known if UNREAD_EDIT in one.rules and one.state == "in_force"][:_MAX_UNREAD]
+    verdicts = (
+        v for one in earlier for v in run.call("evaluate_rule", rule=UNREAD_EDIT, change=one.id, subject=subject)
+    )
+    return [one for one in verdicts if one.verdict == Outcome.UNKNOWN and one not in found]
 
 
 def _every_breach(run: Run, change: ChangeBrief | None, subject: str | None) -> list[VerdictOut]:

@@ -1,16 +1,20 @@
 """Links a question's names to entities, answers each part from the graph if it can, and otherwise by quoting."""
 
 import re
+from typing import Any
 
 from pydantic import BaseModel
 
-from agents.builtin import changes, decisions, impact, plans, questions, quoting, relations
+from agents.builtin import changes, decisions, impact, outages, plans, questions, quoting, relations
 from agents.builtin.questions import Part
 from agents.builtin.wording import Draft, proof_of, said
 from agents.models import Answer
 from agents.runs import Reply, Run
 from agents.shapes import EntityOut
 from agents.tools.facts import Mentioned, Neighbourhood
+from knowledge.graph.directory import directory
+from knowledge.schema import View
+from knowledge.vocabulary import Family
 
 Status = Answer.Status
 
@@ -34,8 +38,10 @@ _FROM_THE_GRAPH = (
     relations.answer,
     relations.census,
 )
+_ABOUT_CHANGES = (changes.acting, changes.history, changes.affected)
 _SAME_AGAIN = re.compile(r"(?:and|what about|how about|and what about)(?: for)?(?: the)? §")
 _MAX_PARTS = 5
+_NAMED = ("subjects", "answers", "outage")
 
 
 class Thread(BaseModel):
@@ -44,11 +50,23 @@ class Thread(BaseModel):
     shape: str = ""
     subjects: list[EntityOut] = []
     answers: list[EntityOut] = []
+    outage: list[EntityOut] = []  # what was supposed to go down, for as long as the questions are about that
+
+    def stored(self) -> dict[str, Any]:
+        """Ids only. An answer that does not use a name must not depend on the document that gave it."""
+        return {"shape": self.shape} | {name: [{"id": one.id} for one in getattr(self, name)] for name in _NAMED}
+
+    @classmethod
+    def resumed(cls, view: View, stored: dict[str, Any]) -> "Thread":
+        """With the names that its reader may still see."""
+        found = {name: (directory(view).get(one["id"]) for one in stored.get(name, ())) for name in _NAMED}
+        named = {name: [EntityOut.of(one) for one in entities if one] for name, entities in found.items()}
+        return cls(shape=stored.get("shape", ""), **named)
 
 
 def answer(run: Run, question: str, thread: Thread | None = None) -> Reply:
     """Updates `thread` as it goes."""
-    if not run.scope.readable.numbers:
+    if not run.scope.resources().filter(folder=None).exists():
         return Reply(Status.NOT_FOUND, "There are no documents to answer from yet. Upload some and ask again.")
     if reply := plans.my_work(run, question):
         return reply
@@ -77,8 +95,16 @@ def _from_the_graph(run: Run, part: Part, thread: Thread) -> Reply | None:
     if thread.shape.count(questions.NAME) == 1 and _SAME_AGAIN.fullmatch(part.shape):
         part.shape = thread.shape
     part.shape = re.sub(r"^(?:and|so|then|ok|also),? ", "", part.shape)
-    refers_back = questions.refer_back(part, thread.subjects, thread.answers)
-    reply = next(filter(None, (read(run, part) for read in _FROM_THE_GRAPH)), None)
+    if thread.outage and changes.continues_an_outage(part) and (reply := outages.follow_up(run, part, *thread.outage)):
+        thread.answers = [EntityOut(id=one.id, name=one.name, kind=one.kind) for one in reply.entities[:20]]
+        return reply
+    if refers_back := questions.refer_back(part, thread.subjects, thread.answers):
+        run.draw_on(part.names[0].entities)
+    read, reply = next(((read, reply) for read in _FROM_THE_GRAPH if (reply := read(run, part))), (None, None))
+    if read is impact.breakage:
+        thread.outage = list(filter(None, [part.entity(Family.THING, Family.API)]))
+    elif read in _ABOUT_CHANGES:
+        thread.outage = []
     thread.shape = part.shape
     if not refers_back:
         thread.subjects = [mention.entities[0] for mention in part.names]

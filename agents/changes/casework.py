@@ -12,10 +12,10 @@ from agents.tools.cases import CaseOut
 from infra.errors import Conflict, NotFound
 from infra.ids import derived_id
 from knowledge import records
-from knowledge.impact import cases, changes, verdicts
+from knowledge.impact import cases, changes
 from knowledge.impact.cases import Case
 from knowledge.impact.rules import RULES
-from knowledge.impact.rules.world import has_limits
+from knowledge.impact.rules.unread import UNREAD_EDIT
 from knowledge.impact.verdicts import Assessment, Verdict
 from knowledge.models import Change
 from knowledge.schema import View
@@ -23,10 +23,12 @@ from knowledge.schema import View
 
 def handle(view: View, change: Change, assessment: Assessment) -> None:
     found: list[Verdict] = []
-    if verdicts.may_matter(change) and (change.vendors or has_limits(view)):
+    if assessment.rules:
         unresolved = records.find(view, Case, states=cases.UNRESOLVED)
         found = assessment.verdicts([cases.breach_of(view, case) for case in unresolved])
         records.add(view, found)
+        Change.objects.filter(pk=change.pk).update(rules=[rule.name for rule in assessment.rules])
+        _ask_for_review(view, change, assessment)
     if found or (change.material and change.resource_id):
         _run(view, change, found)
     if change.nodes or change.kind != Change.Kind.VERSION:
@@ -36,14 +38,24 @@ def handle(view: View, change: Change, assessment: Assessment) -> None:
 def anticipate(view: View, change: Change, assessment: Assessment) -> None:
     """Before its date a change breaks no state, but it can already be too late to give notice of it."""
     found = [one for one in assessment.verdicts() if RULES[one.rule].is_about_an_event]
+    _ask_for_review(view, change, assessment)
     _run(view, change, found)
 
 
 def revisit(view: View) -> None:
     for case in chain(cases.revisit(view), _proved_again(view)):
-        if case.state != cases.State.RESOLVED and not case.assignee and (lead := cases.lead_for(view, case)):
-            with suppress(Conflict):
-                cases.assign(view, case, lead)
+        _assign_to_lead(view, case)
+
+
+def _ask_for_review(view: View, change: Change, assessment: Assessment) -> None:
+    if case := cases.open_review(assessment.after, change, assessment.focus(RULES[UNREAD_EDIT])):
+        _assign_to_lead(view, case)
+
+
+def _assign_to_lead(view: View, case: Case) -> None:
+    if case.state != cases.State.RESOLVED and not case.assignee and (lead := cases.lead_for(view, case)):
+        with suppress(Conflict):
+            cases.assign(view, case, lead)
 
 
 def _proved_again(view: View) -> Iterator[Case]:

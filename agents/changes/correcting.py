@@ -49,17 +49,18 @@ class Opening:
     def due(cls, scope: Scope, question: str, topics: list[str]) -> "Opening":
         found = inbox.due_before(scope, question, topics)
         # Someone who asked thrice needs telling once, and of two changes to one answer the later says what holds.
-        latest = {one.answer.pk: one for one in found}.values()
-        by_fault = {
-            one.paragraph["text"].partition(" Earlier I told you: ")[2] or one.notice.change: one for one in latest
-        }
+        latest = {one.answer.pk: one for one in found}
+        by_fault = {_fault(one): one for one in latest.values()}
         shown = list(by_fault.values())[-_MAX_CORRECTIONS:]
         corrections = [
             {"text": inbox.words_for(scope, one.paragraph), "answer": one.answer.uid, "change": one.notice.change}
             for one in shown
         ]
         readable = (one.paragraph["sources"] for one in shown if scope.reads_all(one.paragraph["sources"]))
-        return cls(found, corrections, {number for sources in readable for number in sources})
+        # The others wait for the next related answer.
+        told = {_fault(one) for one in shown}
+        delivered = [one for one in found if _fault(latest[one.answer.pk]) in told]
+        return cls(delivered, corrections, {number for sources in readable for number in sources})
 
     @property
     def text(self) -> str:
@@ -68,3 +69,7 @@ class Opening:
     def mark_delivered(self) -> None:
         if self.retractions:
             Retraction.objects.filter(pk__in=[one.pk for one in self.retractions]).update(is_delivered=True)
+
+
+def _fault(retraction: Retraction) -> str:
+    return retraction.paragraph["text"].partition(" Earlier I told you: ")[2] or retraction.notice.change

@@ -35,7 +35,7 @@ Fixer = Callable[[View, Post, Holding], tuple[bool, str]]
 
 
 def _notify(view: View, post: Post, holding: Holding) -> tuple[bool, str]:
-    is_sent = post.send(holding.keeper)
+    is_sent = post.correct(holding.keeper)
     return True, "They were sent a correction." if is_sent else "They have left, or deleted the conversation."
 
 
@@ -231,4 +231,4 @@ def apply_patch(view: View, id: str, text: str | None = None) -> Document:
         )
     data = pattern.sub(lambda _: wanted, original).encode(errors="surrogateescape")
     upload = uploads.Upload(document.path, data, version.given_title, reference=f"patch for change {holding.key}")
-    return uploads.replace_version(view.scope, document, upload)
+    return uploads.replace_version(view.scope, document, upload).document

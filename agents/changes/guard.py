@@ -17,6 +17,7 @@ from knowledge.vocabulary import stored_as
 
 NOT_KNOWN = Reason(State.UNKNOWN, "Nothing that you may read has this id, or it rests on nothing that can be checked.")
 BEING_READ = Reason(State.UNKNOWN, "A new version of one of its sources is being read. Ask again in a moment.")
+NOT_IN_FORCE = Reason(State.UNKNOWN, "One of its sources does not take effect until a later date.")
 _RECENT_CHANGES = 1000
 
 
@@ -43,8 +44,8 @@ def check(view: View, id: str) -> list[Reason]:
 
 def reasons(view: View, dependent: Dependent) -> list[Reason]:
     # Asked first: a version that is finished in between is then found by the check.
-    is_busy = _is_being_read(view, dependent.basis.sources)
-    return Checker(view).reasons(dependent) or ([BEING_READ] if is_busy else [])
+    pending = _pending(view, dependent.basis.sources)
+    return Checker(view).reasons(dependent) or pending
 
 
 def of_approval(approval: Approval) -> Dependent:
@@ -62,11 +63,14 @@ def of_approval(approval: Approval) -> Dependent:
     )
 
 
-def _is_being_read(view: View, sources: set[int]) -> bool:
+def _pending(view: View, sources: set[int]) -> list[Reason]:
     if not sources:
-        return False
+        return []
     own = Q(document__organization=view.scope.organization, document__resource__number__in=sources)
-    return Version.objects.filter(own, Version.is_due()).exists()
+    found = Version.objects.filter(own, Version.is_due() | Q(is_scheduled=True, document__current=None))
+    return [
+        BEING_READ if current else NOT_IN_FORCE for current in found.values_list("document__current", flat=True)[:1]
+    ]
 
 
 def _of_fact(view: View, id: str) -> list[Reason]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 
 from agents.changes import cards, inbox, mailing
 from agents.models import Answer, Notice, Retraction
@@ -18,14 +19,24 @@ from knowledge.impact.cases import Case
 from knowledge.impact.dependents import Kind
 from knowledge.impact.holdings import Holding
 from knowledge.impact.plans import Plan
+from knowledge.impact.rules.unread import UNREAD_EDIT
 from knowledge.impact.verdicts import notice_due
 from knowledge.models import Change
 from knowledge.schema import View
 from tenants import grants
-from tenants.models import Member
+from tenants.models import Member, Role
 from tenants.scope import Scope, colleague_scope
 
-_MAX_PARAGRAPHS = 12
+_MAX_PARAGRAPHS = 12  # of one kind
+_THINGS = {
+    Notice.Kind.CORRECTION: (
+        "answer or memory of yours no longer holds",
+        "answers or memories of yours no longer hold",
+    ),
+    Notice.Kind.PLAN: ("plan of yours needs review", "plans of yours need review"),
+    Notice.Kind.CASE: ("case is yours", "cases are yours"),
+    Notice.Kind.TASK: ("thing that you keep rests on the old answer", "things that you keep rest on the old answer"),
+}
 _KINDS = {Kind.ANSWER: Notice.Kind.CORRECTION, Kind.MEMORY: Notice.Kind.CORRECTION, Kind.PLAN: Notice.Kind.PLAN}
 
 
@@ -47,13 +58,20 @@ class Post:
         self._held: dict[str, list[Holding]] = defaultdict(list)
         for holding in reversed(records.find(view, Holding, key=change.uid)):
             self._held[holding.keeper].append(holding)
+        self._sent: dict[str, bool] = {}
 
     def send_all(self) -> None:
         assigned, teams = _assignees(self._view, self._change), cards.recipients(self._view, self._change)
         for uid in sorted((self._held.keys() | assigned.keys() | teams) - {""}):
-            self.send(uid, cases=assigned.get(uid, []), has_card=uid in teams)
+            self._send(uid, cases=assigned.get(uid, []), has_card=uid in teams)
 
-    def send(self, uid: str, *, cases: Iterable[Case] = (), has_card: bool = False) -> bool:
+    def correct(self, uid: str) -> bool:
+        """One notice corrects all of a person's answers, so it is written only for the first."""
+        if uid not in self._sent:
+            self._sent[uid] = self._send(uid)
+        return self._sent[uid]
+
+    def _send(self, uid: str, *, cases: Iterable[Case] = (), has_card: bool = False) -> bool:
         view, change = self._view, self._change
         if (reader := colleague_scope(view.scope, uid)) is None:
             return False
@@ -65,14 +83,20 @@ class Post:
         return bool(paragraphs)
 
 
+def send_cancellation(scope: Scope, change: Change) -> None:
+    """A scheduled change will never apply. Its author is told, and so is whoever was told that it was coming."""
+    text = f"A change that was scheduled will not happen, since a later version replaced it: {changes.origin(change)}."
+    paragraph = _Paragraph(Notice.Kind.CHANGE, text, "A change that was scheduled will not happen.", [change.source])
+    warned = Notice.objects.filter(change=change.uid, is_advance=True).values("member")
+    for member in scope.organization.members.filter(Q(pk__in=warned) | Q(pk=change.author_id or 0), is_active=True):
+        _save(scope, change, member, [paragraph])
+
+
 @transaction.atomic
 def _save(scope: Scope, change: Change, member: Member, paragraphs: list[_Paragraph]) -> None:
     grants.lock(scope)
-    alive = set(
-        scope.resources()
-        .filter(number__in={n for one in paragraphs for n in one.sources})
-        .values_list("number", flat=True)
-    )
+    cited = {number for one in paragraphs for number in one.sources}
+    alive = set(scope.resources().filter(number__in=cited).values_list("number", flat=True))
 
     def stored(one: _Paragraph) -> dict[str, object]:
         text = one.text if alive.issuperset(one.sources) else one.fallback
@@ -83,23 +107,43 @@ def _save(scope: Scope, change: Change, member: Member, paragraphs: list[_Paragr
             "answer": one.answer and one.answer.uid,
         }
 
-    distinct = list({one.text: one for one in paragraphs}.values())
-    kind = min((one.kind for one in paragraphs), key=list(Notice.Kind).index)
     notice, is_new = Notice.objects.update_or_create(
         member=member,
         change=change.uid,
         is_advance=change.state == Change.State.SCHEDULED,
-        defaults={"kind": kind, "paragraphs": [stored(one) for one in distinct[:_MAX_PARAGRAPHS]]},
+        defaults={
+            "kind": min((one.kind for one in paragraphs), key=list(Notice.Kind).index),
+            "paragraphs": [stored(one) for one in _shortened(paragraphs)],
+        },
     )
-    for one in paragraphs:
-        if one.answer and one.holding and Answer.objects.filter(pk=one.answer.pk).exists():
-            cited = [c for c in (one.holding.stale, one.holding.current) if c]
-            topics = sorted({f"{c.source}:{c.part}" for c in cited} | set(one.answer.topics))
-            Retraction.objects.get_or_create(
-                notice=notice, answer=one.answer, defaults={"paragraph": stored(one), "topics": topics}
-            )
+    kept = set(
+        Answer.objects.filter(pk__in=[one.answer.pk for one in paragraphs if one.answer]).values_list("pk", flat=True)
+    )
+    retractions = [
+        Retraction(notice=notice, answer=one.answer, paragraph=stored(one), topics=_topics(one.answer, one.holding))
+        for one in paragraphs
+        if one.answer and one.holding and one.answer.pk in kept
+    ]
+    Retraction.objects.bulk_create(retractions, ignore_conflicts=True)
     if is_new and settings.EMAIL_HOST and member.user.email:
         jobs.enqueue(mailing.MAIL, scope.tenant, [notice.uid])
+
+
+def _shortened(paragraphs: list[_Paragraph]) -> Iterator[_Paragraph]:
+    """The first few of each kind, so that many corrections hide no case, and then how many more there are."""
+    by_kind = defaultdict(list)
+    for paragraph in {one.text: one for one in paragraphs}.values():
+        by_kind[paragraph.kind].append(paragraph)
+    for kind, own in by_kind.items():
+        yield from own[:_MAX_PARAGRAPHS]
+        if (more := len(own) - _MAX_PARAGRAPHS) > 0:
+            text = f"And {more:,} more {_THINGS[kind][more > 1]}. The change's page lists them all."
+            yield _Paragraph(kind, text, text, [])
+
+
+def _topics(answer: Answer, holding: Holding) -> list[str]:
+    cited = filter(None, (holding.stale, holding.current))
+    return sorted({*(f"{one.source}:{one.part}" for one in cited), *answer.topics})
 
 
 def _of_holdings(view: View, change: Change, member: Member, held: list[Holding]) -> Iterator[_Paragraph]:
@@ -134,18 +178,34 @@ def _thing(holding: Holding, title: str | None) -> str:
 
 
 def _assignees(view: View, change: Change) -> dict[str, list[Case]]:
-    found: dict[str, list[Case]] = {}
-    opened = [case for case in records.find(view, Case, key=change.uid) if case.assignee_id]
+    found: dict[str, list[Case]] = defaultdict(list)
+    opened = [case for case in records.find(view, Case, key=change.uid) if case.assignee_id or case.rule == UNREAD_EDIT]
     linked = people.members(view) if opened else {}
     for case in sorted(opened, key=lambda case: case.subject):
-        if (person := directory(view).get(case.assignee_id)) in linked and person:
-            found.setdefault(linked[person].uid, []).append(case)
+        person = directory(view).get(case.assignee_id)
+        told = [linked[person]] if person and person in linked else []
+        if case.rule == UNREAD_EDIT and not any(_may_read(view.scope, member, case) for member in told):
+            told += _reviewers(view.scope, change, case)
+        for member in dict.fromkeys(told):
+            found[member.uid].append(case)
     return found
+
+
+def _reviewers(scope: Scope, change: Change, case: Case) -> list[Member]:
+    """An edit that no rule could judge must reach somebody: the admins who may read it, or else its author."""
+    admins = scope.organization.members.filter(role__in=[Role.ADMIN, Role.OWNER], is_active=True)
+    return [member for member in admins if _may_read(scope, member, case)] or list(filter(None, [change.author]))
+
+
+def _may_read(scope: Scope, member: Member, case: Case) -> bool:
+    reader = colleague_scope(scope, member.uid)
+    return reader is not None and reader.reads_all(case.sources)
 
 
 def _of_case(case: Case) -> _Paragraph:
     due = notice_due(case.proof.notice_by)
-    text = f"A {case.severity} case is yours. {case.proof.explanation}{due}"
+    lead = "A contract's edit waits for review." if case.rule == UNREAD_EDIT else f"A {case.severity} case is yours."
+    text = f"{lead} {case.proof.explanation}{due}"
     fallback = "A case was assigned to you that draws on a document which you may not read. Ask an admin."
     return _Paragraph(Notice.Kind.CASE, text, fallback, case.sources)
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from agents.changes import holders
+from infra import offload
 from ingestion import documents, revisions
 from ingestion.models import Version
-from ingestion.uploads import Upload
+from ingestion.versions import Upload
 from knowledge.graph import overlay
 from knowledge.graph.directory import Entity, directory
 from knowledge.impact import verdicts
@@ -26,6 +27,7 @@ class Preview:
     change: Change
     verdicts: list[Verdict]
     holdings: list[Holding]
+    rules: list[str]  # those that ran
 
 
 def assessment(whole: View, change: Change) -> Assessment:
@@ -59,11 +61,17 @@ def of_scheduled(view: View, change: Change) -> Preview:
 def of_version(view: View, document_id: str, upload: Upload) -> Preview:
     view.scope.require(Role.MEMBER, "try out versions")
     document, whole = documents.get_document(view.scope, document_id), open_whole(view)
-    change, edition = revisions.candidate(view, document, upload)
-    return _preview(whole, change, overlay.suppose(whole, {change.source: edition}))
+    with offload.turn(view.scope.tenant, "what-if"):
+        change, edition = revisions.candidate(view, document, upload)
+        return _preview(whole, change, overlay.suppose(whole, {change.source: edition}))
 
 
 def of_removal(view: View, entity: Entity) -> Preview:
+    with offload.turn(view.scope.tenant, "what-if"):
+        return _removal(view, entity)
+
+
+def _removal(view: View, entity: Entity) -> Preview:
     whole, rule = open_whole(view), RULES["retired_service"]
     service = directory(whole).get(min(entity.nodes)) or entity
     change = Change(
@@ -78,12 +86,13 @@ def of_removal(view: View, entity: Entity) -> Preview:
     is_new = service not in world(whole).retired
     found = [one.model_copy(update={"is_new": is_new and one.state == "impacted"}) for one in found]
     after = overlay.suppose(whole, {}, removed=service.nodes)
-    return Preview(change, found, holders.trace(after, change, before=whole).holdings)
+    return Preview(change, found, holders.trace(after, change, before=whole).holdings, [rule.name])
 
 
 def _preview(whole: View, change: Change, after: View) -> Preview:
     held = holders.trace(after, change, before=whole).holdings if change.material else []
-    return Preview(change, Assessment(change, after, whole).verdicts(), held)
+    assessed = Assessment(change, after, whole)
+    return Preview(change, assessed.verdicts(), held, [rule.name for rule in assessed.rules])
 
 
 def setting(whole: View, change: Change, rule: Rule) -> tuple[View, Focus]:

@@ -180,6 +180,7 @@ class Coverage(BaseModel):
 class Impact(BaseModel):
     change: ChangeOut
     verdicts: list[VerdictOut]
+    rules: list[str] = Field(description="Those that ran. With none, no verdict does not mean that nobody is affected.")
     holders: list[HolderOut] = Field(description="What does harm soonest comes first.")
     coverage: Coverage
     is_supposed: bool = Field(description="The change has not happened, so nothing was stored or sent.")
@@ -192,14 +193,14 @@ def impact(view: View, change: Change) -> Impact:
         return of_preview(view, previews.of_scheduled(view, change))
     is_traced = not following.is_being_traced(view.scope, change)  # first, or it could vouch for a part
     found = records.find(open_whole(view), Verdict, key=change.uid)
-    preview = Preview(change, found, records.find(view, Holding, key=change.uid))
+    preview = Preview(change, found, records.find(view, Holding, key=change.uid), change.rules)
     return _impact(view, preview, is_supposed=False, is_traced=is_traced)
 
 
 def outline(view: View, change: Change) -> Impact:
     """The change alone, with no verdicts or holders."""
     is_supposed, is_traced = change.state == Change.State.SCHEDULED, not following.is_being_traced(view.scope, change)
-    return _impact(view, Preview(change, [], []), is_supposed=is_supposed, is_traced=is_traced)
+    return _impact(view, Preview(change, [], [], []), is_supposed=is_supposed, is_traced=is_traced)
 
 
 def of_preview(view: View, preview: Preview) -> Impact:
@@ -214,6 +215,7 @@ def _impact(view: View, preview: Preview, *, is_supposed: bool, is_traced: bool)
     return Impact(
         change=ChangeOut.of(preview.change),
         verdicts=[VerdictOut.of(one) for one in found],
+        rules=list(dict.fromkeys([*preview.rules, *(one.rule for one in preview.verdicts)])),
         holders=shown_holders(view, preview.change, held, is_supposed=is_supposed),
         coverage=Coverage(
             total=len(held),

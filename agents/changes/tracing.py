@@ -1,8 +1,11 @@
 """The job that follows a change. Each step finds what is already done, so it can be repeated."""
 
+from django.db.models import Q
+
 from agents.changes import casework, erasing, fixers, holders, previews, reviewing
-from agents.changes.notices import Post
+from agents.changes.notices import Post, send_cancellation
 from infra import jobs
+from ingestion.models import Version
 from knowledge import records, schema
 from knowledge.impact import cases, changes, dependents, holdings
 from knowledge.impact.basis import source_anchor
@@ -25,13 +28,20 @@ def trace(tenant: str, ids: list[str]) -> None:
     for change in (one for one in found if one.source not in unfelt):
         view = open_graph(system_scope(tenant))
         if change.state == Change.State.OVERTAKEN:
-            cases.close_for(view, change.uid, "Its change was overtaken by a later version.")
+            _take_back(view, change)
         elif change.state == Change.State.SCHEDULED:
             casework.anticipate(view, change, previews.assessment(view, change))
             Post(view, change).send_all()
         else:
             _follow(view, change)
     schema.checkpoint(view)
+
+
+def _take_back(view: View, change: Change) -> None:
+    cases.close_for(view, change.uid, "Its change was overtaken by a later version.")
+    later = Version.objects.filter(document__resource=change.resource_id, number__gt=change.version or 0)
+    if not later.filter(Q(is_scheduled=True) | Q(copy_of=change.version)).exists():  # or else it is only put off
+        send_cancellation(view.scope, change)
 
 
 def _follow(view: View, change: Change) -> None:

@@ -24,6 +24,7 @@ from knowledge.impact.basis import Slot
 from knowledge.impact.cases import Case
 from knowledge.impact.dependents import Severity
 from knowledge.impact.rules import RULES, Focus, Rule, world
+from knowledge.impact.rules.unread import UNREAD_EDIT
 from knowledge.impact.verdicts import Verdict
 from knowledge.schema import View, open_graph, open_whole
 from tenants.scope import Scope
@@ -95,7 +96,7 @@ def evaluate_rule(
     whole, focus = _setting(view, RULES[rule], change)
     if cause:
         focus = replace(focus, causes=frozenset([_in(whole, one_entity(view, cause))]))
-    found = verdicts.evaluate(RULES[rule], world(whole), focus)
+    found = _as_things_stand(whole, verdicts.evaluate(RULES[rule], world(whole), focus), change)
     if subject:
         wanted = _in(whole, one_entity(view, subject)).id
         found = [one for one in found if one.subject_id == wanted]
@@ -108,6 +109,15 @@ def evaluate_rule(
         slots=_slots(view, shown, is_for_one=bool(subject)),
         is_all_relied_on=True,
     )
+
+
+def _as_things_stand(whole: View, found: list[Verdict], change: str | None) -> list[Verdict]:
+    """An edit that no rule could judge leaves customers in doubt, until a person has closed its case."""
+    reviews = cases.awaiting_review(whole)
+    if not any(case.key == change for case in reviews):
+        found = [one for one in found if one.rule != UNREAD_EDIT]
+    in_doubt = filter(None, (directory(whole).get(id) for case in reviews for id in case.about))
+    return verdicts.doubted(found, {customer.id for customer in in_doubt})
 
 
 def _slots(view: View, shown: list[Verdict], *, is_for_one: bool) -> list[Slot]:
@@ -191,7 +201,7 @@ def list_cases(
     found = records.find(view, Case, states=[state] if state else None)
     if subject:
         entity = one_entity(view, subject)
-        found = [case for case in found if entity in map(directory(view).get, (case.subject_id, case.cause_id))]
+        found = [case for case in found if entity in map(directory(view).get, case.about)]
     return _result(view, found[:limit]).model_copy(update={"truncated": len(found) > limit})
 
 

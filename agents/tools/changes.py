@@ -11,11 +11,12 @@ from agents.tools.entities import MOMENT, Limit, NameText, one_entity
 from agents.tools.registry import Result, tool
 from infra.errors import Invalid
 from ingestion import documents
-from ingestion.uploads import Upload
+from ingestion.versions import Upload
 from knowledge import records
 from knowledge.dates import start_of
 from knowledge.evidence import Citation
-from knowledge.impact import changes
+from knowledge.impact import cases, changes
+from knowledge.impact.rules.unread import UNREAD_EDIT
 from knowledge.impact.verdicts import Verdict
 from knowledge.models import Change
 from knowledge.schema import open_graph, open_whole
@@ -34,7 +35,7 @@ class ChangeBrief(BaseModel):
     material: bool
     summary: str
     effective: date
-    rules: list[str] = Field(description="Those that gave verdicts on it.")
+    rules: list[str] = Field(description="Those that gave verdicts on it, which nobody has settled since.")
     names: list[str] = Field(description="In the facts that it added and retired.")
 
 
@@ -46,12 +47,18 @@ def list_changes(
     wanted = {name: value for name, value in (("path", path), ("material", material)) if value is not None}
     found = list(changes.changes(scope).filter(**wanted).defer("edits").order_by("-pk")[: limit + 1])
     whole = open_whole(open_graph(scope))
+    in_doubt = {case.key for case in cases.awaiting_review(whole)} if found else set()
+
+    def rules_of(change: Change) -> list[str]:
+        judged = {one.rule for one in records.find(whole, Verdict, key=change.uid)} if change.nodes else set()
+        return sorted(judged - {UNREAD_EDIT}) + [UNREAD_EDIT] * (change.uid in in_doubt)
+
     data = [
         ChangeBrief(
             id=one.uid,
             **{name: getattr(one, name) for name in ("kind", "state", "path", "version", "material", "summary")},
             effective=one.effective_at.date(),
-            rules=sorted({v.rule for v in records.find(whole, Verdict, key=one.uid)}) if one.nodes else [],
+            rules=rules_of(one),
             names=list(dict.fromkeys(fact[end] for fact in one.facts for end in ("subject", "object")))[:50],
         )
         for one in found[:limit]

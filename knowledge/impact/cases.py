@@ -1,4 +1,7 @@
-"""Cases: one for each breach, with someone who must act. Only a rule opens one, and the end of its breach closes it."""
+"""Cases: one for each breach, with someone who must act. Only a rule opens one, and the end of its breach closes it.
+
+A contract's edit that no rule could judge gets one too, which a person closes once they have read it.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import StrEnum
@@ -19,6 +22,7 @@ from knowledge.impact.changes import WITHDRAWN
 from knowledge.impact.dependents import Severity
 from knowledge.impact.people import Ownership
 from knowledge.impact.rules import RULES, Finding, Focus, Outcome, Rule, world
+from knowledge.impact.rules.unread import UNREAD_EDIT
 from knowledge.impact.verdicts import Proof, Step
 from knowledge.models import Change
 from knowledge.records import Record
@@ -103,8 +107,49 @@ def _open(view: View, rule: Rule, finding: Finding, earlier: list[Case], change:
     return case
 
 
-def _described(view: View, finding: Finding, *, event: str | None = None) -> dict[str, Any]:
-    owners = _owners(view, finding)
+def open_review(view: View, change: Change, focus: Focus) -> Case | None:
+    """For the edits of this change that no rule accounted for. It can be repeated."""
+    if (described := _review(view, change.uid, focus)) is None:
+        return None
+    records.add(
+        view, [Case(id=(id := derived_id(change.uid, UNREAD_EDIT)), key=change.uid, rule=UNREAD_EDIT, **described)]
+    )
+    return records.get(view, Case, id)
+
+
+def _review(view: View, change: str | None, focus: Focus) -> dict[str, Any] | None:
+    if (unread := focus.unread) is None:
+        return None
+    findings = [one for one in RULES[UNREAD_EDIT].evaluate(world(view), focus) if one.outcome == Outcome.UNKNOWN]
+    party = next(iter([*unread.vendors, *unread.customers]), unread.paper)
+    review = Finding(
+        party,
+        Outcome.UNKNOWN,
+        f"{unread.paper.name} changed in a way that no rule can judge, so a person must read it. {unread.wording}",
+        party,
+        quotes=unread.quotes,
+        next_steps=[
+            "Read the edit, and hold it against what the customers that may rest on it were promised.",
+            "Approve your conclusion here. Until then, none of those customers is called unaffected.",
+        ],
+    )
+    owners = [owner for one in [*(one for one in findings if one.routes), review] for owner in _owners(view, one)]
+    about = list(dict.fromkeys(one.subject.id for one in [review, *findings]))
+    concerned = {"subject_id": party.id, "cause_id": party.id, "about": about}
+    return concerned | _described(
+        view, review, event=change, owners=list({one.owns.id: one for one in owners}.values())
+    )
+
+
+def awaiting_review(view: View) -> list[Case]:
+    """`view` is the whole graph. Each is about the customers that are in doubt until a person closes it."""
+    return [case for case in records.find(view, Case, states=UNRESOLVED) if case.rule == UNREAD_EDIT]
+
+
+def _described(
+    view: View, finding: Finding, *, event: str | None = None, owners: list[Ownership] | None = None
+) -> dict[str, Any]:
+    owners = owners or _owners(view, finding)
     proof = [fact for one in owners for fact in (one.owns, *one.leads)]
     cited = {n for f in proof for n in (f.supports[0].source.number, f.subject.named_by, f.object.named_by)}
     if event:  # the proof tells what that change says, and when
@@ -234,6 +279,8 @@ def standing_findings(view: View) -> dict[tuple[str, str, str], Finding]:
 def has_ended(view: View, case: Case, findings: Mapping[tuple[str, str, str], Finding]) -> bool:
     rule, known = RULES[case.rule], directory(view)
     subject, cause = known.get(case.subject_id), known.get(case.cause_id)
+    if rule.name == UNREAD_EDIT:  # only a person ends it, unless its document is deleted
+        return not view.scope.organization.changes.filter(uid=case.key).exists()
     if rule.is_about_an_event:
         if view.scope.organization.changes.filter(uid=case.key, state=Change.State.SCHEDULED).exists():
             return False  # its vendor is not in the graph yet
@@ -260,6 +307,8 @@ def _revisited(view: View, case: Case, findings: Mapping[tuple[str, str, str], F
     if finding is None or finding.outcome != Outcome.IMPACTED:
         return {}
     changed = _described(view, finding)
+    if case.remediation:  # a person wrote it from the sources of that time
+        changed["sources"] = sorted({*changed["sources"], *case.sources})
     changed["proof"].notice_by = case.proof.notice_by or changed["proof"].notice_by
     assignee = known.get(case.assignee_id)
     if assignee and assignee in people.staff(view, filter(None, map(known.get, changed["owner_ids"]))):
@@ -295,6 +344,8 @@ def blank(view: View, numbers: Collection[int]) -> None:
 def prove_again(view: View, case: Case, focus: Focus) -> Case | None:
     """For a case about an event, which `revisit` cannot judge. None if the sources that are left do not show it."""
     rule, breach = RULES[case.rule], breach_of(view, case)
+    if rule.name == UNREAD_EDIT and (described := _review(view, case.key, focus)):
+        return records.update(view, case, **described)
     for finding in rule.evaluate(world(view), focus):
         if (rule.name, *finding.key) == breach and finding.outcome == Outcome.IMPACTED:
             return records.update(view, case, **_described(view, finding, event=case.key))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 from django.utils import timezone
 from pydantic import BaseModel
@@ -12,10 +13,13 @@ from infra.ids import derived_id
 from knowledge.evidence import Cited
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
-from knowledge.impact import changes
+from knowledge.graph.overlay import Overlay
+from knowledge.impact import changes, unread
 from knowledge.impact.dependents import Severity
 from knowledge.impact.rules import RULES, Finding, Focus, Outcome, Rule, World, world
-from knowledge.impact.rules.world import PREDICATES
+from knowledge.impact.rules.registry import UnreadEdits
+from knowledge.impact.rules.unread import UNREAD_EDIT
+from knowledge.impact.rules.world import PREDICATES, has_limits
 from knowledge.models import Change
 from knowledge.records import Record
 from knowledge.schema import View
@@ -96,6 +100,10 @@ class Verdict(Record):
     severity: Severity
     proof: Proof
 
+    @property
+    def is_unread_edit(self) -> bool:
+        return self.rule == UNREAD_EDIT and self.state == Outcome.UNKNOWN
+
     @classmethod
     def reached(cls, rule: Rule, finding: Finding, *, change: Change | None = None, is_new: bool = False) -> "Verdict":
         return cls(
@@ -145,6 +153,18 @@ def seen_by(view: View, verdicts: Iterable[Verdict]) -> list[Verdict]:
     return sorted(found, key=lambda one: (list(Outcome).index(Outcome(one.state)), one.rule, one.subject))
 
 
+def doubted(verdicts: Iterable[Verdict], subjects: Collection[str]) -> list[Verdict]:
+    """No all-clear stands for these subjects, which may rest on an edit that nobody has judged."""
+
+    def unknown(verdict: Verdict) -> Verdict:
+        said = f"{verdict.proof.explanation} But an edit to a contract was not understood, and may change that."
+        proof = verdict.proof.model_copy(update={"explanation": said})
+        return verdict.model_copy(update={"state": Outcome.UNKNOWN, "proof": proof})
+
+    cleared = (Outcome.ALLOWED, Outcome.NO_DEPENDENCY)
+    return [unknown(one) if one.state in cleared and one.subject_id in subjects else one for one in verdicts]
+
+
 def may_matter(change: Change) -> bool:
     """Without loading anything. A deletion lists no facts, and a status may change alone."""
     touched = {stored_as(fact["predicate"]) for fact in change.facts}
@@ -163,14 +183,15 @@ class Assessment:
 
     def focus(self, rule: Rule) -> Focus:
         change, known = self.change, directory(self.after)
-        is_listed = any(re.search(r"(?i)sub.?processor", str(one)) for one in (change.path, *change.edits))
         focus = Focus(
             timezone.localdate(),
-            added=frozenset(self._added(is_listed)),
+            added=frozenset(self._added()),
             announced=change.created_at.date() if change.created_at else None,
             effective=change.effective_at.date(),
-            is_listed=is_listed,
+            is_listed=self._is_listed,
         )
+        if rule.name == UNREAD_EDIT:
+            return replace(focus, unread=self._unread)
         # A change that only moves some vendors, or retires some services, is judged for those alone.
         stated = [fact for fact in changes.facts_of(change) if stored_as(fact.predicate) in PREDICATES]
         ends = {"PROCESSES_IN": "subject_id", "DEPRECATES": "object_id"}
@@ -183,16 +204,31 @@ class Assessment:
             return replace(focus, causes=frozenset(filter(None, causes)))
         return focus
 
+    @cached_property
+    def _unread(self) -> UnreadEdits | None:
+        return unread.find(self.after, self.change, set(self._added()))
+
+    @cached_property
+    def _is_listed(self) -> bool:
+        return any(re.search(r"(?i)sub.?processor", str(one)) for one in (self.change.path, *self.change.edits))
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """Those that can have something to say about it."""
+        is_stored = not isinstance(self.after, Overlay)  # only the stored graph can be asked whether it has limits
+        is_checked = may_matter(self.change) and bool(self.change.vendors or not is_stored or has_limits(self.after))
+        return [rule for rule in RULES.values() if (self._unread if rule.name == UNREAD_EDIT else is_checked)]
+
     def _binds_a_customer(self) -> bool:
         papers, facts = directory(self.after).records.get(self.change.source, ()), world(self.after)
         return any(fact.object in papers for one in facts.customers for fact in facts.of(one, "BOUND_BY"))
 
-    def _added(self, is_listed: bool) -> Iterator[Entity]:
+    def _added(self) -> Iterator[Entity]:
         """Vendors that a new version puts on a list of sub-processors, or that it is the first to bring into use."""
         if self.change.kind != Change.Kind.VERSION or self.before is None:
             return
         known, earlier = directory(self.after), directory(self.before)
-        if is_listed:
+        if self._is_listed:
             yield from filter(None, map(known.get, self.change.vendors))
         links = (f for f in changes.facts_of(self.change) if f.added and stored_as(f.predicate) == "DEPENDS_ON")
         if vendors := [one for fact in links if (one := known.get(fact.object_id)) and one.kind == "vendor"]:
@@ -202,11 +238,9 @@ class Assessment:
 
     def verdicts(self, known_breaches: Collection[tuple[str, str, str]] = ()) -> list[Verdict]:
         """Of the rules that it bears on. With no graph from before, `known_breaches` tell which are not new."""
-        if not may_matter(self.change):
-            return []
         found = []
         touched = {fact["predicate"] for fact in self.change.facts}
-        for rule in RULES.values():
+        for rule in self.rules:
             focus = self.focus(rule)
             findings = list(rule.evaluate(world(self.after), focus))
             earlier = self._earlier(rule, focus, known_breaches)
@@ -220,7 +254,7 @@ class Assessment:
                 fresh = {key for key in fresh if breaches[key].needs_case}
             if rule.is_about_an_event or touched & rule.about or fresh or earlier.keys() - breaches.keys():
                 found += [Verdict.reached(rule, one, change=self.change, is_new=one.key in fresh) for one in findings]
-        return found
+        return doubted(found, {one.subject_id for one in found if one.is_unread_edit})
 
     def _earlier(
         self, rule: Rule, focus: Focus, known_breaches: Collection[tuple[str, str, str]]

@@ -129,7 +129,7 @@ def test_a_new_sub_processor_is_held_against_each_notice_period(owner):
     assert case["state"] == "resolved"
 
     owner.upload("subprocessors.md", listed + "\nNo others are planned.\n")
-    assert cases(owner) == []
+    assert [one["rule"] for one in owner.listed("cases?state=open")] == ["unread_edit"]
 
 
 @pytest.mark.parametrize("days", [0, 10])
@@ -202,3 +202,76 @@ def test_a_case_for_a_private_versions_notice_is_private(owner, teammate):
     owner.upload("subprocessors.md", listed, visibility="private")
     owner.upload("subprocessors.md", listed + "| Postbird | Germany |\n", effective=in_days(45))
     assert cases(owner) and teammate.listed("cases") == []
+
+
+HOTELS = "Hotels may cost {} euros a night. Please keep your {}."
+
+
+def hotels(person, **when):
+    return " ".join(one["quote"] for one in person.ask("How much may hotels cost a night?", **when)["citations"])
+
+
+def page_of(person, document, query=""):
+    return " ".join(person.browser().get(f"/documents/{document['id']}{query}").content.decode().split())
+
+
+@pytest.mark.parametrize("is_stated", [False, True])
+def test_a_first_version_waits_for_its_date(owner, days_pass, is_stated):
+    head, given = (f"Effective date: {in_days(30)}\n\n", {}) if is_stated else ("", {"effective": in_days(30)})
+    document = owner.upload("travel.md", head + HOTELS.format(100, "receipts"), **given)
+    assert (
+        document["scheduled"] and document["version_in_force"] is None and "takes effect on" in page_of(owner, document)
+    )
+    assert hotels(owner) == "" and "100" in hotels(owner, as_of=in_days(31))
+    days_pass(31)
+    assert "100" in hotels(owner) and hotels(owner, as_of=in_days(-10)) == ""
+    assert latest(owner, document)["state"] == "in_force"
+
+
+def test_the_same_bytes_with_another_past_date_correct_the_date(owner):
+    owner.upload("roster.csv", ROSTER.format("Atlas"), effective="2020-01-01")
+    owner.upload("roster.csv", ROSTER.format("Borealis"), effective="2021-01-01")
+    reply = owner.send("roster.csv", ROSTER.format("Borealis"), effective="2022-01-01")
+    assert (reply.status_code, reply.json()["effective_at"][:10]) == (202, "2022-01-01")
+    assert (team(owner, as_of="2021-06-01"), team(owner, as_of="2022-06-01")) == (["Atlas"], ["Borealis"])
+    assert owner.send("roster.csv", ROSTER.format("Borealis"), effective="2022-01-01").status_code == 200
+
+
+@pytest.mark.parametrize("before", [["Atlas"], []], ids=["later version", "first version"])
+@pytest.mark.parametrize("mistake", [{}, {"effective": in_days(90)}], ids=["undated", "too late"])
+def test_the_same_bytes_with_a_future_date_apply_from_then(owner, days_pass, before, mistake):
+    for name in before:
+        owner.upload("roster.csv", ROSTER.format(name))
+    owner.upload("roster.csv", ROSTER.format("Borealis"), **mistake)
+    assert owner.upload("roster.csv", ROSTER.format("Borealis"), effective=in_days(30))["scheduled"]
+    assert [fact["object"] for fact in owner.tool("find_facts", predicate="MEMBER_OF")] == before
+    days_pass(31)
+    assert team(owner) == ["Borealis"]
+
+
+@pytest.mark.parametrize("mended", [100, 120], ids=["in force", "waiting"])
+def test_a_typo_fix_leaves_a_scheduled_version_its_date(owner, days_pass, mended):
+    owner.upload("travel.md", HOTELS.format(100, "reciepts"))
+    owner.upload("travel.md", HOTELS.format(120, "reciepts"), effective=in_days(30))
+    for _ in range(2):  # as `sync` would send it
+        owner.upload("travel.md", HOTELS.format(mended, "receipts"))
+    assert "100" in hotels(owner) and owner.listed("inbox") == []
+    days_pass(31)
+    assert "120" in hotels(owner)
+
+
+def test_whoever_scheduled_a_version_is_told_when_another_cancels_it(owner, teammate):
+    teammate.upload("travel.md", HOTELS.format(100, "receipts"))
+    teammate.upload("travel.md", HOTELS.format(120, "receipts"), effective=in_days(30))
+    assert "cancelled version 2" in owner.upload("travel.md", HOTELS.format(110, "receipts"))["warnings"][0]
+    assert "will not happen" in teammate.listed("inbox")[0]["text"]
+
+
+def test_the_pages_heading_is_that_of_the_text_that_it_shows(owner):
+    document = owner.upload("travel.md", HOTELS.format(100, "receipts"))
+    owner.upload("travel.md", HOTELS.format(120, "receipts"), effective=in_days(30))
+    page = page_of(owner, document)
+    assert "Version 1 ·" in page and "100 euros" in page and "Version 2</a> takes effect on" in page
+    assert "Version 2 ·" in page_of(owner, document, "?version=2")
+    owner.upload("travel.md", b"%PDF-1.4")
+    assert "Version 1 ·" in (page := page_of(owner, document)) and "Version 3</a> could not be read" in page

@@ -22,6 +22,18 @@ class Outcome(Inline, StrEnum):
 
 
 @dataclass(frozen=True)
+class UnreadEdits:
+    """Material edits to a contract that no other rule accounted for."""
+
+    paper: Entity  # stands for the document
+    quotes: Sequence[Citation]
+    wording: str  # the first few, in words
+    customers: Sequence[Entity]  # those that are a party to it
+    vendors: Sequence[Entity]
+    possible_users: frozenset[Entity]  # what some sentence names beside one of those vendors
+
+
+@dataclass(frozen=True)
 class Focus:
     """What a change is about. With nothing set, a rule looks at everything."""
 
@@ -31,6 +43,7 @@ class Focus:
     announced: date | None = None
     effective: date | None = None
     is_listed: bool = False  # they were added to a list of sub-processors, which covers whoever it does not exclude
+    unread: UnreadEdits | None = None
 
 
 @dataclass(frozen=True)
