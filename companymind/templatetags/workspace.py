@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from difflib import SequenceMatcher
 from typing import Any
 
 from django import template
@@ -84,21 +83,6 @@ def in_parts(paragraph: str) -> dict[str, Any]:
         "opening": opening,
         "parts": [(_LEADS[lead], said) for lead, said in zip(rest[::2], rest[1::2], strict=True)],
     }
-
-
-@register.filter
-def against(before: str | None, after: str | None) -> list[tuple[str, str]]:
-    """The words of two statements as runs that were kept, taken out (`del`) or put in (`ins`)."""
-    old, new = (re.findall(r"(?<!\s)\s*+(?:[€£$%.,-]{0,8}\w(?:[\w€£$%.,-]*\w)?%?|\S)", text or "") for text in (before, after))
-    runs, ending = [], ""
-    if old and old[-1:] == new[-1:]:  # the full stop, which is too short to be aligned on
-        ending, old, new = old[-1], old[:-1], new[:-1]
-    matcher = SequenceMatcher(lambda word: len(word.strip()) < 4, old, new)  # align on names, not on "and"
-    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        gone, came = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
-        space = " " * (gone or came)[0].isspace()
-        runs += [("", came)] if change == "equal" else [("", space), ("del", gone.strip()), ("ins", came.strip())]
-    return [run for run in [*runs, ("", ending)] if run[1]]
 
 
 @register.simple_tag

@@ -171,6 +171,10 @@ class _Judge:
             return _edit("relinked", one, other, material=True)
         if one.body != other.body or any(_notes(one, other)):
             return _edit("reworded", one, other, material=False)
+        above = self._old[one.at - 1].twin if one.at else None
+        if above and above.at == other.at - 1 and one.statement.continues != other.statement.continues:
+            note = f"It {'no longer' if other.statement.continues else 'now'} starts a paragraph."
+            return _edit("reworded", one, other, material=False, note=note)
         return None
 
     def _under(self, top: Line) -> list[Line]:
@@ -193,7 +197,8 @@ class _Judge:
         if one.context == other.context or one.says_nothing:
             return False
         ends = (one.context in self._kept_contexts, other.context in self._kept_contexts)
-        is_renamed = one.heading and one.heading.twin is other.heading and one.heading.body != other.heading.body
+        was, now = one.heading, other.heading
+        is_renamed = was and now and was.twin is now and was.body != now.body
         if is_renamed and not any(ends) and one.context[1] == other.context[1]:
             return False  # the heading's own edit tells what that means for the lines under it
         if len(_NEGATIVE.findall(" ".join(one.context))) != len(_NEGATIVE.findall(" ".join(other.context))):
@@ -233,7 +238,8 @@ def _alters_what_is_under(one: Line, other: Line) -> bool:
     is_narrowed = one.words < other.words or other.words < one.words
     is_title = one.kind == Kind.HEADING and one.at == 0 and one.heading is None
     is_negated = _NEGATIVE.search(f"{one.text} {other.text}")
-    return not is_title and (not is_narrowed or bool(is_negated))
+    is_qualified = is_negated or labels.alters_meaning(one.text, other.text, is_needed=False)
+    return not is_title and (not is_narrowed or bool(is_qualified))
 
 
 def _of_columns(changes: Sequence[ColumnChange]) -> Iterator[Edit]:

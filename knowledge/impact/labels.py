@@ -1,4 +1,4 @@
-"""Whether the new name of a column or a sheet makes the values under it mean something else."""
+"""Whether the new name of a column, a sheet or a heading makes the values under it mean something else."""
 
 import re
 
@@ -19,6 +19,10 @@ _QUALIFIER = re.compile(
     r"|hourly|daily|weekly|monthly|quarterly|yearly|annual|jan\w*|feb\w*|mar(?:ch)?|apr\w*|may|june?|july?|aug\w*"
     r"|sep\w*|oct\w*|nov\w*|dec(?:ember)?|\d+|\W"
 )
+_ROLES = {
+    *("owner", "approver", "reviewer", "requester", "author", "manager", "assignee", "vendor", "customer"),
+    *("sender", "recipient", "payer", "payee", "source", "destination"),
+}
 _SAYS_NOTHING = {"the", "of", "in", "data", "list", "sheet", "table", "catalog", "catalogue", "current", "unit"}
 _SYNONYMS = {
     word: group[0]
@@ -27,6 +31,8 @@ _SYNONYMS = {
         ("quantity", "qty", "count", "stock", "inventory"),
         ("id", "identifier", "sku", "code", "number", "num", "nr", "ref", "reference", "key"),
         ("name", "title", "item", "product", "article"),
+        ("vendor", "supplier", "provider"),
+        ("customer", "client"),
         ("phone", "telephone", "tel"),
     )
     for word in group
@@ -34,7 +40,7 @@ _SYNONYMS = {
 
 
 def alters_meaning(before: str, after: str, *, is_needed: bool) -> bool:
-    """A change of unit, period, place or the like always does.
+    """A change of unit, period, place, role or the like always does.
 
     Where the values need their label, as bare numbers do, so does any name that is not the old one with words
     added or left out: "Price" may become "Unit cost", but not "Weight".
@@ -42,6 +48,8 @@ def alters_meaning(before: str, after: str, *, is_needed: bool) -> bool:
     if _DEFAULT_NAME.fullmatch(before):
         return False
     old, new = _words(before), _words(after)
+    if old & _ROLES and new & _ROLES and old & _ROLES != new & _ROLES:
+        return True
     old_qualifiers, new_qualifiers = _qualifiers(before), _qualifiers(after)
     if not any(map(_CURRENCY.fullmatch, old)):  # naming the currency for the first time contradicts nothing
         new_qualifiers = {word for word in new_qualifiers if not _CURRENCY.fullmatch(word)}

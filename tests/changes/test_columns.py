@@ -114,6 +114,14 @@ def test_a_new_name_for_a_column_of_numbers_may_alter_their_meaning(before, afte
     assert labels.alters_meaning(before, after, is_needed=True) == alters
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "alters"),
+    [("Notes", "Remarks", False), ("Vendor", "Supplier", False), ("Owner", "Reviewer", True), ("From", "To", True)],
+)
+def test_a_column_of_words_keeps_its_meaning_under_most_names(before, after, alters):
+    assert labels.alters_meaning(before, after, is_needed=False) == alters
+
+
 def test_an_answer_is_corrected_only_when_its_row_changes(owner, teammate):
     owner.upload("prices.csv", csv(grid()))
     told = teammate.ask("What is the price of Widget 5?")

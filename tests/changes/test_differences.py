@@ -137,6 +137,7 @@ def test_a_statement_that_stays_is_stale_while_another_alters_its_meaning(owner)
         ({"far": " Hotels over two nights require approval."}, "stale"),
         ({"head": "Status: Withdrawn"}, "stale"),
         ({"heading": "Paid by us abroad"}, "fresh"),
+        ({"heading": "Paid by us in 2019"}, "stale"),
         ({"heading": "At your own cost"}, "stale"),
     ]:
         owner.upload("travel.md", page.format(**plain | changed))

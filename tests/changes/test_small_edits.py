@@ -3,7 +3,7 @@
 import pytest
 
 from knowledge.evidence import Cited, Source
-from knowledge.impact import lineage
+from knowledge.impact import diff, lineage
 from knowledge.impact.diff import Edit
 from knowledge.models import Change
 from tests.changes.company import latest, state
@@ -100,6 +100,11 @@ def test_a_reader_is_told_a_links_new_target_and_the_old_one_holds_again(owner):
     assert (state(owner, paying), state(owner, keeping)) == ("stale", "fresh")
     owner.upload("pay.md", page.format("https://a.example"))
     assert state(owner, paying) == "fresh"
+
+
+def test_a_page_may_lose_its_only_heading():
+    found, _ = diff.compare(chunks("## Taxis\n\nThey are paid."), chunks("They are paid."))
+    assert [(edit.kind, edit.before) for edit in found] == [("removed", "Taxis")]
 
 
 def test_a_new_step_leaves_the_renumbered_ones_as_they_were():

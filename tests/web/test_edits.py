@@ -19,6 +19,7 @@ def versions(person, before, after):
         ("See [the form](a.md).", "See [the form](b.md).", "It links to b.md, in place of a.md."),
         ("See [it](http://a.example).", "See [it](https://a.example).", "cosmetic See it. It links to https://"),
         ("Data stays here.", "- Data stays here.", "Its form changed from paragraph to item."),
+        ("Be kind. Be brief.", "Be kind.\n\nBe brief.", "It now starts a paragraph."),
         ("| A | B |\n|-|-|\n| x | 1 |", "| B | A |\n|-|-|\n| 1 | x |", "The columns are in another order."),
         (
             "Data stays here.",
