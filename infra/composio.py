@@ -5,6 +5,7 @@ errors to its makers and, in its low-level client, repeats a failed POST, which 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
@@ -27,6 +28,14 @@ class Refused(CompanyMindError):
 
     status = 502
     code = "connector_refused"
+
+
+class TryLater(Refused):
+    """Composio could not be reached, or asked for a pause. Any other refusal would only be repeated."""
+
+
+class Missing(Refused):
+    """Composio has nothing of that id."""
 
 
 class OutcomeUnknown(CompanyMindError):
@@ -77,7 +86,9 @@ def link(user: str, toolkit: str, *, callback_url: str) -> str:
 
 
 def unlink(account: Account) -> None:
-    _call("DELETE", f"connected_accounts/{quote(account.id, safe='')}")
+    """Unless asked to revoke it, Composio forgets the account but leaves its grant in force at the service."""
+    with suppress(Missing):
+        _call("DELETE", f"connected_accounts/{quote(account.id, safe='')}", params={"revoke_on_delete": "true"})
 
 
 def tools(toolkit: str) -> list[OutsideTool]:
@@ -128,11 +139,12 @@ def _call(method: str, path: str, **options: Any) -> dict[str, Any]:
         headers = {"x-api-key": settings.COMPOSIO_KEY}
         response = httpx.request(method, url, headers=headers, timeout=settings.COMPOSIO_TIMEOUT, **options)
     except (httpx.ConnectError, httpx.ConnectTimeout):
-        raise Refused("Composio could not be reached, so nothing was sent. Try again later.") from None
+        raise TryLater("Composio could not be reached, so nothing was sent. Try again later.") from None
     except httpx.HTTPError:
         raise OutcomeUnknown("Composio did not answer in full or in time.") from None
     if response.is_client_error and response.status_code != 408:
-        raise Refused(f"Composio refused the request (HTTP {response.status_code}): {_safe(response.text)}")
+        refusal = {404: Missing, 429: TryLater}.get(response.status_code, Refused)
+        raise refusal(f"Composio refused the request (HTTP {response.status_code}): {_safe(response.text)}")
     try:
         reply = response.json() if response.content else {}
     except ValueError:

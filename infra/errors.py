@@ -56,7 +56,7 @@ class TooManyRequests(CompanyMindError):
 
 
 class Unavailable(CompanyMindError):
-    """An outside part is down. The same call may succeed later, so jobs wait instead of failing."""
+    """An outside part is down. The same call may succeed later, so jobs wait a while instead of failing."""
 
     status = 503
     code = "unavailable"

@@ -80,7 +80,7 @@ def _empty_write_ahead_log() -> None:
     """On a connection that does not wait: SQLite would hold up every writer while it waited for a backup to end."""
     with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=1)) as database:
         if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise Unavailable("The database was too busy for its log to be emptied.")
+            raise Unavailable("The database was too busy for its log to be emptied.", code=NOT_REWRITTEN)
 
 
 def _await_rewrite(shard: redis.Redis) -> dict[str, Any]:

@@ -63,6 +63,10 @@ class ModelFailed(Exception):
         self.may_be_billed = may_be_billed
 
 
+class OverBudget(ModelFailed):
+    """No call was made, and none can be until the month ends or the budget is raised."""
+
+
 class Chat:
     """One agent's exchange. Any endpoint can take it over from another."""
 

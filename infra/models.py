@@ -18,6 +18,7 @@ class Job(models.Model):
     weight = models.PositiveIntegerField(help_text="How much of a batch the job fills.")
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     attempts = models.PositiveIntegerField(default=0)
+    patience_left = models.FloatField(default=1, help_text="The share that waiting has not used up. At 0 it is parked.")
     run_after = models.DateTimeField(default=timezone.now)
     lease = models.CharField(max_length=32, blank=True)
     error = models.TextField(blank=True)
@@ -49,3 +50,10 @@ class Seat(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant", "lane", "number"], name="one_seat")]
+
+
+class TotalSpending(models.Model):
+    """What all organisations' model calls have cost in one month. It belongs to none, so deleting one frees nothing."""
+
+    month = models.DateField(unique=True)
+    microdollars = models.BigIntegerField(default=0)

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from infra import jobs
 from infra.batches import batched
-from infra.llm import Chat, ModelFailed
+from infra.llm import Chat, ModelFailed, OverBudget
 from ingestion import stages
 from ingestion.blocks import read_blocks
 from ingestion.chunking import chunk
@@ -31,6 +31,7 @@ _CHUNKS_IN_A_CALL = 4
 _CALLS_IN_A_JOB = 10  # then the seat is given up, so that other tenants get their turn
 _BUDGET_SHARE = 0.5  # a bulk upload must leave something for questions
 _RETRY = timedelta(minutes=30)
+_BUDGET_PATIENCE = timedelta(days=93)  # a large upload may need the budgets of several months
 
 
 def is_on() -> bool:
@@ -90,7 +91,8 @@ def _ask(scope: Scope, document: Document, pieces: Sequence[Chunk]) -> None:
     try:
         turn = spending.complete(scope, Chat(proposals.INSTRUCTIONS, passages, max_output=3000), share=_BUDGET_SHARE)
     except ModelFailed as failure:
-        raise jobs.Postponed(f"Waiting, because {failure}.", until=timezone.now() + _RETRY) from None
+        patience = _BUDGET_PATIENCE if isinstance(failure, OverBudget) else jobs.PATIENCE
+        raise jobs.Postponed(f"Waiting, because {failure}.", until=timezone.now() + _RETRY, patience=patience) from None
     proposed = proposals.parse(turn.text)
     readings = [
         ModelReading(

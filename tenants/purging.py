@@ -1,4 +1,4 @@
-"""Removing all that a deleted organisation leaves behind, and deleted text from the stores' own logs."""
+"""Removing what a deleted organisation or a leaver leaves behind, and deleted text from the stores' own logs."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,7 +10,7 @@ from django.utils import timezone
 from infra import composio, health, jobs
 from infra.errors import Unavailable
 from infra.models import Job
-from tenants.models import Organization, User
+from tenants.models import Member, Organization, User
 from tenants.scope import delete_graph
 
 # These outlive the organisation, so they belong to the installation.
@@ -66,12 +66,25 @@ def stored_files(tenant: str) -> set[str]:
 
 @jobs.handles(DISCONNECT)
 def _disconnect(_: str, members: list[str]) -> None:
+    """An outage is waited for. A refusal fails the job, so that it is parked where an operator sees it."""
+    returned = set(Member.objects.filter(uid__in=members, is_active=True).values_list("uid", flat=True))
     try:
-        for member in members:
-            for account in composio.accounts(member):
-                composio.unlink(account)
-    except (composio.Refused, composio.OutcomeUnknown) as error:  # an outage outlasts five quick attempts
+        for member in set(members) - returned:
+            _unlink_all(member)
+    except (composio.TryLater, composio.OutcomeUnknown) as error:
         raise jobs.Postponed(error.message, until=timezone.now() + GRACE) from None
+
+
+def _unlink_all(member: str) -> None:
+    """One account that cannot be revoked must not keep the others connected."""
+    refusals = []
+    for account in composio.accounts(member):
+        try:
+            composio.unlink(account)
+        except composio.Refused as refusal:
+            refusals.append(refusal)
+    if refusals:
+        raise refusals[0]
 
 
 def compact_soon() -> None:
@@ -86,5 +99,5 @@ def _compact(_: str, subjects: list[str]) -> None:
     except Unavailable as error:
         if error.code != health.NOT_REWRITTEN:
             raise
-        # Each try forks the server, which is too costly to repeat every few seconds.
+        # A try forks FalkorDB, or holds up SQLite's writers: too costly to repeat every few seconds.
         raise jobs.Postponed(error.message, until=timezone.now() + GRACE) from None

@@ -17,7 +17,7 @@ from tenants.scope import member_scope, system_scope
 logger = logging.getLogger(__name__)
 
 MAIL = jobs.JobKind("mail", lane="impact")  # subject: a notice's id. In this lane it waits until the notice is whole.
-_MAIL_RETRY, _MAIL_PATIENCE = timedelta(minutes=10), timedelta(days=3)
+_MAIL_RETRY = timedelta(minutes=10)
 _SUBJECTS = {
     Notice.Kind.CORRECTION: "An answer that you were given no longer holds",
     Notice.Kind.PLAN: "A plan of yours needs review",
@@ -42,8 +42,11 @@ def mail(tenant: str, ids: list[str]) -> None:
         except OSError as error:
             if _is_unknown_recipient(error):
                 logger.warning("The mail server refused a notice's recipient")
-            elif timezone.now() - notice.created_at < _MAIL_PATIENCE:
-                raise jobs.Postponed("Waiting for the mail server.", until=timezone.now() + _MAIL_RETRY) from None
+            elif isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 500:
+                raise  # such as a wrong password, which waiting does not mend
+            else:
+                reason = f"Waiting for the mail server ({type(error).__name__})."
+                raise jobs.Postponed(reason, until=timezone.now() + _MAIL_RETRY) from None
         else:
             Notice.objects.filter(pk=notice.pk).update(mailed_at=timezone.now())
 

@@ -8,7 +8,6 @@ from agents.changes import guard
 from agents.models import Approval
 from agents.outside.approvals import BLOCKED, EXPIRE, FOLLOW_UP, SEND, State
 from infra import composio, jobs
-from infra.errors import Unavailable
 from knowledge.impact import changes, dependents, freshness
 from knowledge.schema import View, open_graph
 from tenants import audit
@@ -46,7 +45,17 @@ def _record(view: View, approval: Approval) -> None:
         dependents.save(view, guard.of_approval(approval))
 
 
-@jobs.handles(SEND)
+def _give_up(tenant: str, id: str) -> None:
+    """Or it would stay approved for ever, and be sent whenever an operator retried its job."""
+    scope = system_scope(tenant)
+    row = scope.organization.approvals.filter(uid=id)
+    for approval in row:
+        unsent = "Nothing was sent: the server could not check in time that it still holds. Ask again."
+        _end(scope, approval, row.filter(state=State.APPROVED), State.FAILED, unsent)
+        _end(scope, approval, row.filter(state=State.EXECUTING), State.OUTCOME_UNKNOWN, _UNKNOWN)
+
+
+@jobs.handles(SEND, on_parked=_give_up)
 def send(tenant: str, ids: list[str]) -> None:
     """There is one such job for an approval, so one that is found executing was left by a worker that died."""
     scope = system_scope(tenant)
@@ -70,7 +79,7 @@ def _objection(scope: Scope, approval: Approval) -> tuple[State, str] | None:
         dependent.basis |= traced.basis
     reasons = guard.reasons(view, dependent)
     if guard.BEING_READ in reasons or changes.being_traced(scope).exists():
-        raise Unavailable("A change is still being worked through.")
+        raise jobs.Postponed("A change is still being worked through.")
     return (State.STALE, BLOCKED[freshness.state_of(reasons)]) if reasons else None
 
 

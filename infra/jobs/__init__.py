@@ -1,6 +1,16 @@
 """Leased background jobs. A pending SQL row is the job; Celery only wakes a worker."""
 
-from infra.jobs.kinds import BATCH, INSTALLATION, INTERNAL_LANES, LANES, JobKind, Postponed, TenantGone, handles
+from infra.jobs.kinds import (
+    BATCH,
+    INSTALLATION,
+    INTERNAL_LANES,
+    LANES,
+    PATIENCE,
+    JobKind,
+    Postponed,
+    TenantGone,
+    handles,
+)
 from infra.jobs.queue import counts, drop, enqueue, retry, subjects_of, unfinished
 
 __all__ = [
@@ -8,6 +18,7 @@ __all__ = [
     "INSTALLATION",
     "INTERNAL_LANES",
     "LANES",
+    "PATIENCE",
     "JobKind",
     "Postponed",
     "TenantGone",

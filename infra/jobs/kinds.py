@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from infra.errors import NotFound
 
@@ -10,6 +10,9 @@ INSTALLATION = ""  # the tenant of jobs that belong to no organisation, such as 
 
 # A worker takes jobs of one tenant and kind until their weights add up to this.
 BATCH = 1000
+
+# How long a job waits for something that is down before it is parked. It outlasts a weekend.
+PATIENCE = timedelta(days=3)
 
 Work = Callable[[str, list[str]], None]
 Hook = Callable[[str, str], None]  # given a tenant and one subject
@@ -68,8 +71,11 @@ class TenantGone(NotFound):
 
 
 class Postponed(Exception):
-    """Raised by a handler whose jobs should wait for a later time. They stop counting as pending."""
+    """Raised by a handler whose jobs should wait. They are parked once their waits add up to `patience`.
 
-    def __init__(self, reason: str, *, until: datetime) -> None:
+    With `until`, they stop counting as pending. Without, they are tried again in a moment.
+    """
+
+    def __init__(self, reason: str, *, until: datetime | None = None, patience: timedelta = PATIENCE) -> None:
         super().__init__(reason)
-        self.until = until
+        self.until, self.patience = until, patience

@@ -68,7 +68,7 @@ def retry(jobs: QuerySet[Job]) -> int:
         if (handler := HANDLERS.get(job.kind)) and handler.on_retried:
             handler.on_retried(job.tenant, *job.subjects)
     stopped = jobs.filter(Q(state=Job.State.PARKED) | Q(state=Job.State.WAITING) & ~Q(error=""))
-    return stopped.update(state=Job.State.PENDING, attempts=0, error="", run_after=timezone.now())
+    return stopped.update(state=Job.State.PENDING, attempts=0, patience_left=1, error="", run_after=timezone.now())
 
 
 def drop(tenant: str) -> None:

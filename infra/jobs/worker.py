@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
@@ -13,7 +13,7 @@ from django.utils import timezone
 from infra import broker, disk, logs, timings
 from infra.errors import CompanyMindError, Unavailable
 from infra.jobs import queue
-from infra.jobs.kinds import HANDLERS, LANES, Postponed, TenantGone
+from infra.jobs.kinds import HANDLERS, LANES, PATIENCE, Postponed, TenantGone
 from infra.models import Job, Seat
 
 logger = logging.getLogger(__name__)
@@ -21,6 +21,9 @@ logger = logging.getLogger(__name__)
 MAX_ATTEMPTS = 5
 RETRY_DELAY = timedelta(seconds=2)
 _INTERRUPTED = "graph_interrupted"  # uses up an attempt, or a job that crashes FalkorDB would do so for ever
+_STORE_CODES = ("graph_", "files_")
+# For all but the stores. The rest of the organisation works meanwhile, and its actions may be waiting for this job.
+SHORT_PATIENCE = timedelta(minutes=15)
 
 stopping = threading.Event()
 _free_threads = {name: threading.Semaphore(lane.threads) for name, lane in LANES.items()}
@@ -61,15 +64,12 @@ def _run(batch: queue.Batch) -> str:
     try:
         with queue.renewing(batch.lease):
             HANDLERS[batch.kind].run(batch.tenant, batch.subjects)
-    except Postponed as wait:
-        _hand_back(batch.jobs, str(wait), until=wait.until)
-        return "postponed"
     except TenantGone:
         queue.drop(batch.tenant)
         return "dropped"
     except Exception as error:
-        if outage := _outage(error):
-            _hand_back(batch.jobs, outage)
+        if wait := _wait_after(error):
+            _hand_back(batch.jobs, wait)
             return "postponed"
         logger.exception("A %s job failed", batch.kind)
         _fail(batch.jobs, _reason(error))
@@ -91,7 +91,7 @@ def sweep() -> None:
     abandoned = Job.objects.filter(state=Job.State.RUNNING).exclude(lease__in=held)
     if abandoned.exists():
         if disk.is_low():  # their worker may well be alive, with no room to record how they ended
-            _hand_back(abandoned, disk.DiskFull().message)
+            _hand_back(abandoned, Postponed(disk.DiskFull().message))
         else:
             _fail(abandoned, "The worker stopped while running this job.")
     Job.objects.filter(state=Job.State.WAITING, run_after__lte=now).update(state=Job.State.PENDING)
@@ -99,18 +99,20 @@ def sweep() -> None:
         broker.wake(lane)
 
 
-def _outage(error: Exception) -> str | None:
-    """What is down, if the job is not to blame."""
-    if disk.is_cause_of(error):
-        return disk.DiskFull().message
+def _wait_after(error: Exception) -> Postponed | None:
+    """What to wait for, if the job is not to blame."""
+    if isinstance(error, Postponed):
+        return error
+    if isinstance(error, disk.DiskFull) or disk.is_cause_of(error):
+        return Postponed(disk.DiskFull().message)
     if isinstance(error, Unavailable) and error.code != _INTERRUPTED:
-        return error.message
+        return Postponed(error.message, patience=PATIENCE if error.code.startswith(_STORE_CODES) else SHORT_PATIENCE)
     if isinstance(error, OperationalError | InterfaceError):  # which a query that can never work also raises
         if connection.connection is None or not connection.is_usable():
             connection.close()
-            return "The database was not answering."
+            return Postponed("The database was not answering.")
         if "locked" in str(error):
-            return "The database was busy."
+            return Postponed("The database was busy.")
     return None
 
 
@@ -121,17 +123,25 @@ def _reason(error: Exception) -> str:
     return "FalkorDB stopped or timed out while running this job." if error.code == _INTERRUPTED else error.message
 
 
-def _hand_back(jobs: QuerySet[Job], reason: str, *, until: datetime | None = None) -> None:
-    """Run them later, without counting this attempt."""
-    state, later = (Job.State.WAITING, until) if until else (Job.State.PENDING, timezone.now() + RETRY_DELAY)
-    jobs.update(state=state, run_after=later, error=reason, lease="", attempts=F("attempts") - 1)
+def _hand_back(jobs: QuerySet[Job], wait: Postponed) -> None:
+    """Run them later. That uses up no attempt, but some patience, so that no job waits for ever.
+
+    Delays are added up, rather than the clock read, so that time in which no worker ran does not count.
+    """
+    now = timezone.now()
+    state, later = (Job.State.WAITING, wait.until) if wait.until else (Job.State.PENDING, now + RETRY_DELAY)
+    used = max(later - now, RETRY_DELAY) / wait.patience
+    if (out_of_patience := jobs.filter(patience_left__lte=0)).exists():
+        _fail(out_of_patience, f"It waited too long. {wait}")
+    left = F("patience_left") - used
+    jobs.update(state=state, run_after=later, error=str(wait), lease="", attempts=F("attempts") - 1, patience_left=left)
 
 
 @transaction.atomic
 def _fail(jobs: QuerySet[Job], reason: str) -> None:
     """Try each subject again by itself, so that one bad subject cannot fail its neighbours twice."""
     for job in jobs.select_for_update():
-        is_parked = job.attempts >= MAX_ATTEMPTS
+        is_parked = job.attempts >= MAX_ATTEMPTS or job.patience_left <= 0
         job.state = Job.State.PARKED if is_parked else Job.State.PENDING
         job.lease, job.error, job.run_after = "", reason, timezone.now() + RETRY_DELAY
         subjects = job.subjects

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from ingestion import enrichment
+from tenants.models import Resource, Visibility
 from tests.people import settle
 
 TEXT = """# Operations
@@ -56,3 +58,35 @@ def test_a_model_that_is_down_holds_nothing_up(owner, llm):
     assert owner.upload("ops.md", TEXT)["status"] == "ready"
     settle()
     assert owner.get("status")["pending"] == 0 and "ops.md" in owner.search("canteen")
+
+
+@pytest.mark.parametrize("sharing", [{"visibility": "private"}, {"visibility": "groups", "groups": "Leads"}])
+def test_a_restricted_document_goes_to_the_model_only_once_everyone_can_read_it(owner, llm, sharing):
+    llm.script = [proposing(TRUE)]
+    owner.post("groups", name="Leads", members=[owner.member.uid])
+    document = owner.upload("ops.md", TEXT, **sharing)
+    assert llm.requests == []
+    owner.share(document, visibility="org")
+    settle()
+    assert [fact["methods"] for fact in owner.tool("find_facts")] == [["model"]]
+
+
+def test_a_document_that_is_restricted_while_its_job_waits_is_not_sent(owner, llm):
+    id = owner.send("ops.md", TEXT).json()["id"]
+    settle("parse", "index")
+    owner.share({"id": id}, visibility="private")
+    settle()
+    assert llm.requests == []
+
+
+def test_no_more_of_a_document_is_sent_once_it_is_restricted(owner, llm, monkeypatch):
+    ask = enrichment._ask
+
+    def ask_then_restrict(*arguments):
+        ask(*arguments)
+        Resource.objects.update(visibility=Visibility.PRIVATE)
+
+    llm.script = [proposing()] * 3
+    monkeypatch.setattr(enrichment, "_ask", ask_then_restrict)
+    owner.upload("ops.md", "\n\n".join(f"# Part {at}\n\nRoom {at} opens at noon." for at in range(12)))
+    assert len(llm.requests) == 1

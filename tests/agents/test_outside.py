@@ -67,7 +67,7 @@ def test_people_connect_list_and_disconnect_only_their_own_accounts(owner, teamm
     assert owner.listed("connections") == []
     assert error_of(owner.request("DELETE", f"connections/{listed[0]['id']}"))[0] == 404
     teammate.ok("DELETE", f"connections/{listed[0]['id']}")
-    assert len(composio.accounts) == 2
+    assert len(composio.accounts) == 2 and composio.revoked == [listed[0]["id"]]
 
 
 def test_tools_are_found_on_every_page_of_the_catalogue(owner, composio):

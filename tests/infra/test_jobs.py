@@ -103,6 +103,31 @@ def test_an_outage_never_uses_up_attempts(handle, error):
     assert jobs.counts("a") == (1, 0)
 
 
+@pytest.mark.parametrize(
+    ("error", "minutes"),
+    [
+        (Unavailable("down"), 15),
+        (Unavailable("down", code="graph_unavailable"), 3 * 24 * 60),
+        (Unavailable("down", code="files_unavailable"), 3 * 24 * 60),
+        (jobs.Postponed("down"), 3 * 24 * 60),
+        (jobs.Postponed("down", patience=timedelta(hours=1)), 60),
+    ],
+)
+def test_no_job_waits_for_ever_and_a_retry_renews_its_patience(handle, monkeypatch, error, minutes):
+    parked = []
+    handle(raising(error), lambda tenant, subject: parked.append(subject))
+    monkeypatch.setattr(worker, "RETRY_DELAY", timedelta(minutes=minutes) / 4)
+    jobs.enqueue(CHORE, "a", {"1": 1, "2": 1})
+    for _ in range(2):
+        for _ in range(5):
+            assert not parked
+            Job.objects.update(run_after=timezone.now())
+            worker.drain("index")
+        assert parked == ["1", "2"] and {job.error for job in Job.objects.all()} == {"It waited too long. down"}
+        parked.clear()
+        jobs.retry(Job.objects.all())
+
+
 def test_the_sweeper_takes_back_an_expired_lease_and_its_holder_changes_nothing():
     jobs.enqueue(CHORE, "a", ["1"])
     lost = queue.claim("index")

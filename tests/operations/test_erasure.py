@@ -136,14 +136,15 @@ def test_a_request_that_is_under_way_when_its_organisation_goes_is_told_so(owner
         uploads.upload(scope, [uploads.Upload("late.md", b"Too late.")])
 
 
-def test_connections_are_removed_however_long_composio_is_down(owner, composio, settings):
-    composio.connect(owner.member.uid)
-    settings.COMPOSIO_KEY, key = "wrong", settings.COMPOSIO_KEY
+@pytest.mark.parametrize("status", [429, 503])
+def test_connections_are_revoked_when_composio_is_back(owner, composio, status):
+    account = composio.connect(owner.member.uid)
+    composio.refusals[account] = status
     organizations.delete_organization(owner.scope, confirm=owner.scope.tenant)
     settle()
-    settings.COMPOSIO_KEY = key
+    composio.refusals.clear()
     let_time_pass(purging.DISCONNECT)
-    assert not composio.accounts
+    assert composio.revoked == [account]
 
 
 def test_a_rewrite_of_the_append_only_file_that_fails_is_not_tried_again_at_once(db, monkeypatch):

@@ -5,10 +5,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from agents.changes import guard, holders
 from companymind.cli import operations
+from infra import jobs
 from infra.errors import Unavailable
 from infra.jobs import LANES, worker
+from infra.models import Job
 from ingestion import pipeline, sandbox
+from tenants import organizations
+from tests.drills.story import MAIL
 from tests.operations.stores import command, problems
 
 
@@ -79,3 +84,57 @@ def test_a_command_does_not_wait_for_ever_on_a_part_that_is_down(owner, monkeypa
     owner.send("a.md", "Hotels cost 90.")
     with pytest.raises(Unavailable, match="The bucket is not answering"):
         operations.finish_jobs([owner.scope.tenant])
+
+
+def test_a_refusal_by_composio_is_parked_and_keeps_no_other_account_connected(owner, composio):
+    refused, other, gone = (composio.connect(owner.member.uid, name) for name in ("gmail", "github", "googledocs"))
+    composio.refusals = {refused: 403, gone: 404}
+    organizations.delete_organization(owner.scope, confirm=owner.scope.tenant)
+    work()
+    job = Job.objects.get()
+    assert job.state == Job.State.PARKED and "HTTP 403" in job.error and composio.revoked == [other]
+    del composio.refusals[refused]
+    jobs.retry(Job.objects.all())
+    work()
+    assert composio.revoked == [other, refused] and not Job.objects.exists()
+
+
+def approved_action(owner, composio):
+    composio.connect(owner.member.uid)
+    id = owner.tool("run_outside_tool", slug="GMAIL_SEND_EMAIL", arguments=MAIL, reason="Sam asked.")["approval"]
+    owner.post(f"approvals/{id}/approve")
+
+
+def work_for(duration, monkeypatch):
+    """As if that much time passed, in steps of a tenth."""
+    monkeypatch.setattr(worker, "RETRY_DELAY", duration / 10)
+    for _ in range(12):
+        work()
+        Job.objects.filter(state=Job.State.PENDING).update(run_after=timezone.now())
+    work()
+
+
+def test_a_change_that_cannot_be_traced_holds_back_approved_actions_only_for_a_while(owner, composio, monkeypatch):
+    def down(*_):
+        raise Unavailable("Something that tracing needs cannot be started.")
+
+    owner.upload("a.md", "Hotels cost 200.")
+    monkeypatch.setattr(holders, "trace", down)
+    monkeypatch.setattr(worker, "RETRY_DELAY", timedelta(minutes=1))
+    owner.send("a.md", "Hotels cost 90.")
+    work()
+    approved_action(owner, composio)
+    work()
+    assert not composio.executed
+    work_for(worker.SHORT_PATIENCE, monkeypatch)
+    assert len(composio.executed) == 1 and "cannot be started" in Job.objects.get(state=Job.State.PARKED).error
+
+
+def test_an_action_that_could_not_be_checked_for_days_fails_and_is_not_sent_later(owner, composio, monkeypatch):
+    approved_action(owner, composio)
+    with monkeypatch.context() as patch:
+        patch.setattr(guard, "reasons", lambda *_: [guard.BEING_READ])
+        work_for(jobs.PATIENCE, monkeypatch)
+    assert jobs.retry(Job.objects.filter(kind="send")) == 1
+    work()
+    assert owner.listed("approvals")[0]["state"] == "failed" and not composio.executed

@@ -17,6 +17,7 @@ TOOLS = {
 class Composio(StandIn):
     def __init__(self):
         self.accounts, self.configs, self.executed = [], [], []
+        self.revoked, self.refusals = [], {}  # accounts' ids, and the status with which deleting one is refused
         self.reply = {"successful": True, "data": {"messages": [{"subject": "The kiln arrives on Friday"}]}}
 
     def connect(self, user, toolkit="gmail"):
@@ -35,7 +36,10 @@ class Composio(StandIn):
         match method, path.removeprefix("/api/v3.1/").split("/"):
             case "GET", ["connected_accounts"]:
                 page([one for one in self.accounts if one["user_id"] == query["user_ids"]])
+            case "DELETE", ["connected_accounts", id] if id in self.refusals:
+                handler.send({"error": "Refused"}, self.refusals[id])
             case "DELETE", ["connected_accounts", id]:
+                self.revoked += [id] if query.get("revoke_on_delete") == "true" else []
                 self.accounts = [one for one in self.accounts if one["id"] != id]
                 handler.send({"success": True})
             case "GET", ["auth_configs"]:
