@@ -23,7 +23,8 @@ logger = logging.getLogger(__name__)
 OURS = ("companymind", "agents", "ingestion", "knowledge", "tenants", "infra")
 # These speak only of starting, stopping and connections.
 _TRUSTED = ("uvicorn.error", "celery.worker.consumer", "celery.beat", "psycopg.pool")
-_CREDENTIALS = r"\bcm_[\w-]{20,}|\beyJ[\w-]+\.[\w-]+\.[\w-]*|(?<=://)[^/\s@]+(?=@)"  # a key, a JWT, a URL's login
+# A key, a JWT, a URL's login.
+_CREDENTIALS = r"\bcm_[\w-]{20,}|\beyJ(?:(?!-eyJ)[\w-])+\.[\w-]+\.[\w-]*|(?<=://)[^/\s@]+(?=@)"
 _WITHHELD = "[withheld]"
 
 _context: ContextVar[dict[str, str] | None] = ContextVar("log_context", default=None)
