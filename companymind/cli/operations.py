@@ -106,12 +106,17 @@ def backup(file: Path, tenants: tuple[str, ...]) -> None:
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @chosen
-@click.option("--replace", is_flag=True, help="Set organisations that exist back to the backup.")
+@click.option(
+    "--replace", is_flag=True, help="Set the content of organisations that exist back. Access stays as it is."
+)
 def restore(file: Path, tenants: tuple[str, ...], replace: bool) -> None:
     """Load a backup. Organisations that it does not hold are left alone."""
     with stores_running():
-        for tenant, name in restoring.restore(file, tenants, replace=replace).items():
-            click.echo(f"Restored {tenant}  {name}")
+        outcome = restoring.restore(file, tenants, replace=replace)
+    for tenant, name in outcome.organizations.items():
+        click.echo(f"Restored {tenant}  {name}")
+    for warning in outcome.warnings:
+        click.echo(f"warning: {warning}", err=True)
 
 
 def operator(tenant: str) -> Scope:

@@ -1,73 +1,94 @@
 """Loading a backup, beside whatever other organisations an installation holds."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from django.contrib.auth.hashers import make_password
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Q
 
 from agents.models import Approval
-from agents.outside.approvals import FOLLOW_UP
-from companymind.operations import archive, graphs, rebuilding, tables, upgrading
-from companymind.operations.archive import Reader
+from companymind.operations import archive, graphs, rebuilding, replacing, tables, unfinished, upgrading
+from companymind.operations.archive import Manifest, Reader
 from companymind.operations.tables import Loader, Row
 from companymind.operations.upgrading import Rows
-from infra import jobs
 from infra.errors import Conflict, Invalid, NotFound
 from infra.ids import new_id
 from infra.jobs.pausing import paused
-from infra.models import Job
-from ingestion import stages
-from ingestion.models import Version
 from knowledge import schema
 from tenants import audit, purging
-from tenants.models import Organization, User
-from tenants.scope import Scope, system_scope
+from tenants.models import AuditEvent, Invitation, Member, Organization, User
+from tenants.scope import system_scope
 
-_MAYBE_SENT = "It was waiting to be sent when the backup was made, and may have been since. It will not be retried."
+_RESTORED = "organization.restored"
 
 
-def restore(path: Path, tenants: Sequence[str] = (), *, replace: bool = False) -> dict[str, str]:
-    """These organisations, or all in the backup. Returns their names by id."""
+@dataclass
+class Outcome:
+    organizations: dict[str, str]  # id: name
+    warnings: list[str] = field(default_factory=list)
+
+
+def restore(path: Path, tenants: Sequence[str] = (), *, replace: bool = False) -> Outcome:
+    """These organisations, or all in the backup."""
     with archive.reading(path) as reader:
         manifest = reader.manifest
         upgrading.require_known(manifest.migrations)
         if manifest.graph_version > schema.latest_version():
             raise archive.too_new()
-        if missing := set(tenants) - set(manifest.organizations):
-            raise NotFound(f"This backup holds no organisation with the id {min(missing)}.")
-        chosen = {tenant: manifest.organizations[tenant] for tenant in tenants or manifest.organizations}
-        present = Organization.objects.filter(is_restoring=False).values_list("uid", flat=True)
-        if not replace and (clashes := set(chosen) & set(present)):
-            raise Conflict(
-                f"The organisation {min(clashes)} exists here. To set it back to the backup, and lose all that "
-                "happened in it since, add --replace."
-            )
-        if manifest.is_whole and not tenants:
+        outcome = _choose(manifest, tenants, replace=replace)
+        if manifest.is_whole and not tenants and not Organization.objects.exists():
             _restore_accounts(reader)
-        for tenant in chosen:
-            _restore(reader, tenant)
-    return chosen
+        for tenant in outcome.organizations:
+            outcome.warnings += [f"{tenant}: {warning}" for warning in _restore(reader, tenant)]
+    return outcome
+
+
+def _choose(manifest: Manifest, tenants: Sequence[str], *, replace: bool) -> Outcome:
+    if missing := set(tenants) - set(manifest.organizations):
+        raise NotFound(f"This backup holds no organisation with the id {min(missing)}.")
+    chosen = {tenant: manifest.organizations[tenant] for tenant in tenants or manifest.organizations}
+    is_restoring = dict(Organization.objects.values_list("uid", "is_restoring"))
+    here = chosen.keys() & is_restoring.keys()
+    if replace:
+        # Setting a server back must not bring back an organisation that its owner deleted.
+        absent = chosen.keys() - here if here and not tenants else set()
+        warnings = [
+            f"{tenant} is not here, and was left out. To bring it back, name it with --org." for tenant in absent
+        ]
+        return Outcome({tenant: name for tenant, name in chosen.items() if tenant not in absent}, warnings)
+    in_use = {tenant for tenant in here if not is_restoring[tenant]}
+    # A run that was interrupted goes on after the organisations that it had finished.
+    finished = AuditEvent.objects.filter(action=_RESTORED, detail__made_at=manifest.made_at.isoformat())
+    left = {tenant: name for tenant, name in chosen.items() if tenant not in in_use}
+    if clashes := in_use - set(finished.values_list("organization__uid", flat=True) if left else ()):
+        raise Conflict(
+            f"The organisation {min(clashes)} exists here. To set it back to the backup, and lose all that "
+            "was written in it since, add --replace."
+        )
+    return Outcome(left)
 
 
 def _restore_accounts(reader: Reader) -> None:
     """A whole installation has its operators too, and people who belong to no organisation."""
-    label = User._meta.label_lower
     lines = reader.lines(archive.ACCOUNTS)
-    saved = upgrading.upgraded(lambda model: lines if model == label else iter(()), reader.manifest.migrations)
+    saved = upgrading.upgraded(
+        lambda label: lines if label == User._meta.label_lower else iter(()), reader.manifest.migrations
+    )
     with saved as rows, transaction.atomic():
-        Loader().load(User, (row for row in rows(label) if not _namesakes(row)))
+        Loader().load(User, (row for row in rows(User) if not _namesakes(row)))
 
 
-def _restore(reader: Reader, tenant: str) -> None:
+def _restore(reader: Reader, tenant: str) -> list[str]:
     """Until its last step the organisation is marked as being restored, and this can be run again."""
-    saved = upgrading.upgraded(lambda model: reader.lines(archive.rows_name(tenant, model)), reader.manifest.migrations)
+    saved = upgrading.upgraded(lambda label: reader.lines(archive.rows_name(tenant, label)), reader.manifest.migrations)
     with saved as rows, paused(tenant) as stay_paused:
-        old_files = purging.stored_files(tenant)
+        old_files, loader = purging.stored_files(tenant), Loader()
         with transaction.atomic():
-            loader = _replace_rows(tenant, rows)
+            warnings = _load_rows(tenant, rows, loader)
             stay_paused()
         scope = system_scope(tenant)
         _replace_files(reader, tenant, old_files)
@@ -75,32 +96,52 @@ def _restore(reader: Reader, tenant: str) -> None:
         if archive.graph_name(tenant) in reader:
             graphs.load(scope.graph, reader.lines(archive.graph_name(tenant)), clock=scope.organization.graph_clock)
         with transaction.atomic():
-            loader.load(Job, _resumed(rows(Job._meta.label_lower), loader))
+            unfinished.resume(scope, rows, loader)
             if scope.organization.has_graph:
                 rebuilding.check_vectors(tenant)
-            audit.record(scope, "organization.restored", tenant, made_at=reader.manifest.made_at.isoformat())
+            audit.record(scope, _RESTORED, tenant, made_at=reader.manifest.made_at.isoformat())
             Organization.objects.filter(uid=tenant).update(is_restoring=False, access_stamp=new_id())
+    return warnings
 
 
-def _replace_rows(tenant: str, rows: Rows) -> Loader:
-    loader = Loader()
-    members = set(tables.rows_of(User, tenant).values_list("pk", flat=True))
-    Job.objects.filter(tenant=tenant).delete()
-    Organization.objects.filter(uid=tenant).delete()
-    for row in rows(User._meta.label_lower):
-        if account := _account(row, members):
-            loader.keys[User][row["id"]] = account.pk
-        else:  # an operator of one installation is not thereby one of another
-            loader.load(User, [row | {"is_superuser": False}])
-    for model in tables.owned():
-        if model not in (User, Job):
-            loader.load(model, rows(model._meta.label_lower))
+def _load_rows(tenant: str, rows: Rows, loader: Loader) -> list[str]:
+    is_here = bool(Organization.objects.filter(uid=tenant).update(is_restoring=True, access_stamp=new_id()))
+    known = set(tables.rows_of(Approval, tenant).values_list("uid", flat=True))
+    unfinished.drop_jobs(tenant)
+    _load_accounts(tenant, rows, loader, is_here=is_here)
+    warnings = _set_back(tenant, rows, loader) if is_here else _add(tenant, rows, loader)
     loader.finish()
     if any(name.rpartition("/")[0] != tenant for name in tables.files_of(tenant)):
         raise Invalid(f"This backup of {tenant} names files that are not its own. Nothing was changed.")
+    unfinished.close(system_scope(tenant), rows, known=known)
+    return warnings
+
+
+def _set_back(tenant: str, rows: Rows, loader: Loader) -> list[str]:
+    if count := replacing.set_back(system_scope(tenant), rows, loader):
+        return [f"Documents that were deleted since the backup are back, for their uploaders alone: {count}."]
+    return []
+
+
+def _add(tenant: str, rows: Rows, loader: Loader) -> list[str]:
+    for model in tables.own_tables():
+        if model is not Invitation:  # it may have been used or withdrawn since
+            loader.load(model, rows(model))
     Organization.objects.filter(uid=tenant).update(is_restoring=True)
-    _hold_unsent(system_scope(tenant))
-    return loader
+    return ["Members, keys and sharing are as in the backup. Revoke again whatever was revoked after it was made."]
+
+
+def _load_accounts(tenant: str, rows: Rows, loader: Loader, *, is_here: bool) -> None:
+    """An account that exists is left as it is, even if its address has changed."""
+    accounts = dict(tables.rows_of(Member, tenant).values_list("uid", "user"))
+    same = {row["user_id"]: accounts[row["uid"]] for row in rows(Member) if row["uid"] in accounts}
+    for row in rows(User):
+        if account := same.get(row["id"]) or _account(row):
+            loader.keys[User][row["id"]] = account
+            continue
+        if is_here:  # then the account was deleted
+            row |= {"password": make_password(None), "firebase_uid": None}
+        loader.load(User, [row | {"is_superuser": False}])  # an operator of one installation is not one of another
 
 
 def _namesakes(row: Row) -> list[User]:
@@ -111,26 +152,20 @@ def _namesakes(row: Row) -> list[User]:
     return list(User.objects.filter(same))
 
 
-def _account(row: Row, members: set[int]) -> User | None:
-    """The same person's account here, which is left as it is. An address that nobody has proved is no match."""
+def _account(row: Row) -> int | None:
+    """The key of the same person's account here. An address that nobody has proved is no match."""
     found = _namesakes(row)
     for user in found:
         if row["firebase_uid"] and user.firebase_uid == row["firebase_uid"]:
-            return user
+            return user.pk
     for user in found:
-        if user.pk in members or user.password == row["password"] or (user.email_verified and row["email_verified"]):
-            return user
+        if user.password == row["password"] or (user.email_verified and row["email_verified"]):
+            return user.pk
         raise Conflict(
             f"An account here uses {user.email}, but nothing proves that it is the backup's member of that address. "
             "Change or remove that account, or take it over with `companymind password`."
         )
     return None
-
-
-def _hold_unsent(scope: Scope) -> None:
-    unsent = scope.organization.approvals.filter(state=Approval.State.APPROVED)
-    jobs.enqueue(FOLLOW_UP, scope.tenant, list(unsent.values_list("uid", flat=True)))
-    unsent.update(state=Approval.State.OUTCOME_UNKNOWN, outcome=_MAYBE_SENT)
 
 
 def _replace_files(reader: Reader, tenant: str, old: set[str]) -> None:
@@ -141,14 +176,3 @@ def _replace_files(reader: Reader, tenant: str, old: set[str]) -> None:
         if archive.file_name(name) in reader:
             default_storage.delete(name)  # or the storage would choose another name
             default_storage.save(name, ContentFile(reader.file(archive.file_name(name))))
-
-
-def _resumed(rows: Iterable[Row], loader: Loader) -> Iterator[Row]:
-    for row in rows:
-        if row["state"] == Job.State.RUNNING:
-            row |= {"state": Job.State.PENDING, "lease": ""}
-        if row["kind"] == stages.PARSE.name:  # the one job whose subjects are primary keys
-            versions = loader.keys[Version]
-            row["subjects"] = [str(versions[int(old)]) for old in row["subjects"] if int(old) in versions]
-        if row["subjects"]:
-            yield row

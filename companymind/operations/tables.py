@@ -55,6 +55,11 @@ def owned() -> dict[Table, str]:
     return {model: lookups[model] for model in TopologicalSorter(needs).static_order()}
 
 
+def own_tables() -> list[Table]:
+    """Without accounts, which organisations share, and jobs."""
+    return [model for model in owned() if model not in (User, Job)]
+
+
 def rows_of(model: Table, tenant: str) -> QuerySet[Any]:
     return model._base_manager.filter(**{owned()[model]: tenant})
 

@@ -12,10 +12,10 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from companymind.operations import archive, tables
-from companymind.operations.tables import Row
+from companymind.operations.tables import Row, Table
 
 Migrations = Sequence[tuple[str, str]]
-Rows = Callable[[str], Iterator[Row]]  # by the model's label
+Rows = Callable[[Table], Iterator[Row]]
 
 _SCRATCH = "scratch"
 
@@ -31,20 +31,20 @@ def require_known(migrations: Migrations) -> None:
 
 
 @contextmanager
-def upgraded(rows: Rows, migrations: Migrations) -> Iterator[Rows]:
-    """The same rows, in the shape of today's models."""
+def upgraded(saved: Callable[[str], Iterator[Row]], migrations: Migrations) -> Iterator[Rows]:
+    """The rows that `saved` gives for each model's label, in the shape of today's models."""
     if list(migrations) == latest_migrations():
-        yield rows
+        yield lambda model: saved(model._meta.label_lower)
         return
     with _scratch() as scratch:
         then = MigrationExecutor(scratch).migrate(list(migrations))
         with scratch.constraint_checks_disabled():
             for model in then.apps.get_models(include_auto_created=True):
-                for row in rows(model._meta.label_lower):
+                for row in saved(model._meta.label_lower):
                     tables.insert(tables.instance(model, row), _SCRATCH)
         now = MigrationExecutor(scratch).migrate(latest_migrations())
         models = {model._meta.label_lower: model for model in now.apps.get_models(include_auto_created=True)}
-        yield lambda label: tables.read(models[label]._base_manager.using(_SCRATCH))
+        yield lambda model: tables.read(models[model._meta.label_lower]._base_manager.using(_SCRATCH))
 
 
 @contextmanager

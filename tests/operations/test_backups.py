@@ -52,11 +52,14 @@ def test_every_model_belongs_to_an_organisation_or_is_known_not_to():
         "contenttypes.ContentType",
         "sessions.Session",
         "infra.Seat",
+        "infra.TotalSpending",
     }
 
 
 def test_a_deleted_organisation_comes_back_the_same_beside_a_newer_one(company, teammate, file):
     tenant = company.scope.tenant
+    company.post(f"approvals/{company.listed('approvals')[0]['id']}/approve")
+    settle()
     before = everything_seen(company), everything_seen(teammate), contents_of_graph(company)
     company.send("late.md", "This upload is acknowledged but not yet read.")
     command("backup", file, "--org", tenant)
@@ -88,7 +91,7 @@ def test_replacing_sets_one_organisation_back_and_never_sends_an_action_twice(co
     command("restore", file, "--org", company.scope.tenant, "--replace")
     settle()
     assert "eight" in company.ask("When does the office open?")["text"] and not problems(company)
-    assert company.listed("approvals")[0]["state"] == "outcome_unknown" and len(composio.executed) == 1
+    assert company.listed("approvals")[0]["state"] == "done" and len(composio.executed) == 1
     assert outsider.search("backup") == ["kept.md"]
 
 
@@ -171,12 +174,14 @@ def test_an_operators_export_is_complete_but_holds_no_secret(company, file):
         assert b"quokka" in zipped.read("documents/diary.md")
         text = b"".join(map(zipped.read, zipped.namelist())).decode()
     assert not [secret for secret in secrets if secret in text]
-    command("restore", file, "--replace")
+    command("org", "delete", company.scope.tenant, "--yes")
+    command("restore", file)
     assert company.request("GET", "me").status_code == 401 and Job.objects.exists()
 
 
 def test_an_owners_export_holds_all_that_they_may_read_and_no_more(company, teammate):
-    company.upload_all({"Handbook": "A file named like a folder.", "PAY.md": "The same path but for its case."})
+    company.upload("Handbook", "A file named like a folder.")
+    company.upload("PAY.md", "The same path but for its case.", visibility="groups", groups="Leads")
     assert error_of(teammate.request("POST", "organization/export"))[0] == 403
     with zipfile.ZipFile(io.BytesIO(b"".join(company.request("POST", "organization/export")))) as zipped:
         files = {name: zipped.read(name).decode() for name in zipped.namelist()}

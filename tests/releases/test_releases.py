@@ -88,6 +88,17 @@ def test_a_releases_backup_restores(release, db, falkordb, model):
     assert not problems(person)
 
 
+@pytest.mark.slow
+def test_a_releases_backup_sets_an_upgraded_organisation_back(release, db, falkordb, model):
+    restoring.restore(release / "backup.zip")
+    person = Person(keys.issue_first_key(Member.objects.get()))
+    person.upload("later.md", "Written after the backup.")
+    restoring.restore(release / "backup.zip", replace=True)
+    settle()
+    assert_as_it_was(InProcess(person), release)
+    assert not problems(person)
+
+
 @pytest.mark.drill
 def test_a_releases_data_folder_is_upgraded_in_place(release, model, tmp_path):
     with zipfile.ZipFile(release / "data.zip") as zipped:
