@@ -1,6 +1,7 @@
 """Web pages, without their navigation, scripts and hidden parts."""
 
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import lxml.etree
 import lxml.html
 
 from ingestion.blocks import Block, Link, field
+from ingestion.parsers import limits
 from ingestion.parsers.reading import Reading
 from ingestion.parsers.tables import GridRow, table_blocks
 from ingestion.parsers.tidying import is_value
@@ -22,6 +24,7 @@ _NAVIGATION_NAME = re.compile(
     r"(?:^| )(?:(?:site|main|top|side)[-_]?)?(?:nav|navbar|navigation|menu|breadcrumbs?|skip-link|cookie-banner)(?: |$)"
 )
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_END_OF_PAGE = re.compile(r"</html\b[^<>]*>", re.I)  # a browser shows what follows it, but libxml2 drops that
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     *("html", "body", "main", "article", "section", "aside", "header", "footer", "div", "p", "blockquote", "center"),
@@ -29,23 +32,41 @@ _BLOCKS = {
     *("fieldset", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "pre", *_HEADINGS),
 }
 _MAX_SPAN = 200
+_CALLS_FOR_A_TAG = 5
 
 
 def parse(text: str, reading: Reading) -> Iterator[Block]:
-    if (root := _root(text)) is not None:
+    if (root := _root(text, reading)) is not None:
         reading.title = " ".join((root.findtext("head/title") or "").split())
-        yield from _Walker(None).blocks(root)
+        yield from _blocks(root, None)
 
 
-def fragment(text: str, location: Location) -> Iterator[Block]:
+def fragment(text: str, reading: Reading, location: Location) -> Iterator[Block]:
     """HTML inside a mail or a Markdown file. All its blocks get one location."""
-    if (root := _root(text)) is not None:
-        yield from _Walker(location).blocks(root)
+    if (root := _root(text, reading)) is not None:
+        yield from _blocks(root, location)
 
 
-def _root(text: str) -> Element:
+def _root(text: str, reading: Reading) -> Element:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    return lxml.etree.fromstring(text.encode(errors="replace"), parser) if text.strip() else None
+    text = _END_OF_PAGE.sub("", text)
+    root = lxml.etree.fromstring(text.encode(errors="replace"), parser) if text.strip() else None
+    if parser.error_log.filter_from_fatals():  # libxml2 stops there, and hands back what it has
+        reading.leave_out(
+            f"the HTML from where its tags are nested {limits.NESTED_TAGS:,} deep",
+            "Close the open tags and upload it again.",
+        )
+    return root
+
+
+def _blocks(root: Element, location: Location | None) -> list[Block]:
+    """Tags that are never closed nest far deeper than Python's usual limit lets the walk go."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(usual + _CALLS_FOR_A_TAG * limits.NESTED_TAGS)
+    try:
+        return _Walker(location).blocks(root)
+    finally:
+        sys.setrecursionlimit(usual)
 
 
 def _is_skipped(element: Element) -> bool:

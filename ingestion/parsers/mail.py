@@ -49,7 +49,7 @@ def _part(part: Message, reading: Reading) -> Iterator[Block]:
         if kind in ("text/plain", "text/html") and not name:
             text = decode(data, reading, part.get_content_charset())
             body = Location(area="body")
-            yield from html.fragment(text, body) if kind == "text/html" else plain.parse(text, reading, body)
+            yield from html.fragment(text, reading, body) if kind == "text/html" else plain.parse(text, reading, body)
         elif not (kind.startswith("image/") and part["Content-ID"] and len(data) < _LOGO_BYTES):
             yield from _attachment(name or kind.replace("/", "."), data, reading)
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.token import Token
 
 from ingestion.blocks import Block, Link
@@ -13,7 +15,7 @@ from ingestion.parsers.tables import GridRow, table_blocks
 from knowledge.locations import Location
 from knowledge.statements import Kind
 
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 60}).enable(["table", "strikethrough"])
+_MAX_NESTING = 60  # a list and its item count as two levels
 _FRONT_MATTER = re.compile(r"\s*?---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 # Other angle brackets are text, as in `kubectl logs <pod>`.
 _TAG = re.compile(
@@ -24,6 +26,15 @@ _TAG = re.compile(
 _FOOTNOTE = re.compile(r"^\[\^([\w-]+)\]:", re.M)
 _BAR = re.compile(r"(?<!\\)\|")
 _TASK_BOX = re.compile(r"^\[([ xX])\] ")
+
+
+def _too_deep_for_structure(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """At its limit, markdown-it drops the rest of the file. Just short of that, whatever comes is a paragraph."""
+    return state.level >= _MAX_NESTING - 2 and paragraph(state, first, end, silent)
+
+
+_PARSER = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable(["table", "strikethrough"])
+_PARSER.block.ruler.before("blockquote", "too_deep_for_structure", _too_deep_for_structure)
 
 
 def parse(text: str, reading: Reading) -> Iterator[Block]:
@@ -62,7 +73,7 @@ def parse(text: str, reading: Reading) -> Iterator[Block]:
                 first = (location.line or 0) + (token.type == "fence")
                 yield Block(Kind.CODE, token.content, Location(line=first))
             case "html_block" if _TAG.match(token.content.lstrip()):
-                yield from html.fragment(token.content, location)
+                yield from html.fragment(token.content, reading, location)
             case "html_block":
                 yield Block(Kind.PARAGRAPH, token.content, location)
             case "table_open":
@@ -88,11 +99,10 @@ def _with_whole_tables(tokens: Sequence[Token]) -> Iterator[Token]:
 
 
 def _paragraphs(token: Token, marker: str | None) -> Iterator[Block]:
-    content, links = _inline(token)
+    content, links = _inline_by_line(token)
     first = token.map[0] + 1 if token.map else 1
     for at, text in plain.split_lines(content.split("\n"), short_lines_end=False):
-        shown = " ".join(text.split())
-        own = tuple(link for link in links if link.text in shown)
+        own = tuple(link for line in range(at, at + text.count("\n") + 1) for link in links.get(line, ()))
         if marker is not None and at == 0:
             yield Block(
                 Kind.ITEM,
@@ -125,9 +135,15 @@ def _rows(tokens: Iterator[Token], lines: Sequence[str]) -> Iterator[GridRow]:
 
 
 def _inline(token: Token) -> tuple[str, tuple[Link, ...]]:
+    content, links = _inline_by_line(token)
+    return content, tuple(chain.from_iterable(links.values()))
+
+
+def _inline_by_line(token: Token) -> tuple[str, dict[int, list[Link]]]:
+    """The text as it is shown, and the links that end on each of its lines."""
     pieces: list[str] = []
-    links: list[Link] = []
-    link_start, target, struck = 0, "", False
+    links: dict[int, list[Link]] = {}
+    link_start, target, struck, line = 0, "", False, 0
     children: Sequence[Token] = token.children or ()
     for child in children:
         match child.type:
@@ -135,12 +151,14 @@ def _inline(token: Token) -> tuple[str, tuple[Link, ...]]:
                 struck = child.type == "s_open"
             case "softbreak" | "hardbreak":
                 pieces.append("\n")
+                line += 1
             case "link_open":
                 link_start, target = len(pieces), str(child.attrs.get("href", ""))
             case "link_close":
-                links.append(Link(" ".join("".join(pieces[link_start:]).split()), target))
+                links.setdefault(line, []).append(Link(" ".join("".join(pieces[link_start:]).split()), target))
             case "html_inline" if _TAG.match(child.content):
                 pieces.append(" " if re.match(r"</?(?:br|li|p)\b", child.content, re.I) else "")
             case "text" | "code_inline" | "html_inline" | "image" if not struck:
                 pieces.append(child.content)
-    return "".join(pieces), tuple(links)
+                line += child.content.count("\n")
+    return "".join(pieces), links

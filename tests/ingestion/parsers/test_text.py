@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -221,6 +222,60 @@ def test_speech_goes_to_the_right_speaker_even_without_empty_lines():
     blocks = parse("".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{line}\n" for n, line in enumerate(said))).blocks
     assert [block.text for block in blocks] == [*said[:2], "Wong, Ada: One thing: it works."]
     assert {block.kind for block in blocks} == {"paragraph"}
+
+
+def steps(line, depth):
+    return "".join(line(level) + f"step{level}\n" for level in range(depth))
+
+
+@pytest.mark.parametrize("depth", [29, 30, 31, 61, 200])
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda level: "  " * level + "- ",
+        lambda level: "  " * level + "- \n" + "  " * level + "  ",
+        lambda level: "\n" + "   " * level + "1. ",
+        lambda level: ">" * (level + 1) + " ",
+        lambda level: "\n" + "> - " * (level + 1),
+        lambda level: "[*[*",
+    ],
+    ids=["bullets", "below-bullets", "numbers", "quotes", "lists-in-quotes", "inline"],
+)
+def test_markdown_is_read_whole_however_deep_it_nests(line, depth):
+    read = parse(f"# Steps\n\n{steps(line, depth)}\n# After\n\nThe end.", "a.md")
+    assert re.findall(r"step(\d+)", read.text) == [str(level) for level in range(depth)]
+    assert (read.lines[-2:], read.blocks[-2].kind, read.reading.warnings) == (["After", "The end."], "heading", [])
+
+
+@pytest.mark.parametrize("tags", ["<div>", "<font>", "<ul><li>", "<dl><dd>", "<blockquote>", "<table><tr><td>"])
+def test_html_with_hundreds_of_open_tags_is_read_whole(tags):
+    read = parse(f"<html><body>{steps(lambda level: tags, 600)}<p>The end.", "a.html")
+    assert re.findall(r"step(\d+)", read.text) == [str(level) for level in range(600)]
+    assert (read.lines[-1], read.reading.warnings) == ("The end.", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "opening"),
+    [
+        ("a.html", "<html><body>"),
+        ("a.md", "# Notes\n\n"),
+        ("a.eml", "From: a@example.com\nMIME-Version: 1.0\nContent-Type: text/html\n\n"),
+    ],
+)
+@pytest.mark.parametrize("tag", ["div", "nav"])
+def test_html_that_is_too_deep_says_what_was_not_read(name, opening, tag):
+    read = parse(f"{opening}<p>The start.</p>{f'<{tag}>' * 3000}{f'</{tag}>' * 3000}<p>The end.</p>", name)
+    assert "The start." in read.lines and read.reading.is_partial
+    assert read.reading.warnings[0].startswith("Not read: the HTML from where its tags are nested 2,048 deep.")
+
+
+def test_text_after_the_end_of_a_page_is_read():
+    assert parse("<html><body><p>One.</p></body></html><p>Two.</p>", "a.html").lines == ["One.", "Two."]
+
+
+def test_each_line_of_a_markdown_paragraph_keeps_its_own_links():
+    read = parse("Owner: [Core](core.md)\nBackup: [Core](other.md)", "a.md")
+    assert [[link.target for link in block.links] for block in read.blocks] == [["core.md"], ["other.md"]]
 
 
 def test_a_long_yaml_list_with_windows_line_ends_reads_like_any_other():
