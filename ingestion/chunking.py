@@ -54,7 +54,8 @@ class Outline:
 
     @property
     def headings(self) -> list[str]:
-        return [heading.text[heading.marker :] for heading in self._headings]
+        """Cut short, since each is read again for every block below it."""
+        return [heading.text[heading.marker : heading.marker + MAX_STATEMENT] for heading in self._headings]
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from posixpath import splitext
 
 from infra.ids import derived_id
 from knowledge.search.terms import fold
@@ -14,9 +13,10 @@ _TRAILING = {
     Family.PARTY: {"team", "squad"},
 }
 _NOTHING = re.compile(
-    r"\W*(?:n/?a|none|nil|null|no|yes|true|false|tbd|tbc|tba|unknown|unassigned|todo|not applicable|\d*)\W*"
+    r"\W*+(?:n/?a|none|nil|null|no|yes|true|false|tbd|tbc|tba|unknown|unassigned|todo|not applicable|\d*)\W*"
 )
-_TEMPLATE = re.compile(r"\{\{|\$\{|<.*>|^\[.*\]$|^\{.*\}$|\bx{3,}\b|\bn{4}\b", re.I)
+_PAGE_EXTENSIONS = re.compile(r"(?<=[^/.])(?:\.(?:md|markdown|mdx|html?)){1,5}\Z")
+_TEMPLATE = re.compile(r"\{\{|\$\{|<[^<>]*>|^\[.*\]$|^\{.*\}$|\bx{3,}\b|\bn{4}\b", re.I)
 
 
 @lru_cache(maxsize=20_000)
@@ -40,8 +40,7 @@ def name_key(name: str, family: Family = Family.THING) -> str:
 
 def path_key(path: str) -> str:
     """Without extensions, since a page written as `dns.html.md` is linked to as `dns.html` or `dns`."""
-    stem, extension = splitext(path.casefold())
-    return path_key(stem) if extension in (".md", ".markdown", ".mdx", ".html", ".htm") else path.casefold()
+    return _PAGE_EXTENSIONS.sub("", path.casefold())
 
 
 def entity_id(family: Family, key: str) -> str:

@@ -32,8 +32,8 @@ class Statement:
         return self.start + len(self.text)
 
 
-_BOUNDARY = re.compile(r"""([.!?]+["'”’)\]]*)\s+(?=\S)|([。！？]+[”」』）]*)\s*""")
-_LAST_WORD = re.compile(r"[\w.]+$")
+_BOUNDARY = re.compile(r"""((?<![.!?])[.!?]++["'”’)\]]*+)\s++(?=\S)|([。！？]+[”」』）]*)\s*""")
+_LAST_WORD = re.compile(r"[\w.]{1,12}$")
 _ABBREVIATIONS = frozenset(
     ["e.g", "i.e", "eg", "ie", "cf", "vs", "approx", "mr", "mrs", "ms", "dr", "prof", "st", "jr", "sr", "fig", "al"]
 )

@@ -155,7 +155,8 @@ PREDICATES = {
             verbs=r"work~ (?:in|on)",
             states=r"(?:on|in)(?= the [A-Z][\w -]{0,30} team\b)",
             nouns=r"member",
-            asked=r"(?:who is|who['’]s|who are|people are) (?:in|on)|team (?:is|are)(?=.* (?:in|on)\b)|(?<='s )team",
+            asked=r"(?:who is|who['’]s|who are|people are) (?:in|on)|team (?:is|are)(?=.{0,80} (?:in|on)\b)"
+            r"|(?<='s )team",
         ),
         Predicate("REPORTS_TO", "reports to", _P, _P, verbs=r"report~ to"),
         Predicate(

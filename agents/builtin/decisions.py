@@ -7,12 +7,13 @@ from agents.models import Answer
 from agents.runs import Reply, Run
 from agents.shapes import EntityOut
 from agents.tools.facts import DecisionOut
+from knowledge.language.patterns import in_order
 from knowledge.search.terms import index_terms, query_terms
 from knowledge.vocabulary import Family
 
 _RETIRING = (
-    r"deprecat|retir|decommission|sunset|shut|switch\w* (?:§ )?off|remov|drop|replac|mov\w+ (?:away|off)"
-    r"|stop\w* using|rid of|kill"
+    r"deprecat|retir|decommission|sunset|shut|\bswitch\w* (?:§ )?off|remov|drop|replac|\bmov\w+ (?:away|off)"
+    r"|\bstop\w* using|rid of|kill"
 )
 _DECIDING = (
     rf"{_RETIRING}|decid|decision|cho[os]|pick|adopt|select|go(?:ing)? with|went with|\bus(?:e|ing)\b"
@@ -21,7 +22,7 @@ _DECIDING = (
 _APPROVING = r"approv|sign\w* (?:§ )?off|decided|authori[sz]|accepted|made (?:the|that|this) (?:decision|call)"
 NOT_CHOSEN = r"\b(?:not|didn't|don't|isn't|rather than|instead of|over)\b"
 _ASKS = {
-    "approver": rf"\bwho\b.*\b(?:{_APPROVING})|\bapprovers?\b",
+    "approver": in_order(r"\bwho\b", rf"\b(?:{_APPROVING})") + r"|\bapprovers?\b",
     "reason": r"^(?:and |so )?why\b|\b(?:reason|rationale)s? (?:for|behind)",
     "date": r"^when (?:did|was|were)\b|what date",
     "status": r"\bstill (?:in force|in effect|valid|current|appl|stand|hold)|\bstatus of\b|\bin force\b"

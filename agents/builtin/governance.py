@@ -9,14 +9,18 @@ from agents.tools.facts import Entities, Mentioned
 from agents.tools.governance import FindingOut
 from infra.text import shorten
 from knowledge.graph.governance import Outcome
+from knowledge.language.patterns import in_order
 from knowledge.vocabulary import KINDS, Family
 
 _WORK = r"(?:pull request|pr|proposal|issue #?\d+|plan|change|design)"
+_CONFLICTS = in_order(
+    r"^(?:does|would|will|is)\b",
+    rf"\b{_WORK}\b",
+    r"\b(?:conflict|violat|compl[iy]|contradict|break|go against|in line)",
+    r"\b(?:decisions?|adrs?)\b",
+)
 _ASKED = re.compile(
-    rf"^(?:please |can you )?(?:check|review|vet)\b[^:?]{{0,20}}\b{_WORK}\b"
-    rf"|^(?:does|would|will|is)\b.*\b{_WORK}\b.*\b(?:conflict|violat|compl[iy]|contradict|break|go against|in line)"
-    r".*\b(?:decisions?|adrs?)\b|^proposal:",
-    re.I | re.S,
+    rf"^(?:please |can you )?(?:check|review|vet)\b[^:?]{{0,20}}\b{_WORK}\b|^proposal:|{_CONFLICTS}", re.I
 )
 _LABELS = {
     Outcome.CONFLICT: "Conflict",

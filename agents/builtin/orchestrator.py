@@ -11,18 +11,19 @@ from agents.tools.activity import RunOut
 from agents.tools.facts import Mentioned
 from agents.tools.memory import MemoryOut
 from infra.errors import CompanyMindError, Unavailable
+from knowledge.language.patterns import in_order
 
 Status = Answer.Status
 
 _REMEMBER = re.compile(
     r"(?:please )?(?:remember|keep in mind|make a note)(?P<shared> for (?:everyone|the team|us all))?(?: that|:|,)?"
-    r"\s+(?P<text>[^?]*[^?\s])\s*",
+    r"\s++(?P<text>[^?]*[^?\s])\s*+",
     re.I,
 )
 _RECALL = re.compile(r"\b(?:do|did) you (?:remember|recall)\b|what did i tell you", re.I)
 _HOW = re.compile(r"^(?:to|how|always|never|when\w*|before|after)\b|\b(?:should|must|prefers?)\b", re.I)
 _PAST = re.compile(r"\b(?:yesterday|today|last \w+|ago|was|were|happened|met|agreed|decided)\b", re.I)
-_RUNS = re.compile(r"\b(?:which|what|list|show)\b.*\bruns\b.*\b(?:touch|looked at|involv)", re.I)
+_RUNS = re.compile(in_order(r"\b(?:which|what|list|show)\b", r"\bruns\b", r"\b(?:touch|looked at|involv)"), re.I)
 _ANSWERS_ALONE = 0.7  # the relevance at which a memory is offered where the documents have nothing
 _MAX_MEMORIES = 3
 

@@ -9,12 +9,14 @@ from agents.runs import Reply, Run
 from agents.shapes import EntityOut, FactOut
 from agents.tools.plans import MyWork, PlanOut, ReviewerOut, StandingOut, WorkOut
 from knowledge.impact import authority, plans
+from knowledge.language.patterns import in_order
 from knowledge.vocabulary import KINDS, Family
 
+_STILL_VALID = in_order(r"\bmy (?:saved )?plans?\b", r"\b(?:still|current|stale|review|valid|hold|date)")
+_TO_REVIEW = in_order(r"\b(?:which|what|any)(?: of my)? plans?\b", r"\breview")
 _MY_WORK = re.compile(
     r"\bchang\w+ (?:for|in|about|to) my (?:work|tasks?|plans?)\b|\baffects? my (?:work|plans?)\b"
-    r"|\bmy (?:saved )?plans?\b.*\b(?:still|current|stale|review|valid|hold|date)"
-    r"|\b(?:which|what|any)(?: of my)? plans?\b.*\breview|\bdid my plan\b|\baffects me\W*$"
+    rf"|{_STILL_VALID}|{_TO_REVIEW}|\bdid my plan\b|\baffects me\W*$"
     r"|\b(?:inspect|check|show|review|list) my (?:saved )?(?:plans?|work)\b|what am i (?:working on|assigned)",
     re.I,
 )

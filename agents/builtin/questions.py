@@ -13,7 +13,9 @@ STATES = {"open", "closed"}  # of work, which a question may filter by
 
 _ASKING = r"(?:who|whom|whose|what|which|why|when|where|how|is it|does it|list)\b"
 _BREAK = re.compile(
-    rf"\?\s+(?=\w)|;\s*|,\s*(?:and\s+)?(?={_ASKING})(?!which (?:is|has)|who (?:is )?now)|\s+and\s+(?={_ASKING})", re.I
+    rf"\?\s+(?=\w)|;\s*|,\s*(?:and\s+)?(?={_ASKING})(?!which (?:is|has)|who (?:is )?now)"
+    rf"|(?<!\s)\s+and\s+(?={_ASKING})",
+    re.I,
 )
 _BARE_WHY = re.compile(r"why(?: not)?\s*(?:[,?]|and\b|$)", re.I)
 _AFFECTED = re.compile(r"affected|impacted|breach", re.I)
@@ -25,7 +27,7 @@ _PRONOUN = re.compile(
 _KIND = "|".join(f"(?P<{name}>{kind.words})" for name, kind in KINDS.items())
 _WANTED_KIND = re.compile(
     rf"\b(?:which|what|how many|list|all|any|number of|name|show(?: me)?|are our)"
-    rf"(?: (?:of|are|is|the|our|all|other|open|closed|unowned))* (?:{_KIND})s?\b"
+    rf"(?: (?:of|are|is|the|our|all|other|open|closed|unowned)){{0,8}} (?:{_KIND})s?\b"
 )
 
 
@@ -50,20 +52,17 @@ class Part:
 
 
 def split(question: str, mentions: Sequence[Mentioned]) -> list[Part]:
-    breaks = [
-        found for found in _BREAK.finditer(question) if not any(m.start < found.start() < m.end for m in mentions)
-    ]
+    within_names = {offset for mention in mentions for offset in range(mention.start + 1, mention.end)}
+    breaks = [found for found in _BREAK.finditer(question) if found.start() not in within_names]
     # In "Who is affected, and why?", the first answer gives its reasons.
-    breaks = [found for found in breaks if not (_BARE_WHY.match(question, found.end()) and _AFFECTED.search(question))]
+    if _AFFECTED.search(question):
+        breaks = [found for found in breaks if not _BARE_WHY.match(question, found.end())]
     # "If X fails, what breaks?" is one question.
-    breaks = [
-        found
-        for found in breaks
-        if re.search(rf"\b{_ASKING}|^(?:is|does|do|are|can)\b", question[: found.start()], re.I)
-    ]
-    parts = []
+    asking = re.search(rf"\b{_ASKING}|^(?:is|does|do|are|can)\b", question, re.I)
+    breaks = [found for found in breaks if asking and asking.end() <= found.start()]
+    parts, starting_at = [], {mention.start: mention for mention in mentions}
     for start, end in zip([0, *(b.end() for b in breaks)], [*(b.start() for b in breaks), len(question)], strict=True):
-        inside = [mention for mention in mentions if start <= mention.start < end]
+        inside = [starting_at[offset] for offset in range(start, end) if offset in starting_at]
         shape, at = "", start
         for mention in inside:
             shape, at = shape + question[at : mention.start].replace(NAME, "") + NAME, mention.end
@@ -124,8 +123,10 @@ def hops(part: Part) -> tuple[list[Hop], list[str]]:
     shape = re.sub(r"^(what|which \w+) (?:powers|backs) (?:the )?§", r"\1 does § depend on", shape)
     found = [(match, predicate) for predicate, wording in _WORDINGS.items() for match in wording.finditer(shape)]
     chosen: list[tuple[re.Match[str], Predicate]] = []
+    taken: set[int] = set()  # offsets in the shape
     for match, predicate in sorted(found, key=lambda one: -len(one[0].group())):
-        if all(match.end() <= other.start() or other.end() <= match.start() for other, _ in chosen):
+        if taken.isdisjoint(range(*match.span())):
+            taken.update(range(*match.span()))
             chosen.append((match, predicate))
     at = shape.find(NAME)
     # What follows the name binds closest ("the team that X belongs to"), and then what leads up to it.
@@ -142,8 +143,7 @@ def hops(part: Part) -> tuple[list[Hop], list[str]]:
         hop = Hop(predicate, from_subject[match.lastgroup or "active"])
         if not (ordered and ordered[-1].predicate == predicate and predicate.subject != predicate.object):
             ordered.append(hop)
-    for match, _ in chosen:
-        shape = shape[: match.start()] + " " * len(match.group()) + shape[match.end() :]
+    shape = "".join(" " if offset in taken else character for offset, character in enumerate(shape))
     wanted = _WANTED_KIND.search(part.shape)
     kind_words = set(re.findall(r"\w+", wanted.group())) - STATES if wanted else set()
     words = [word for word in re.findall(r"\w+", shape) if word not in kind_words]

@@ -54,7 +54,7 @@ _ORDERS: list[tuple[re.Pattern[str], str, Arguments]] = [
             lambda order, text: {"title": _title(order, text), "text": text},
         ),
         (
-            r"(?:schedule|book|put in my calendar) (?P<said>.+ (?:on|at|tomorrow|next)\b.*\d.*)",
+            r"(?:schedule|book|put in my calendar) (?P<said>(?>.+? (?:on|at|tomorrow|next)\b)\D*\d.*)",
             "GOOGLECALENDAR_QUICK_ADD",
             lambda order, text: {"text": text},
         ),

@@ -14,7 +14,7 @@ from knowledge.search.expectations import names_in
 from knowledge.search.terms import index_terms, query_terms
 from knowledge.statements import sentence_spans
 
-_MARK = re.compile(r"\s*\[(e\d+(?:\s*[,;]\s*e\d+)*)\]")
+_MARK = re.compile(r"(?:(?<!\s)\s++)?\[(e\d+(?:\s*[,;]\s*e\d+)*)\]")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot|without|none|neither)\b|n['’]t", re.I)
 _SUPPORTED, _DOUBTFUL = 0.5, 0.25  # the share of a sentence's own words that its evidence has
@@ -104,7 +104,7 @@ def _invents(claim: str, evidence: str, question: str) -> bool:
     """An amount must be in the evidence. A name may also come from the question."""
     known = set(index_terms(f"{evidence}\n{question}"))
     names = names_in(f"It {claim}" if re.match(r"[A-Z]\w+ [A-Z]", claim) else claim)
-    bare = re.sub(r"\b[A-Za-z][\w-]*\d\w*", "", claim)  # the digits of auth-v1 are no amount
+    bare = re.sub(r"\b[A-Za-z][\w-]{0,80}\d\w*", "", claim)  # the digits of auth-v1 are no amount
     invented = _amounts(in_digits(bare, keep_one=True)) - _amounts(f"{evidence}\n{in_digits(evidence)}")
     return bool(invented) or any(not known.issuperset(query_terms(name)) for name in names)
 

@@ -78,7 +78,7 @@ def _entities(run: Run, text: str, question: str) -> list[EntityOut]:
         return bool(re.search(rf"(?<![\w/-]){re.escape(name)}(?![\w-])", where, re.I))
 
     touched = {node["id"]: EntityOut(**node) for step in run.trace for node in step.get("nodes", ())}
-    said = re.sub(r"\[[^\]]*\]", "", text)
+    said = re.sub(r"\[[^\[\]]*\]", "", text)
     return [one for one in touched.values() if names(said, one.name) and not names(question, one.name)]
 
 

@@ -110,7 +110,7 @@ def _code_owners(page: Page, entry: Entry, cells: Cells) -> None:
     pattern, quote = cells["Path"].value, page.cell_quote(entry, cells["Code owners"])
     if re.match(r"\^?\[[^/]*$", pattern):  # a GitLab section, which is no path
         return
-    path = re.sub(r"(?:/\*+)+$", "", pattern).strip("/")
+    path = re.sub(r"(?:/\*+){1,8}$", "", pattern).strip("/")
     if "*" in path or not path:
         where = re.sub(r"(?:^|/)(?:\.github/|docs/)?[^/]*$", "", page.path) or "the repository"
         owned = Name("system", f"{pattern} in {where}", f"{where}:{pattern}", Standing.MENTIONED)

@@ -1,7 +1,10 @@
 """A contract's clauses on where data may go, and on how much notice is due."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import takewhile
 
 from ingestion.extraction import values
 from ingestion.extraction.columns import meaning
@@ -53,12 +56,16 @@ _PLACES_HEADING = re.compile(
 _REFUSED = re.compile(r"no|not (?:permitted|allowed|approved)|prohibited|forbidden|✗|✘|false", re.I)
 _DEFINITION = re.compile(r"\W*(?:The )?[“\"']?([A-Z][\w ]{2,40}?)[”\"']? (?:means|shall mean)\b")
 _SCHEDULE = re.compile(r"\b((?:Schedule|Annex|Appendix|Exhibit) [A-Z\d]+)\b")
+_SCHEDULE_HEADING = re.compile(_SCHEDULE.pattern, re.I)
 _SUB_PROCESSOR = re.compile(r"sub.?processor|subcontract", re.I)
 _AHEAD = re.compile(
-    r"['’ s]*(?:(?!of an? |of the |of such )\w+ ){0,2}?(?:before|prior|in advance|advance|ahead|(?:written )?notice)",
+    r"['’ s]{0,8}(?:(?!of an? |of the |of such )\w+ ){0,2}?"
+    r"(?:before|prior|in advance|advance|ahead|(?:written )?notice)",
     re.I,
 )
 _REPLACING = re.compile(r"\b(?:replaced|replaces|amended to read|deleted|superseded|supersedes|restated)\b", re.I)
+
+_MAX_TERMS = 500  # each is looked for in every clause
 
 Place = tuple[str, Quote]
 
@@ -80,15 +87,21 @@ class Clauses:
                 named := regions.mentioned(_LAW.sub("", statement.text))
             ):
                 self._terms[term[1]] = [(name, self._page.quote(statement)) for name in named]
+            if len(self._terms) == _MAX_TERMS:
+                self._page.warnings.append(f"Only the first {_MAX_TERMS} terms that are defined as places were read.")
+                break
         for at, entry in enumerate(entries):
             is_listed_vendor = (
                 re.search(r"sub.?processors?$", entry.heading, re.I) and entry.block.kind != Kind.PARAGRAPH
             )
+            is_in_a_list = entry.block.kind == Kind.ROW or _is_bare_place(entry)
+            names_vendors = bool(_SUB_PROCESSOR.search(entry.heading))
             for statement in () if entry.block.kind == Kind.HEADING else entry.statements:
-                self._notice(entry, statement)
+                names_vendors = names_vendors or bool(_SUB_PROCESSOR.search(statement.text))
+                self._notice(statement, names_vendors=names_vendors)
                 if is_listed_vendor:
                     continue
-                if entry.block.kind == Kind.ROW or _is_bare_place(entry):
+                if is_in_a_list:
                     self._in_a_list_of_places(entry, statement)
                 elif not _DEFINITION.match(statement.text) or _PLACES_HEADING.search(statement.text.split(" mean")[0]):
                     self._places(statement, entries[at + 1 : at + 60])
@@ -107,7 +120,8 @@ class Clauses:
             page.detail(obligation, "amends", self._amends, quote)
         return obligation
 
-    def _notice(self, entry: Entry, statement: Statement) -> None:
+    def _notice(self, statement: Statement, *, names_vendors: bool) -> None:
+        """`names_vendors` says whether the heading, or the paragraph up to here, speaks of sub-processors."""
         text = statement.text
         if not re.search(r"notice|notif|inform|in advance", text, re.I):
             return
@@ -115,8 +129,7 @@ class Clauses:
         ahead = [one for one in periods if _AHEAD.match(one.after)]
         # "Within ten days of" is time to respond, or to tell afterwards.
         plain = [one for one in periods if not one.before.lower().endswith("within ")]
-        before = entry.block.text[: statement.start - entry.start]
-        is_about_vendors = _SUB_PROCESSOR.search(f"{entry.heading} {before} {text}") and (ahead or plain)
+        is_about_vendors = names_vendors and (ahead or plain)
         if period := next(iter(ahead or plain or periods), None):
             obligation = self._obligation(statement, "sub-processor notice" if is_about_vendors else "notice")
             self._page.detail(obligation, "notice", period.text, self._page.quote(statement))
@@ -124,6 +137,8 @@ class Clauses:
     def _in_a_list_of_places(self, entry: Entry, statement: Statement) -> None:
         """A row or a bare item, where its heading, its column or its own label says what the places are."""
         cells = entry.block.cells
+        if cells and statement is not entry.statements[0]:  # a very long row is several statements, but is read whole
+            return
         if any((found := meaning(cell.column)) and found.role in ("vendor", "customer") for cell in cells):
             return
         labels = [entry.heading, *(cell.column for cell in cells), *(cell.value for cell in cells[:1])]
@@ -153,7 +168,7 @@ class Clauses:
             text = text[: outside.start()]
         allowed, forbidden = self._named(text, statement), self._named(excluded, statement)
         if not (allowed or forbidden):
-            listed = list(self._listed(statement, following))
+            listed = self._listed(statement, following)
             allowed, forbidden = (listed, []) if text else ([], listed)
         is_plain_ban = not _OUTSIDE.search(excluded) and not re.search(
             r"\b(?:unless|with (?:the )?\w+ consent)", excluded
@@ -178,19 +193,24 @@ class Clauses:
                         self._obligation(statement, "data residency"), predicate, region, quote, "contract"
                     )
 
-    def _listed(self, statement: Statement, following: Sequence[Entry]) -> Iterator[Place]:
+    def _listed(self, statement: Statement, following: Sequence[Entry]) -> list[Place]:
         """The regions in the list that the statement opens, or in the schedule that it points to."""
         if schedule := _SCHEDULE.search(statement.text):
-            pattern = re.compile(rf"{re.escape(schedule[1])}\b", re.I)
-            items = [
-                e for e in self._page.entries if e.block.kind != Kind.HEADING and any(map(pattern.match, e.headings))
-            ]
-        else:
-            end = next(
-                (at for at, e in enumerate(following) if e.block.kind not in (Kind.ITEM, Kind.ROW)), len(following)
-            )
-            items = list(following[:end]) if statement.text.endswith(":") else []
-        for entry in items:
+            return self._schedules.get(schedule[1].lower(), [])
+        items = takewhile(lambda entry: entry.block.kind in (Kind.ITEM, Kind.ROW), following)
+        return list(self._places_in(items)) if statement.text.endswith(":") else []
+
+    @cached_property
+    def _schedules(self) -> dict[str, list[Place]]:
+        """The regions under each schedule's heading, by its name in lower case."""
+        entries = defaultdict(list)
+        for entry in (entry for entry in self._page.entries if entry.block.kind != Kind.HEADING):
+            for name in {found[0].lower() for found in map(_SCHEDULE_HEADING.match, entry.headings) if found}:
+                entries[name].append(entry)
+        return {name: list(self._places_in(under)) for name, under in entries.items()}
+
+    def _places_in(self, entries: Iterable[Entry]) -> Iterator[Place]:
+        for entry in entries:
             for one in (one for one in entry.statements if not _NEGATIVE.search(one.text)):
                 is_bare = entry.block.kind == Kind.ITEM and len(one.text.split()) <= 6
                 names = (

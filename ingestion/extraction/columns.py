@@ -121,7 +121,7 @@ def meaning(header: str) -> Meaning | None:
     if len(path) == 2 and path[1] in ("name", "login", "displayName"):
         path.pop()
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\(s\)|/s\b", "s", " ".join(path)))
-    words = " ".join(re.findall(r"[a-z]+", re.sub(r"\(.*?\)", "", spaced).lower()))
+    words = " ".join(re.findall(r"[a-z]+", re.sub(r"\([^()]*\)", "", spaced).lower()))
     for role, pattern in _ROLES:
         if found := pattern.fullmatch(words):
             return Meaning(role, bool(found.groups() and found.group(1)))

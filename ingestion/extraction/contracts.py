@@ -15,7 +15,9 @@ _TITLE = re.compile(r"\b(?:agreement|addendum|amendment|contract|msa|dpa|terms|o
 _BUYERS = r"Customer|Client|Controller|Data Controller|Subscriber|Licensee|Buyer"
 _SELLERS = r"Supplier|Processor|Data Processor|Provider|Service Provider|Vendor|Licensor|Sub-?processor|Contractor"
 _TERM = f"{_BUYERS}|{_SELLERS}"
-_PROPER = r"[^\W\da-z_][\w&.'’-]*(?:,? (?:Inc|Ltd|LLC|plc)\b\.?| (?:of |& )?[^\W\da-z_][\w&.'’-]*)*"
+_CAPITALISED = r"[^\W\da-z_][\w&.'’-]{0,40}"
+# The words after the first can be read in one way only, or "Inc Inc Inc…" would take exponential time.
+_PROPER = rf"{_CAPITALISED}(?:, (?:Inc|Ltd|LLC|plc)\b\.?| plc\b\.?| (?:of |& )?{_CAPITALISED}){{0,12}}"
 _BEFORE_A_PARTY = r"(?:\b[Bb]etween:?|\band|\bby|\bwith|^|[;.:]|\(\d\))\s*(?:the )?(?!This\b)"
 _DESCRIPTION = r",? (?!and [A-Z])[a-z(][^()“\"]{0,200}?(?:\([^()“\"]*\))?"
 # Acme Ltd, a company registered in England (the "Customer")
@@ -24,11 +26,13 @@ _DEFINED_AFTER = re.compile(
     rf"\((?:[a-z ,]{{0,30}})?[“\"']?({_TERM})[”\"']?[^()]{{0,40}}\)"
 )
 _DEFINED_BEFORE = re.compile(rf"^(?:The )?[“\"']?({_TERM})[”\"']?(?::| means| is| refers to) ({_PROPER})")
-_BETWEEN = re.compile(rf"\bbetween ({_PROPER})[^.]{{0,160}}? and ({_PROPER})")
-_LISTED_PARTIES = re.compile(rf"^Parties\W+({_PROPER})[^.]{{0,160}}? and ({_PROPER})")
-_KINDS_OF_PAPER = r"(?:(?:Master|Cloud|Enterprise|Framework|Services?|Subscription|Customer|SaaS|Software) )*"
+_BETWEEN = re.compile(rf"\bbetween ((?>{_PROPER}))[^.]{{0,160}}? and ({_PROPER})")
+_LISTED_PARTIES = re.compile(rf"^Parties\W+((?>{_PROPER}))[^.]{{0,160}}? and ({_PROPER})")
+_KINDS_OF_PAPER = r"(?:(?:Master|Cloud|Enterprise|Framework|Services?|Subscription|Customer|SaaS|Software) ){0,8}"
 _PAPER = rf"{_KINDS_OF_PAPER}(?:Agreement|Contract|MSA|Order Form)"
-_IN_TITLE = re.compile(rf"(.+?)\W+{_PAPER}\b.*|.*?{_PAPER}(?: with| for|\W*[:(–—-]) ?([^()]+)\)?")
+_IN_TITLE = re.compile(
+    rf"(.{{1,120}}?)\W{{1,8}}{_PAPER}\b.*|.{{0,120}}?{_PAPER}(?: with| for|\W{{0,8}}[:(–—-]) ?([^()]+)\)?", re.S
+)
 
 
 def is_titled(path: str, title: str) -> bool:
@@ -45,7 +49,9 @@ def read(page: Page) -> None:
     # Where the paper does not say who is the customer, it is whoever other documents know by that name.
     unsure = [buyer] if is_vendors_paper and buyer else []
     if not (buyer or seller):
-        issuer = re.match(rf"({_PROPER}?)(?:['’]s)?\W+(?:Data Processing|DPA|Sub-? ?[Pp]rocessors?)\b", page.title)
+        issuer = re.match(
+            rf"({_PROPER}?)(?:['’]s)?\W{{1,8}}(?:Data Processing|DPA|Sub-? ?[Pp]rocessors?)\b", page.title
+        )
         if issuer and is_vendors_paper:
             seller = issuer.group(1), page.opening
         elif is_vendors_paper or not (unsure := list(_unnamed_parties(page))):

@@ -2,9 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ingestion.blocks import Link
+from ingestion.chunking import MAX_STATEMENT
 from ingestion.extraction import fields, values
 from ingestion.extraction.columns import meaning
 from ingestion.extraction.page import Entry, Page
@@ -108,7 +110,7 @@ def _is_record(page: Page, given: list[Value]) -> bool:
     has_status = any(pattern.match(status) for status in statuses for pattern in (ACCEPTED, RETIRED, UNDECIDED))
     decides = any(re.match(r"(?:the )?decision\b", entry.heading, re.I) for entry in page.of_kind(Kind.HEADING))
     is_titled = bool(_TITLED.search(page.title) or re.search(r"(?:^|[_-])(?:adr|rfc)[_-]?\d", name, re.I))
-    is_filed = bool(re.search(r"(?:^|/)(?:adrs?|rfcs?|[\w-]*decisions?[\w-]*)/", page.path, re.I))
+    is_filed = bool(re.search(r"(?:^|/)(?:adrs?|rfcs?|(?>[\w-]*?decision)[\w-]*)/", page.path, re.I))
     has_approver = any(value.role == "approver" for value in given)
     return (
         (has_status and (decides or is_titled or is_filed))
@@ -119,9 +121,9 @@ def _is_record(page: Page, given: list[Value]) -> bool:
 
 def _aliases(page: Page) -> list[str]:
     """The file's number comes first: a heading's is often copied from the record before."""
-    folder, name = posixpath.split(page.path)
+    folder, name = posixpath.dirname(page.present_path), posixpath.basename(page.path)
     bare_title = re.sub(r"^\W*(?:(?:adr|rfc|decision|[a-z]{2,5}-)[\W_]*)?\d*\W+", "", page.title, flags=re.I)
-    aliases = [name_key(page.title), name_key(bare_title), path_key(page.path)]
+    aliases = [name_key(page.title), name_key(bare_title), path_key(page.present_path)]
     named = NUMBER.search(name.replace("_", "-")) or NUMBER.match(re.sub(r"(?i)^decision:? ", "", page.title))
     if leading := re.match(r"(\d{1,4})[-_. ](?!\d\d-\d\d)", name):
         aliases += number_keys(folder.casefold(), named.group(1) if named else "adr", leading.group(1))
@@ -144,7 +146,7 @@ def _supersessions(page: Page, decision: Name, status: str) -> None:
             # "These ranges were superseded" is about a part of this record, not the whole.
             is_about_a_part = not _WHOLE.fullmatch(before) or (is_passive and _PARTLY.search(status))
             is_pending = _NOT_YET.search(before) or (not is_passive and UNDECIDED.match(status))
-            for other, is_partial in _superseded(page, entry, text, verb.end(), bare=is_labelled):
+            for other, is_partial in _superseded(page, entry.links_near(statement), text, verb.end(), bare=is_labelled):
                 qualifier = "partial" if is_partial or is_about_a_part else "pending" if is_pending else ""
                 new, old = (other, decision) if is_passive else (decision, other)
                 page.claim(new, "SUPERSEDES", old, page.quote(statement), "record", qualifier)
@@ -152,17 +154,20 @@ def _supersessions(page: Page, decision: Name, status: str) -> None:
 
 def _whole_statements(entry: Entry) -> list[Statement]:
     """The full stop in a link to "1. Use a queue" ends no sentence."""
-    if not (entry.statements and any(re.match(r"\d+\. ", link.text) for link in entry.block.links)):
+    has_numbered_link = any(re.match(r"\d+\. ", link.text) for link in entry.block.links)
+    if not (entry.statements and has_numbered_link and len(entry.block.text) <= MAX_STATEMENT):
         return entry.statements
     return [replace(entry.statements[0], text=entry.block.text[entry.block.marker :])]
 
 
-def _superseded(page: Page, entry: Entry, text: str, offset: int, *, bare: bool) -> Iterator[tuple[Name, bool]]:
+def _superseded(
+    page: Page, links: Sequence[Link], text: str, offset: int, *, bare: bool
+) -> Iterator[tuple[Name, bool]]:
     """Each record that is named, and whether only in part. In "ADR 3 (in part), ADR 4" that holds for the first."""
     rest = text[offset:].strip()
     has_remarks = not _PARTLY.search(re.sub(r"\([^()]*\)", "", text))
-    for piece in re.split(r"(?:[,;]| and) (?=(?:ADR|RFC)\W?\d)(?![^()]*\))", rest) if has_remarks else [rest]:
-        for other in decision_references(page, piece, entry.block.links, bare=bare):
+    for piece in re.split(r"(?:[,;]| and) (?=(?:ADR|RFC)\W?\d)(?![^()]{0,300}+\))", rest) if has_remarks else [rest]:
+        for other in decision_references(page, piece, links, bare=bare):
             yield other, bool(_PARTLY.search(piece if has_remarks else text))
 
 
@@ -219,7 +224,7 @@ def _substance(page: Page, decision: Name, *, is_taken: bool, has_scope: bool) -
 
 
 def _subjects(page: Page, decision: Name, entry: Entry, statement: Statement, *, is_taken: bool) -> None:
-    sentence = Sentence(statement.text, entry.block.links)
+    sentence = Sentence(statement.text, entry.links_near(statement))
     for pattern, predicates in ((_RETIRING, ("DEPRECATES", "GOVERNS")), (_CHOOSING, ("GOVERNS",))):
         for verb in pattern.finditer(statement.text):
             if _DENIED.search(statement.text[: verb.start()]):

@@ -47,16 +47,16 @@ def read(page: Page) -> None:
     for name, quote in dict(reversed(attendees)).items():
         page.claim(values.person(name, Standing.MENTIONED), "ATTENDED", meeting, quote, "meeting")
     for entry in page.of_kind(Kind.ITEM, Kind.PARAGRAPH, Kind.FIELD):
-        for statement in entry.statements:
-            for decision in decision_references(page, statement.text, entry.block.links):
-                page.claim(meeting, "DISCUSSED", decision, page.quote(statement), "meeting")
+        recorded = [
+            (decision, statement)
+            for statement in entry.statements
+            for decision in decision_references(page, statement.text, entry.links_near(statement))
+        ]
+        for decision, statement in recorded:
+            page.claim(meeting, "DISCUSSED", decision, page.quote(statement), "meeting")
         is_under_decisions = re.fullmatch(r"decisions?(?: made| taken)?", entry.heading, re.I)
         labelled = _DECIDED.match(entry.block.text) or _WE_AGREED.match(entry.block.text)
-        if (
-            (labelled or is_under_decisions)
-            and entry.statements
-            and not decision_references(page, entry.block.text, entry.block.links)
-        ):
+        if (labelled or is_under_decisions) and entry.statements and not recorded:
             _minuted(page, meeting, entry.block.text, page.span(entry, entry.block.marker, 600))
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from importlib.metadata import version
 from urllib.parse import unquote, urlsplit
 
 from infra.ids import derived_id
-from ingestion.blocks import CELL_SEPARATOR, Block, Cell, lay_out
+from ingestion.blocks import CELL_SEPARATOR, Block, Cell, Link, lay_out
 from ingestion.chunking import Outline, statements_of
 from knowledge.chunks import Chunk
 from knowledge.claims import Claim, Detail, Name, Quote, Reading, Standing
@@ -24,7 +24,15 @@ RULES_VERSION = version("companymind")  # a later release may find facts where t
 _MAX_QUOTES_FOR_A_FACT = 3
 _WORTH_REMEMBERING = 20
 _SHORT_ROW = 320
+_MAX_TITLE = 500
+_FREE_CLAIMS = 10_000  # a page may offer these, and one more for each character of its text
+_NEARBY_LINKS, _MAX_LINKS = 20, 200
+_MAX_LOST_LINKS = 20
 _SCHEDULE = re.compile(r"(?:schedule|annex|appendix|exhibit) [a-z\d]", re.I)
+
+
+class TooManyClaims(Exception):
+    """Two long lists side by side state a fact for every pair, which is far more than the text is long."""
 
 
 @dataclass
@@ -44,6 +52,31 @@ class Entry:
     def statements(self) -> list[Statement]:
         return list(statements_of(self.block, self.start))
 
+    def links_near(self, statement: Statement) -> Sequence[Link]:
+        """The links in the statement and a few on each side. For an ordinary block, that is all of them."""
+        first = max(bisect_left(self._link_starts, statement.start) - _NEARBY_LINKS, 0)
+        last = bisect_left(self._link_starts, statement.end) + _NEARBY_LINKS
+        return self.block.links[first : min(last, first + _MAX_LINKS)]
+
+    @cached_property
+    def _link_starts(self) -> list[int]:
+        """Links come in the order of the text. Looking for one that tidying has altered costs a pass over the rest."""
+        starts, at, lost = [], 0, 0
+        for link in self.block.links:
+            found = self.block.text.find(link.text, at) if lost < _MAX_LOST_LINKS else -1
+            starts.append(self.start + max(found, at))
+            at, lost = (found + len(link.text), lost) if found >= 0 else (at, lost + 1)
+        return starts
+
+    @cached_property
+    def cell_spans(self) -> dict[Cell, tuple[int, int]]:
+        """Where each cell stands in the row's text."""
+        spans, at = {}, 0
+        for cell in self.block.cells:
+            spans[cell] = at, at + len(str(cell))
+            at = spans[cell][1] + len(CELL_SEPARATOR)
+        return spans
+
 
 class Page:
     def __init__(
@@ -54,7 +87,11 @@ class Page:
         chunks: Sequence[Chunk],
         keeps_row: Callable[[Block], bool],
     ) -> None:
-        self.path, self.title = path, title
+        self.path, self.title = (
+            path,
+            title[:_MAX_TITLE],
+        )  # the path that it came with, so that a move changes no identity
+        self.present_path = path  # for links, and for what is numbered within a folder
         self.reading = Reading()
         self.warnings: list[str] = []
         self.entries: list[Entry] = []
@@ -64,6 +101,8 @@ class Page:
         self.known_barren: Set[str] = frozenset()  # from the last version
         self.barren: set[str] = set()
         self._offers = 0
+        self._claims_left = _FREE_CLAIMS + sum(len(chunk.text) for chunk in chunks)
+        self._noted: set[tuple[str, str, str]] = set()  # a name's id, with a detail or an alias that it has
         self._chunks = chunks
         self._starts = [chunk.start for chunk in chunks]
         self._quoted: Counter[tuple[str, ...]] = Counter()
@@ -98,9 +137,9 @@ class Page:
 
     @cached_property
     def document(self) -> Name:
-        return Name("document", self.path, path_key(self.path), Standing.MENTIONED)
+        return Name("document", self.present_path, path_key(self.present_path), Standing.MENTIONED)
 
-    @property
+    @cached_property
     def opening(self) -> Quote:
         """Where the page names itself: its title if it has one."""
         entry = next((entry for entry in self.entries[:8] if self.title in entry.block.text), self.entries[0])
@@ -110,7 +149,7 @@ class Page:
         """The key of the document that a link points at. One from a site's root keeps its leading slash."""
         if re.match(r"[a-z][\w+.-]*:|//", target, re.I) or not (path := unquote(urlsplit(target).path)):
             return None
-        return path_key(posixpath.normpath(posixpath.join(posixpath.dirname(self.path), path)))
+        return path_key(posixpath.normpath(posixpath.join(posixpath.dirname(self.present_path), path)))
 
     def quote(self, statement: Statement) -> Quote:
         return self._quote(statement.text, statement.start, statement.location)
@@ -120,10 +159,7 @@ class Page:
 
     def cell_quote(self, entry: Entry, *cells: Cell) -> Quote:
         """A whole row if it is short; otherwise from the first of these cells to the last, or else just the last."""
-        block, spans, at = entry.block, {}, 0
-        for cell in block.cells:
-            spans[cell] = at, at + len(str(cell))
-            at = spans[cell][1] + len(CELL_SEPARATOR)
+        block, spans = entry.block, entry.cell_spans
         start, end = min(spans[cell][0] for cell in cells), max(spans[cell][1] for cell in cells)
         if len(block.text) <= _SHORT_ROW:
             start, end = 0, len(block.text)
@@ -154,19 +190,29 @@ class Page:
     def name(self, name: Name, quote: Quote, aliases: Iterable[str] = ()) -> None:
         if name.key and self.holds(quote):
             naming = self.reading.name(name, quote)
-            naming.aliases += [alias for alias in aliases if alias and alias not in (name.key, *naming.aliases)]
+            naming.aliases += [
+                alias for alias in aliases if alias and alias != name.key and self._is_new(name, "alias", alias)
+            ]
 
     def detail(self, name: Name, what: str, value: str, quote: Quote) -> None:
         self._offers += 1
         if name.key and self.holds(quote):
             details = self.reading.name(name, quote).details
-            if not any(detail[:2] == (what, value) for detail in details):
+            if self._is_new(name, what, value):
                 details.append(Detail(what, value, quote))
+
+    def _is_new(self, name: Name, what: str, value: str) -> bool:
+        is_new = (name.id, what, value) not in self._noted
+        self._noted.add((name.id, what, value))
+        return is_new
 
     def claim(
         self, subject: Name, predicate: str, object: Name, quote: Quote, method: str, qualifier: str = ""
     ) -> None:
         self._offers += 1
+        self._claims_left -= 1
+        if self._claims_left < 0:
+            raise TooManyClaims
         fact = (subject.family, subject.key, predicate, object.family, object.key, qualifier)
         if not (subject.key and object.key) or fact[:2] == fact[3:5] or not self.holds(quote):
             return

@@ -1,6 +1,7 @@
 """The names that stand as a sentence's subject or object, found from the shape of the words alone."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -142,7 +143,7 @@ class Phrase:
 
 class Sentence:
     def __init__(self, text: str, links: Sequence[Link]) -> None:
-        self.text = text
+        self.text, self.links = text, links
         spans = [(at, at + len(link.text)) for link in links if link.text and (at := text.find(link.text)) >= 0]
         self.tokens = [
             Token(
@@ -156,7 +157,7 @@ class Sentence:
 
     def index(self, offset: int) -> int:
         """The first token that starts at or after this offset."""
-        return next((at for at, token in enumerate(self.tokens) if token.start >= offset), len(self.tokens))
+        return bisect_left(self.tokens, offset, key=lambda token: token.start)
 
     def phrases_after(self, offset: int) -> list[Phrase]:
         """The list of names that starts here: "A, B (the old one) and C", or "A for x and B for y"."""
@@ -323,12 +324,14 @@ class Sentence:
 
     def _past_aside(self, at: int) -> int:
         at += self.word(at) in ('"', "”")
-        closing = next((n for n in range(at, len(self.tokens)) if self.word(n) == ")"), None)
-        return closing + 1 if self.word(at) == "(" and closing else at
+        if self.word(at) != "(":
+            return at
+        return next((n + 1 for n in range(at, len(self.tokens)) if self.word(n) == ")"), at)
 
     def _before_aside(self, at: int) -> int:
-        opening = next((n for n in range(at, -1, -1) if self.word(n) == "("), None)
-        return opening - 1 if self.word(at) == ")" and opening else at
+        if self.word(at) != ")":
+            return at
+        return next((n - 1 for n in range(at, 0, -1) if self.word(n) == "("), at)
 
     def _is_subject(self, phrase: Phrase) -> bool:
         """Whether a verb follows the name, or has been read as a part of it, as in "B calls C"."""
@@ -351,7 +354,7 @@ class Sentence:
 
 
 _ABOUT = re.compile(
-    r"\s+(?:runbook|overview|architecture|readme|documentation|docs|guide|handbook|design|profile)$", re.I
+    r"(?<!\s)\s+(?:runbook|overview|architecture|readme|documentation|docs|guide|handbook|design|profile)$", re.I
 )
 _KIND_FIRST = re.compile(r"(?:(service|system|product|vendor|customer|team)|runbook|overview)(?::| [-–—]) +", re.I)
 _NOT_A_THING = re.compile(

@@ -5,6 +5,7 @@ and denied, conditional and planned statements are passed over.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -22,7 +23,8 @@ from knowledge.statements import Kind, Statement
 from knowledge.vocabulary import PREDICATES, Family, Predicate, kind_called
 
 _NOT_NOW = r"former|previous|original|initial|rare|ideal|potential|possib|probab|eventual|historical"
-_ADVERBS = rf"(?:(?:also|now|still|then|in turn|only|all|both|itself|(?!{_NOT_NOW})[a-z]+ly|\([^()]*\)) )*"
+_ADVERBS = rf"(?:(?:also|now|still|then|in turn|all|both|itself|(?!{_NOT_NOW})[a-z]+ly|\([^()]*+\)) ){{0,5}}"
+_MAX_PLACES = 200
 _USUAL_KIND = {Family.THING: "service", Family.PARTY: "team"}
 
 
@@ -78,7 +80,7 @@ _UNREAL = re.compile(
 # "If the page is not cached, A calls B" tells what A does today. "If we migrate, A calls B" does not.
 _ROUTINE_CONDITION = re.compile(
     r"^If (?!.*\b(?:we|were|was|had|approved|accepted|adopted|chosen|ever|proposal|plan)\b)"
-    r"[^,]*\b(?:does not|is not|fails|cannot)\b[^,]*, "
+    r"(?>[^,]*?\b(?:does not|is not|fails|cannot)\b)[^,]*, "
 )
 # With no agent, a sentence on a page about one system tells what that system does: "Files are stored in S3."
 _AGENTLESS = re.compile(
@@ -102,18 +104,22 @@ _UNREAL_SECTION = re.compile(
 )
 _ITSELF = re.compile(r"(?:it|th(?:is|e) (?:service|app|application|system|api|component|product|team|tool))$", re.I)
 _INITIALS = re.compile(r"\((?:the |or )?[\"“]?([A-Z][A-Z\d]{1,7})[\"”]?\)")
-_ABBREVIATION = re.compile(rf"((?:[\w-]+ ){{1,6}}){_INITIALS.pattern}")
+_ABBREVIATION = re.compile(rf"(?<![\w-])((?:[\w-]++ ){{1,6}}){_INITIALS.pattern}")
 _ALSO_KNOWN = re.compile(r",? \(?(?:also known as|also called|a\.?k\.?a\.?|abbreviated(?: as| to)?) ", re.I)
 _LISTING_HEADING = re.compile(
     r"(?:(?:upstream|external|runtime|service) )?dependencies|depends on|(used by|consumers|dependents)", re.I
 )
-_LIST_LEAD = re.compile(r" ?(?:on )?(?:(?:the following|these|\d++|several)\b[\w -]*)?:$")
+_LIST_LEAD = re.compile(r" ?(?:on )?(?:(?:the following|these|\d+|several)\b[\w -]*)?:$")
 
 
 def _wordings_in(text: str) -> list[_Wording]:
     """Those whose verb occurs, which is far quicker to tell than whether the whole wording does."""
     starts = [found.start() for found in _ANY_VERB.finditer(text)]
     return [one for one in _WORDINGS if any(one.verb.match(text, at) for at in starts)] if starts else []
+
+
+def _parsed(entry: Entry, statement: Statement) -> Sentence:
+    return Sentence(statement.text, entry.links_near(statement))
 
 
 def read(page: Page) -> None:
@@ -140,7 +146,8 @@ class _Reader:
         previous = None
         for statement in entry.statements:
             if _CUES.search(statement.text) and not _UNREAL.search(_ROUTINE_CONDITION.sub("", statement.text)):
-                following = self._page.entries[at + 1 : at + 50] if statement.text.endswith(":") else []
+                leads_in = statement is entry.statements[-1] and statement.text.endswith(":")
+                following = self._page.entries[at + 1 : at + 50] if leads_in else []
                 items = takewhile(lambda one: one.block.kind in (Kind.ITEM, Kind.FIELD), following)
                 self._sentence(entry, statement, previous, list(items))
                 self._means(entry, statement)
@@ -155,14 +162,14 @@ class _Reader:
                 clause = re.split(r";|\bbut\b|\bnow\b", statement.text[: found.end("verb")])[-1]
                 if (condition and found.start() < condition.end()) or _NO_LONGER.search(clause):
                     continue
-                sentence = sentence or Sentence(statement.text, entry.block.links)
+                sentence = sentence or _parsed(entry, statement)
                 predicate = wording.predicate
                 before, after = (
                     (predicate.object, predicate.subject)
                     if wording.is_reversed
                     else (predicate.subject, predicate.object)
                 )
-                if not (seconds := self._objects(entry, sentence, found, after, quote, items)):
+                if not (seconds := self._objects(sentence, found, after, quote, items)):
                     continue
                 for first in self._subjects(entry, sentence, found, wording, before, previous):
                     for second, where in seconds:
@@ -172,15 +179,15 @@ class _Reader:
 
     def _retirement(self, entry: Entry, statement: Statement) -> None:
         if (found := _RETIRED.search(statement.text)) and not _UNREAL.search(statement.text):
-            for phrase in Sentence(statement.text, entry.block.links).phrases_before(found.start()):
+            for phrase in _parsed(entry, statement).phrases_before(found.start()):
                 if phrase.is_certain and (name := self._name(phrase, Family.THING)):
                     self._page.detail(name, "status", found[1], self._page.quote(statement))
 
     def _means(self, entry: Entry, statement: Statement) -> None:
         """What something is done with, where the doer is the sentence's opening name or the page's topic."""
-        text = statement.text
+        text, sentence = statement.text, None
         for found in () if _NO_LONGER.search(text) else [*_AGENTLESS.finditer(text), *_MEANS.finditer(text)]:
-            sentence = Sentence(text, entry.block.links)
+            sentence = sentence or _parsed(entry, statement)
             label = re.match(r"(.{1,40}?)(?::| is (?:an?|the)) ", text)
             named = sentence.phrases_before(label.end(1)) if label else sentence.phrases_before(found.start())
             subjects = [name for one in named if one.is_certain and (name := self._name(one, Family.THING))]
@@ -194,7 +201,7 @@ class _Reader:
                         self._page.claim(subject, "DEPENDS_ON", object, self._page.quote(statement), "prose")
 
     def _objects(
-        self, entry: Entry, sentence: Sentence, found: re.Match[str], family: Family, quote: Quote, items: list[Entry]
+        self, sentence: Sentence, found: re.Match[str], family: Family, quote: Quote, items: list[Entry]
     ) -> list[tuple[Name, Quote]]:
         rest = sentence.text[found.end() :]
         if items and _LIST_LEAD.fullmatch(in_digits(rest)):
@@ -208,13 +215,11 @@ class _Reader:
             return [
                 (name, self._page.quote(s))
                 for item, s in listed
-                for name in self._names(item, Sentence(s.text, item.block.links), 0, family, is_item=True)
+                for name in self._names(_parsed(item, s), 0, family, is_item=True)
             ]
-        return [(name, quote) for name in self._names(entry, sentence, found.end(), family)]
+        return [(name, quote) for name in self._names(sentence, found.end(), family)]
 
-    def _names(
-        self, entry: Entry, sentence: Sentence, offset: int, family: Family, *, is_item: bool = False
-    ) -> list[Name]:
+    def _names(self, sentence: Sentence, offset: int, family: Family, *, is_item: bool = False) -> list[Name]:
         rest = re.split(
             r"[;]|,? (?:but|not|never|except|rather than|instead of|which|where|while)\b", sentence.text[offset:]
         )[0]
@@ -227,7 +232,7 @@ class _Reader:
                 else []
             )
         if family == Family.DECISION:
-            return decision_references(self._page, rest[:40], entry.block.links)
+            return decision_references(self._page, rest[:40], sentence.links)
         phrases = sentence.phrases_after(offset)[: 1 if is_item else None]
         return [
             name for phrase in phrases if (name := self._name(phrase, family, trusted=is_item and phrase.is_opening))
@@ -251,7 +256,7 @@ class _Reader:
     ) -> list[Name]:
         before = sentence.text[: found.start()].rstrip()
         if family == Family.DECISION:
-            return decision_references(self._page, before[-30:], entry.block.links)[-1:]
+            return decision_references(self._page, before[-30:], sentence.links)[-1:]
         if (term := re.search(r"(?:^|[Tt]he )(\w+)$", before)) and (
             party := self._page.defined.get(term.group(1).lower())
         ):
@@ -312,7 +317,7 @@ class _Reader:
     ) -> list[Name]:
         """What "it" or "this service" stands for: the last sentence's subject, or else what the section is about."""
         if re.search(r"\bit$", before, re.I) and (previous or len(before) > 2):
-            earlier = sentence if len(before) > 2 else Sentence(previous.text if previous else "", entry.block.links)
+            earlier = _parsed(entry, previous) if previous and len(before) <= 2 else sentence
             phrases = self._opening(earlier)
             if phrases or not (previous and re.match(r"(?:It|This) ", previous.text)):
                 return [
@@ -346,7 +351,18 @@ class _Reader:
         )
 
     def _is_used_as_a_name(self, text: str) -> bool:
-        return bool(re.search(rf"[a-z,] {re.escape(text)}\b", self._text))
+        """Whether the page has it in the middle of a sentence."""
+        first_word = found.group() if (found := re.match(r"\w*", text)) else ""
+        ends = (at + len(text) for at in self._inner_words.get(first_word, ()) if self._text.startswith(text, at))
+        return any(not self._text[end : end + 1].isalnum() for end in ends)
+
+    @cached_property
+    def _inner_words(self) -> dict[str, list[int]]:
+        """Where each word stands after another: the first few places."""
+        places = defaultdict(list)
+        for found in re.finditer(r"(?<=[a-z,] )\w*", self._text):
+            places[found.group()].append(found.start())
+        return {word: starts[:_MAX_PLACES] for word, starts in places.items()}
 
     @cached_property
     def _text(self) -> str:
@@ -363,18 +379,19 @@ class _Reader:
         topic, statement = self._topic(entry), entry.statements[0]
         holds = not (_NO_LONGER.search(statement.text) or _UNREAL.search(statement.text) or "planned" in statement.text)
         if topic and topic.family == Family.THING and holds:
-            for name in self._names(entry, Sentence(statement.text, entry.block.links), 0, Family.THING, is_item=True):
+            for name in self._names(_parsed(entry, statement), 0, Family.THING, is_item=True):
                 subject, object = (name, topic) if heading.group(1) else (topic, name)
                 self._page.claim(subject, "DEPENDS_ON", object, self._page.quote(statement), "prose")
 
     def _other_names(self, entry: Entry, statement: Statement) -> None:
-        for long, short in _declared_names(statement.text, entry):
+        for long, short in _declared_names(entry, statement):
             name = Name.of("service", long)
             if not (regions.canonical(long) or kind_called(short)):
                 self._page.name(name, self._page.quote(statement), [name_key(short)])
 
 
-def _declared_names(text: str, entry: Entry) -> Iterator[tuple[str, str]]:
+def _declared_names(entry: Entry, statement: Statement) -> Iterator[tuple[str, str]]:
+    text = statement.text
     for found in _ABBREVIATION.finditer(text) if _INITIALS.search(text) else ():
         words, short = found.group(1).split(), found.group(2)
         for start in range(len(words) - 1, -1, -1):
@@ -387,7 +404,7 @@ def _declared_names(text: str, entry: Entry) -> Iterator[tuple[str, str]]:
                 yield " ".join(words[start:]), short
                 break
     if also := _ALSO_KNOWN.search(text):
-        sentence = Sentence(text, entry.block.links)
+        sentence = _parsed(entry, statement)
         first, others = sentence.phrase_ending(sentence.index(also.start()) - 1), sentence.phrases_after(also.end())
         if first and (first.is_certain or first.is_opening):
             yield from ((first.text, other.text) for other in others[:1] if other.is_certain)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from ingestion.extraction import values
 from ingestion.extraction.page import Page
 from ingestion.extraction.references import decision_named, decision_references
 from knowledge.claims import Name, Quote, Standing
 from knowledge.language.numbers import in_digits
+from knowledge.language.patterns import in_order
 from knowledge.language.periods import periods_in
 from knowledge.names import is_placeholder, name_key
 from knowledge.vocabulary import KINDS, Family
@@ -27,6 +29,7 @@ ENTITY_ROLES = (
 )
 _YES = re.compile(r"y|yes|true|x|1|✓|✔|lead", re.I)
 _LEADS = re.compile(r"\b(?:lead|leader|head)\b(?! (?:gen|qual))|engineering manager|team manager", re.I)
+_MAX_JOB = 500  # characters
 _DETAILS = ("status", "date", "effective", "reason", "job", "email", "title")
 
 
@@ -50,6 +53,9 @@ class Record:
     def __init__(self, page: Page, subject: Name, given: list[Value], method: str) -> None:
         self._page, self._subject, self._method = page, subject, method
         self._given = [value for value in given if not is_placeholder(value.text) or value.role in ("lead", "notice")]
+        # Any one value may consult the others, so what they say is worked out once.
+        self._roles = {value.role for value in self._given}
+        self._known_names: dict[tuple[str, str], list[Name]] = {}
 
     def read(self) -> None:
         for value in self._given:
@@ -64,8 +70,31 @@ class Record:
             for subject, predicate, object in self._relations(value):
                 self._page.claim(subject, predicate, object, value.quote, self._method)
 
-    def _names(self, role: str, kind: str | None = None, standing: Standing = Standing.LISTED) -> list[Name]:
-        return [name for value in self._given if value.role == role for name in self._in(value, kind or role, standing)]
+    def _names(self, role: str, kind: str = "") -> list[Name]:
+        if (role, kind) not in self._known_names:
+            given = (value for value in self._given if value.role == role)
+            self._known_names[role, kind] = [name for value in given for name in self._in(value, kind or role)]
+        return self._known_names[role, kind]
+
+    def _said(self, *roles: str) -> str:
+        return " ".join(value.text for value in self._given if value.role in roles)[:_MAX_JOB]
+
+    @cached_property
+    def _job(self) -> str:
+        return self._said("job").lower()
+
+    @cached_property
+    def _job_or_title(self) -> str:
+        return self._said("job", "title")
+
+    @cached_property
+    def _teams(self) -> list[Name]:
+        own = [self._subject] if self._subject.kind == "team" else []
+        return own or self._names("team") or [name for name in self._names("owner", "party") if name.kind == "team"]
+
+    @cached_property
+    def _persons(self) -> list[Name]:
+        return [name for role in ("reviewer", "person", "assignee") for name in self._names(role, "person")]
 
     def _in(self, value: Value, kind: str, standing: Standing = Standing.LISTED) -> list[Name]:
         texts = values.names_in(value.text, is_list=kind not in ("work_item", "contract"))
@@ -87,22 +116,20 @@ class Record:
             yield from self._of_thing(value)
 
     def _lead(self, value: Value) -> Iterator[Triple]:
-        own = [self._subject] if self._subject.kind == "team" else []
-        teams = own or self._names("team") or [name for name in self._names("owner", "party") if name.kind == "team"]
+        teams = self._teams
         if self._subject.kind == "person" and _YES.fullmatch(value.text):
             yield from ((self._subject, "LEADS", team) for team in teams)
         elif not re.fullmatch(r"[nxy✓✔]", value.text, re.I):
             yield from ((lead, "LEADS", team) for lead in self._in(value, "person") for team in teams)
 
     def _of_person(self, value: Value) -> Iterator[Triple]:
-        subject = self._subject
-        job = " ".join(one.text for one in self._given if one.role in ("job", "title"))
+        subject, job = self._subject, self._job_or_title
         match value.role:
             case "team":
                 for team in self._in(value, "team"):
                     yield subject, "MEMBER_OF", team
-                    directs = re.search(rf"\b(?:director|vp)\b.*\b{re.escape(team.text)}$", job, re.I)
-                    if (_LEADS.search(job) or directs) and not any(one.role == "lead" for one in self._given):
+                    directs = re.search(in_order(r"\b(?:director|vp)\b", rf"\b{re.escape(team.text)}$"), job, re.I)
+                    if (_LEADS.search(job) or directs) and "lead" not in self._roles:
                         yield subject, "LEADS", team
             case "manager":
                 yield from ((subject, "REPORTS_TO", manager) for manager in self._in(value, "person"))
@@ -128,21 +155,19 @@ class Record:
 
     def _people(self, value: Value) -> Iterator[Triple]:
         is_work, is_decision = self._subject.family == Family.WORK, self._subject.family == Family.DECISION
-        job = " ".join(one.text for one in self._given if one.role == "job").lower()
-        by_job = "REVIEWER_FOR" if "review" in job else "OWNS" if "owner" in job else None
+        by_job = "REVIEWER_FOR" if "review" in self._job else "OWNS" if "owner" in self._job else None
         predicate = {
             "owner": "OWNS",
             "team": "OWNS",
             "reviewer": "REVIEWER_FOR",
             "assignee": "ASSIGNED_TO" if is_work else None,
-            "approver": "APPROVED" if is_decision and self._is_taken() else None,
+            "approver": "APPROVED" if is_decision and self._is_taken else None,
             "author": "PROPOSES" if is_decision else "AUTHORED" if is_work else None,
             "person": "ASSIGNED_TO" if is_work else by_job,
         }[value.role]
         # Beside a person, a team is theirs, and says nothing about who owns the thing.
-        people = [name for role in ("reviewer", "person", "assignee") for name in self._names(role, "person")]
-        if value.role == "team" and len(people) == 1 and not is_work:
-            yield from ((people[0], "MEMBER_OF", team) for team in self._in(value, "team"))
+        if value.role == "team" and len(self._persons) == 1 and not is_work:
+            yield from ((self._persons[0], "MEMBER_OF", team) for team in self._in(value, "team"))
         elif predicate:
             is_login = value.role in ("assignee", "author") and value.text.islower()
             kind = "person" if is_login or value.role == "person" else "team" if value.role == "team" else "party"
@@ -150,6 +175,7 @@ class Record:
                 is_doer = is_work and name.kind == "person" and value.role == "owner"
                 yield name, "ASSIGNED_TO" if is_doer else predicate, self._subject
 
+    @cached_property
     def _is_taken(self) -> bool:
         """A proposal's approvers are those who will decide."""
         return not any(
@@ -176,12 +202,12 @@ class Record:
             predicate = (
                 "ALLOWS" if role == "allowed" else "LOCATED_IN" if role == "located" or is_party else "PROCESSES_IN"
             )
-            yield from ((holder, predicate, region) for holder in holders for region in values.regions_in(value.text))
+            yield from ((holder, predicate, region) for region in values.regions_in(value.text) for holder in holders)
         elif subject.kind == "contract":
             if role in ("customer", "vendor"):
                 yield from ((party, "BOUND_BY", subject) for party in self._in(value, role))
             elif role == "product":
-                yield from ((c, "USES", p) for c in self._names("customer") for p in self._in(value, role))
+                yield from ((c, "USES", p) for p in self._in(value, role) for c in self._names("customer"))
         elif role == "contract":
             yield from ((subject, "BOUND_BY", contract) for contract in self._in(value, "contract"))
         elif role in ("depends", "used_by", "part_of"):

@@ -44,6 +44,6 @@ def decision_references(page: Page, text: str, links: Sequence[Link], *, bare: b
         numbers = [(f"ADR {match.group(1)}", "adr", match.group(1)) for match in _BARE_NUMBER.finditer(text)]
     for spelling, series, number in numbers:
         if bare or series.lower() in ("adr", "rfc"):
-            keys = number_keys(posixpath.dirname(page.path).casefold(), series, number)
+            keys = number_keys(posixpath.dirname(page.present_path).casefold(), series, number)
             found.append(Name("decision", spelling, keys[0] if within_record else keys[1]))
     return found

@@ -10,7 +10,7 @@ from knowledge.statements import Kind
 
 _HEADING = re.compile(r"sub.?processors?(?: list)?$|(?:list of|our|current|approved) sub.?processors", re.I)
 _NAME = re.compile(r"(.+?(?:,? (?:Inc|Ltd|LLC)\b\.?)?)(?: \(| [-–—] |[.:,] |\.?$)")
-_NAME_WORD = re.compile(r"[^\W_]*[A-Z\d][\w.&'’,-]*|&|of")
+_NAME_WORD = re.compile(r"(?>[^\W_]*?[A-Z\d])[\w.&'’,-]*|&|of")
 _NO_VENDOR = re.compile(r"(?:The|A|An|Any|Each|We|Customer|Supplier|Processor|Last|Effective|Version|Note|Updated)\b")
 _MAX_WORDS = 5
 

@@ -7,15 +7,16 @@ from knowledge import regions
 from knowledge.claims import Name, Standing
 from knowledge.names import is_placeholder
 
-_SEPARATOR = re.compile(r"\s*(?:[,;|]|\s[/+]\s|(?<=[,;]) and\b)\s*(?![^()]*\))(?!(?:Inc|LLC|Ltd|L\.?P|Jr)\b)")
-_AND = re.compile(r" and (?![^()]*\))")
-_ASIDE = re.compile(r"\s*[(<][^()<>]*[)>]")
+_OUTSIDE_BRACKETS = r"(?![^()]{0,300}+\))"
+_SEPARATOR = re.compile(rf"\s?(?:[,;|]|\s[/+]\s|(?<=[,;]) and\b)\s*{_OUTSIDE_BRACKETS}(?!(?:Inc|LLC|Ltd|L\.?P|Jr)\b)")
+_AND = re.compile(rf" and {_OUTSIDE_BRACKETS}")
+_ASIDE = re.compile(r"\s?[(<][^()<>]*[)>]")
 _LINE_BREAK = re.compile(r"<br ?/?>|</(?:li|p|div)>", re.I)
 _TAG = re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|code|ul|ol|li)(?: [^<>]*)?>", re.I)
 _ENTITY = re.compile(r"&#?\w+;")
 _ONE_ON_EACH_LINE = re.compile(r"[a-z][a-z\d]*(?:[-_][a-z\d]+)+(?: [a-z][a-z\d]*(?:[-_][a-z\d]+)+)+")
-_EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-_PERSON = re.compile(r"[^\W\d_][^\W\d_'’.-]*\.?(?:[ '’-](?:(?:van|von|de|der|da|al|bin|le) )*[^\W\d_]+\.?){1,3}")
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_PERSON = re.compile(r"[^\W\d_][^\W\d_'’.-]*\.?(?:[ '’-](?:(?:van|von|de|der|da|al|bin|le) ){0,3}[^\W\d_]+\.?){1,3}")
 _TEAM_WORD = re.compile(
     r"\b(?:team|squad|group|guild|board|committee|council|office|department|programme|division|unit|engineering|platform"
     r"|\w*ops|operations|services?|systems?|security|data|product|support|success|legal|finance|sales|infra\w*|core"
@@ -25,7 +26,9 @@ _TEAM_WORD = re.compile(
 _NOT_A_NAME = re.compile(
     r"^(?:https?:|www\.|\.*/|see |all\b|any\b|no\b|not\b|none\b|various|multiple|every\w*|other)|[?!=]", re.I
 )
-_ENDED = re.compile(r"\((?:planned|proposed|formerly|former|previously|removed|retired|until|was|from 20)[^)]*\)", re.I)
+_ENDED = re.compile(
+    r"\((?:planned|proposed|formerly|former|previously|removed|retired|until|was|from 20)[^)]{0,300}+\)", re.I
+)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
 _DATE = re.compile(rf"[\d/. -]+|\d\d?(?:st|nd|rd|th)? {_MONTH}(?: \d{{4}})?|{_MONTH} \d{{1,4}}", re.I)
 _MAX_WORDS = 7

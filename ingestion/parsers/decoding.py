@@ -13,7 +13,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_DECLARED = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
+_DECLARED = re.compile(rb"""<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # in text copied from a terminal
 _NOT_ASCII = re.compile("[^\x00-\x7f]")

@@ -32,14 +32,13 @@ def parse(text: str, reading: Reading, location: Location | None = None) -> Iter
 
 def split_lines(lines: Sequence[str], *, short_lines_end: bool) -> Iterator[tuple[int, str]]:
     """Adjacent lines as paragraphs, each with the index of its first line. Wrapped lines stay together."""
+    are_entries = [bool(FIELD.match(line) or NUMBERING.match(line) or BULLET.match(line)) for line in lines]
     start = 0
     for at in range(1, len(lines)):
         before, line = lines[at - 1], lines[at]
         is_complete = before.endswith((".", ":", ";", "!", "?"))
-        after_entry = any(pattern.match(lines[start]) for pattern in (FIELD, BULLET, NUMBERING))
-        is_entry = FIELD.match(line) or NUMBERING.match(line) or BULLET.match(line)
         is_short = short_lines_end and len(before) < _SHORT_LINE and not line[:1].islower() and before.isascii()
-        if (is_entry and (is_complete or after_entry)) or (is_short and not _UNFINISHED.search(before)):
+        if (are_entries[at] and (is_complete or are_entries[start])) or (is_short and not _UNFINISHED.search(before)):
             yield start, "\n".join(lines[start:at])
             start = at
     if lines:

@@ -85,7 +85,7 @@ def _strict(text: str) -> tuple[str, list[Block]]:
             return token[0]
         line += text.count("\n", position, token.start())
         position = token.start()
-        words = re.sub(r"(?m)^\s*(?://+|/?\*+/?)|\*+/$", "", token[0]).strip()
+        words = re.sub(r"(?m)^[ \t]*(?://+|/?\*+/?)|(?<!\*)\*+/$", "", token[0]).strip()
         comments.append(Block(Kind.PARAGRAPH, words, Location(line=line)))
         return "\n" * token[0].count("\n")
 
@@ -113,7 +113,7 @@ def front_matter(text: str, *, first_line: int) -> list[Block]:
 
 
 def _loose_line(line: str, location: Location) -> Block:
-    pair = re.fullmatch(r"([\w-]+): +(.+)", line)
+    pair = re.fullmatch(r"([\w-]+): ++(.+)", line)
     return field(pair[1], pair[2], location) if pair else Block(Kind.PARAGRAPH, line, location)
 
 

@@ -15,7 +15,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\u
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _IDEOGRAPH = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 BULLET = re.compile(r"(?:[•◦▪▫‣⁃●○■□·\uf0b7\uf0a7\uf0d8\uf0fc]\s*|[-*+–]\s+)(?=\S)")
-FIELD = re.compile(r"([^\W\d_][\w/&'’()-]*(?: [\w/&'’()-]+){0,3}) ?: +(\S.*)")
+FIELD = re.compile(r"^([^\W\d_][\w/&'’()-]*(?: [\w/&'’()-]+){0,3}) ?: +(\S.*)")
 # A number is a clause's only before a capital or a quote: "2.5 million users" is a sentence.
 NUMBERING = re.compile(
     r"(?:(?:Clause|Section|Article|§) ?(?P<named>\d{1,3}(?:\.\d{1,3})*)(?:[.:]| [-–—])?(?= +[A-Z])"

@@ -12,7 +12,7 @@ from knowledge.statements import Kind
 _TIMING = re.compile(r"^ *(?:(\d+):)?(\d\d):(\d\d)[.,]\d+ *-->.*\n?", re.M)
 # An empty line, or the next cue's timing where the empty line was lost.
 _CUE_BREAK = re.compile(r"\n[ \t]*\n|\n(?:\d+ *\n)?(?= *(?:\d+:)?\d\d:\d\d[.,]\d+ *-->)")
-_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s++([^<>]+)>")
 _NAMED = re.compile(r"(?:- *|>> *)?\[?([^\W\d_][\w.'’-]*,?(?: [\w.'’()-]+){0,3})(?:\]:?|:) +")
 _MARKUP = re.compile(r"</?(?:[biuvc]|font|lang|ruby|rt)\b[^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
 _MAX_TURN = 600

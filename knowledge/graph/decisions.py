@@ -14,11 +14,11 @@ from knowledge.graph.facts import Fact, Profile
 from knowledge.schema import View
 from knowledge.vocabulary import Family
 
-ACCEPTED = re.compile(r"\W*(?:accepted|approved|adopted|agreed|decided|active|implemented|final|partl|partial)", re.I)
+ACCEPTED = re.compile(r"^\W*(?:accepted|approved|adopted|agreed|decided|active|implemented|final|partl|partial)", re.I)
 UNDECIDED = re.compile(
-    r"\W*(?:proposed|pending|draft|(?:in|under) review|review|open|rejected|withdrawn|declined)", re.I
+    r"^\W*(?:proposed|pending|draft|(?:in|under) review|review|open|rejected|withdrawn|declined)", re.I
 )
-RETIRED = re.compile(r"\W*(?:super[sc]eded|deprecated|replaced|obsolete|retired)", re.I)
+RETIRED = re.compile(r"^\W*(?:super[sc]eded|deprecated|replaced|obsolete|retired)", re.I)
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ _SECONDS = 5
 
 _TOKEN = re.compile(
     r"""(?P<skipped>\s+|//[^\n]*|/\*.*?\*/)|(?P<text>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-    r"|(?P<word>[A-Za-z_]\w*|`[^`]*`)|\d+|(?P<other>[^-+*/%^<>=!.,:|()\[\]{}])|.",
+    r"""|(?P<word>[A-Za-z_]\w*|`[^`]*`)|(?P<unclosed>/\*|['"]).*|\d+|(?P<other>[^-+*/%^<>=!.,:|()\[\]{}])|.""",
     re.S,
 )
 _OPENINGS = {"match", "optional", "with", "unwind", "return"}
@@ -80,8 +80,8 @@ def check(cypher: str) -> None:
 
 def _tokens(cypher: str) -> Iterator[str]:
     for found in _TOKEN.finditer(cypher.rstrip().removesuffix(";")):
-        if found.lastgroup == "other":
-            raise _refusal(f"it holds a stray {found.group()!r}")
+        if found.lastgroup in ("other", "unclosed"):
+            raise _refusal(f"it holds a stray {found[found.lastgroup]!r}")
         if found.lastgroup != "skipped":
             yield "''" if found.lastgroup == "text" else found.group().lower()
 

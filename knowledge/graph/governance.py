@@ -43,10 +43,12 @@ def review(view: View, text: str, work: Entity | None = None) -> list[Finding]:
     for mention in linking.mentions(directory(view), text):
         if (entity := mention.entities[0]).family in (Family.THING, Family.API):
             # Taking something on anywhere in the text outweighs leaving it elsewhere.
-            leaves[entity] = leaves.get(entity, True) and bool(_LEAVING.search(text[: mention.start][-80:]))
+            before = text[max(mention.start - 80, 0) : mention.start]
+            leaves[entity] = leaves.get(entity, True) and bool(_LEAVING.search(before))
     for fact in facts.find(view, subjects=[work], predicates=["TOUCHES"]) if work else ():
         leaves.setdefault(fact.object, False)
-    found = [finding for entity, is_left in leaves.items() for finding in _findings(view, entity, is_left, set(leaves))]
+    touched = set(leaves)
+    found = [finding for entity, is_left in leaves.items() for finding in _findings(view, entity, is_left, touched)]
     return sorted(found, key=lambda finding: list(Outcome).index(finding.outcome))
 
 

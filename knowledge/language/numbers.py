@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from text_to_num import text2num
 
-_TOKEN = re.compile(r"\d++(?:[.,]\d++)*+|[^\W\d]\w*+(?:['’]\w++)?|\S")
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]\w*(?:['’]\w+)?|\S")
 _DIGITS = re.compile(r"(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{1,18})?")
 _HYPHENS = ("-", "‐", "‑")
 _LONGEST = 24  # tokens: enough for any number below a billion

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from knowledge.language.numbers import in_digits
 from knowledge.search.terms import STOP_WORDS
 
-_NUMBER = r"(?:\d[\d,.]*|one|an?|half)"
+_NUMBER = r"(?:\d[,.]?|one|an?|half)"
 _MONTH = r"(?:Jan|Febr)uary|March|April|June|July|August|(?:Septem|Octo|Novem|Decem)ber"
 # A way of asking, and what a statement that answers it tends to hold.
 _SHAPES = [
@@ -15,7 +15,7 @@ _SHAPES = [
         (
             r"how (long|often|quickly|soon|far back|frequently|old|fast)|longest|notice period",
             _NUMBER
-            + r"[ -]?(\w+ )?(second|minute|min|hour|day|week|month|year)s?\b|(dai|week|night|hour|month|year)ly",
+            + r"[ -]?(\w{1,20} )?(second|minute|min|hour|day|week|month|year)s?\b|(dai|week|night|hour|month|year)ly",
         ),
         (r"how (many|much|big|large)|\b(minimum|maximum|most|limit|cap|port|percent\w*|price|cost)\b", r"\d"),
         (r"^when\b|what (time|date|day|year)|how (late|early)", rf"\b(19|20)\d\d\b|\d ?[ap]m\b|\d:\d\d|day\b|{_MONTH}"),
@@ -39,12 +39,12 @@ def has_shape(statement: str, shapes: Sequence[re.Pattern[str]]) -> bool:
     return any(shape.search(text) for shape in shapes)
 
 
-def required_shape(question: str) -> re.Pattern[str] | None:
-    """What any answer must hold: a question of amount or time is not answered without one."""
+def required_shapes(question: str) -> list[re.Pattern[str]]:
+    """Any answer must have one of these: a question of amount or time is not answered without one."""
     is_measured = re.search(
         r"\bhow (many|much|long|often|big|large)\b|^when (was|did)|what (time|date|percent)", question, re.I
     )
-    return re.compile("|".join(shape.pattern for shape in answer_shapes(question)[:2]), re.I) if is_measured else None
+    return answer_shapes(question)[:2] if is_measured else []
 
 
 def content_words(question: str) -> list[str]:
@@ -59,9 +59,11 @@ def names_in(question: str) -> list[str]:
     if _PERMISSION.match(question):
         return []
     capitals_tell = not (question.istitle() or question.isupper())
-    names = []
+    names, last_end = [], 0
     for found in _WORD.finditer(question):
-        word, starts_sentence = found.group(), question[: found.start()].rstrip()[-1:] in ("", ".", "?", "!")
+        word, gap = found.group(), question[last_end : found.start()].rstrip()
+        starts_sentence = gap[-1] in ".?!" if gap else last_end == 0
+        last_end = found.end()
         is_capitalised = capitals_tell and ((word[0].isupper() and not starts_sentence) or word[1:] != word[1:].lower())
         is_identifier = re.search(r"[a-z]{4}[-_.][a-z]{3}|[a-z][-_]?v?\d", word, re.I)
         if (is_capitalised or is_identifier) and not _CALENDAR.fullmatch(word) and word.lower() not in STOP_WORDS:

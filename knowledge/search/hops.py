@@ -14,7 +14,7 @@ from knowledge.search.terms import query_terms
 from knowledge.search.titles import Titles
 
 _PROPER_NAME = r"[^\W\da-z_][\w'’-]+(?: (?:of |de |van |von |the )?[^\W\da-z_][\w'’-]*){0,4}"
-_IDENTIFIER = r"[a-z]+(?:[-_][a-z\d]+)*[-_][a-z]*\d\w*"
+_IDENTIFIER = r"[a-z]+(?:[-_][a-z\d]+){0,8}[-_][a-z]*\d\w*"
 # Not after a full stop, where any word has a capital.
 _NAME = re.compile(rf"(?<![\w.])(?<![.!?] )(?:{_PROPER_NAME}|{_IDENTIFIER})")
 _MAX_NAMES = 25

@@ -87,8 +87,8 @@ def best_quotes(view: View, question: Question) -> Quotes:
     unknown = [word for word in expectations.content_words(question.text) if _is_unknown(question, word)]
     names = [word for word in expectations.names_in(question.text) if word in unknown]
     confidence = _confidence(question, candidates, hits) - _UNKNOWN_NAME * bool(names) - _UNKNOWN_WORD * len(unknown)
-    if (shape := expectations.required_shape(question.text)) and not any(
-        expectations.has_shape(one.statement.text, [shape]) and one.similarity >= _LOOSE * bool(question.embedder)
+    if (shapes := expectations.required_shapes(question.text)) and not any(
+        expectations.has_shape(one.statement.text, shapes) and one.similarity >= _LOOSE * bool(question.embedder)
         for one in candidates[:MAX_QUOTES]
     ):
         confidence -= _WRONG_SHAPE

@@ -11,7 +11,6 @@ from knowledge.schema import View
 from knowledge.search.terms import STOP_WORDS, fold
 
 _WORD = re.compile(r"[^\W_]+")
-_QUALIFIER = re.compile(r"\s*\(.*\)$")
 _MAX_WORDS = 14
 
 
@@ -23,7 +22,7 @@ class Titles:
     def __init__(self, sources: Iterable[Source]) -> None:
         self._documents: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for source in sources:
-            bare = _QUALIFIER.sub("", source.title)
+            bare = source.title.partition("(")[0] if source.title.endswith(")") else source.title
             # "Mercury (planet)" is also "Mercury", and "Ada Byron, Countess of Lovelace" is "Ada Byron".
             for key in {_key(source.title), _key(bare), _key(bare.partition(", ")[0])}:
                 if 0 < len(key) <= _MAX_WORDS and not STOP_WORDS.issuperset(key[:2] if len(key) < 3 else ("",)):

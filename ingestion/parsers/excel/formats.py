@@ -9,9 +9,9 @@ from functools import lru_cache
 _REGIONAL = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm"}
 _SECTION = re.compile(r'(?:"[^"]*"|\\.|[^;])+')
 _NUMBER_TOKEN = re.compile(
-    r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|([#0?][#0?,]*(?:\.[#0?]*)?,*|\.[#0?]+)|(.)'
+    r'"([^"]*)"|\\(.)|\[\$([^\[\]-]*+)[^\[\]]*\]|\[[^\[\]]*\]|[_*].|([#0?][#0?,]*(?:\.[#0?]*)?,*|\.[#0?]+)|(.)'
 )
-_DATE_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|[_*].|(y+|m+|d+|h+|s+|am/pm)|(.)', re.I)
+_DATE_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[[^\[\]]*\]|[_*].|(y+|m+|d+|h+|s+|am/pm)|(.)', re.I)
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
 
 

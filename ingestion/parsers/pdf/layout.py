@@ -59,7 +59,7 @@ class Layout:
             )
         body = []
         for span in page.spans:
-            self._words.update(re.findall(r"[\w-]*\w", span.text.lower()))
+            self._words.update(re.findall(r"\w(?:[\w-]*\w)?", span.text.lower()))
             key = _margin_key(span, page)
             if key and _PAGE_NUMBER.fullmatch(key[0]):
                 continue
@@ -185,7 +185,7 @@ class Layout:
 
     def _join(self, above: str, below: str) -> str:
         """A hyphen at a line's end is dropped, unless the document shows that the word has one."""
-        broken = re.search(r"([\w-]*\w)-$", above[-60:])
+        broken = re.search(r"(?<![\w-])([\w-]*\w)-$", above[-60:])
         if not broken:
             return f"{above}\n{below}"
         head, tail = broken.group(1).lower(), re.split(r"[^\w-]", below)[0]

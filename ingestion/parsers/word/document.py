@@ -4,6 +4,7 @@ python-docx opens the package. Its paragraphs leave out insertions, text boxes a
 """
 
 import io
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -128,8 +129,9 @@ class _Reader:
             elif label or style.startswith("list "):
                 yield Block(Kind.ITEM, shown, location, links=links, marker=len(shown) - len(text))
             else:
+                waiting = deque(links)
                 for _, piece in plain.split_lines(text.split("\n"), short_lines_end=False):
-                    yield Block(Kind.PARAGRAPH, piece, location, links=links)
+                    yield Block(Kind.PARAGRAPH, piece, location, links=tuple(_taken_by(piece, waiting)))
         for box in runs.boxes:
             yield from self.blocks(box, location._replace(area=location.area or "text box"))
 
@@ -190,6 +192,14 @@ def _within(parent: Element, *names: str) -> Iterator[Element]:
             yield child
         elif child.tag not in _NOT_TEXT:
             yield from _within(child, *names)
+
+
+def _taken_by(text: str, links: deque[Link]) -> Iterator[Link]:
+    """Take from the front of a paragraph's links those that start in this piece of it."""
+    at = 0
+    while links and (at := text.find(shown := links[0].text.partition("\n")[0], at)) >= 0:
+        at += len(shown)
+        yield links.popleft()
 
 
 def _reads_like_a_heading(text: str) -> bool:
