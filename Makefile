@@ -4,7 +4,7 @@ PORT ?= 8000
 PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 PINS := pyproject.toml requirements.txt package-lock.json hatch_build.py
 
-.PHONY: demo test test-slow drills lint format requirements
+.PHONY: demo test test-slow test-caches drills lint format requirements
 
 demo: .venv/installed
 	$(BIN)/companymind up --demo --port $(PORT)
@@ -14,6 +14,9 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest $(PARALLEL) -m 'slow and not drill'
+
+test-caches: .venv/installed-dev
+	for size in 0 1; do $(BIN)/pytest $(PARALLEL) -m 'not slow and not drill' --cache-size $$size tests/changes || exit; done
 
 drills: .venv/installed-dev
 	$(BIN)/pytest -m drill

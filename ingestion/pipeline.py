@@ -229,8 +229,7 @@ def _finish(
     firsts = (read for read in reads if read.version.document.current is None and read.source.number not in by_source)
     changes.review(scope, [read.source.number for read in firsts if changes.states_anything(read.reading)])
     _embed_later(scope, sizes)
-    if enrichment.is_on():
-        jobs.enqueue(stages.ENRICH, scope.tenant, map(str, sizes))
+    enrichment.request(scope, sizes)
 
 
 def _note(read: Read) -> None:

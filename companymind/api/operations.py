@@ -27,6 +27,7 @@ from tenants.scope import Scope
 # The lists that are exported, and the detail that is added to each of their items.
 LISTS = {
     "documents": None,
+    "folders": None,
     "corrections": None,
     "conversations": "conversations/{id}",
     "memories": None,

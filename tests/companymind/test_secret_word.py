@@ -6,6 +6,7 @@ added later is covered without being listed here.
 
 import itertools
 import re
+from dataclasses import replace
 
 import pytest
 from django.apps import apps
@@ -13,6 +14,7 @@ from django.urls import URLResolver, get_resolver
 
 from agents.tools import TOOLS, Grounds, invoke
 from knowledge import records
+from knowledge.impact import cases
 from knowledge.records import Record
 from knowledge.schema import open_graph
 from tenants.models import Organization, Role
@@ -29,11 +31,13 @@ PLANTED = {
     f"{SECRET}.csv": f"Service,Owner,Depends on\n{SECRET}-web,{SECRET} Team,{BAIT}\n{BAIT},{SECRET} Team,",
     f"broken-{SECRET}.pdf": b"%PDF-1.4",
     f"{SECRET}-terms.csv": f"Customer,Products,Allowed regions\n{SECRET} Bank,{BAIT},EU",
+    f"{SECRET}-dpa.md": f"# Data Processing Agreement\n\nThe Processor keeps {SECRET} for 14 days.",
     f"{SECRET}-vendors.csv": f"Vendor,Region,Used by\n{SECRET}-cloud,Germany,{BAIT}",
 }
 # These make a change with a case, and a correction for whoever asked before them.
 REVISED = {
     f"{SECRET}-plan.md": PLANTED[f"{SECRET}-plan.md"].replace(f"is {SECRET}.", f"is {SECRET} twice."),
+    f"{SECRET}-dpa.md": PLANTED[f"{SECRET}-dpa.md"].replace("14", "180"),
     f"{SECRET}-vendors.csv": PLANTED[f"{SECRET}-vendors.csv"].replace("Germany", "India"),
 }
 PUBLIC = f"Service,Owner,Depends on\n{BAIT},Finance,bank-feed\nreports,Finance,{BAIT}"
@@ -133,6 +137,23 @@ def plant(person, composio, *readers, **sharing):
     settle()
     person.upload_all(REVISED)
     person.tool("save_plan", title=SECRET, work=BAIT)
+    write_records(person)
+
+
+def write_records(person):
+    """What people write about the documents, in their own words."""
+    [fact] = person.tool("find_facts", subject=f"{SECRET}-web", predicate="DEPENDS_ON")
+    for tool in ("reject_fact", "confirm_fact"):
+        person.tool(tool, id=fact["id"], note=SECRET)
+    person.tool("add_fact", subject=f"{SECRET}-web", predicate="DEPENDS_ON", object=f"{SECRET}-queue", note=SECRET)
+    person.tool("merge_entities", entity=f"{SECRET}-db", into=f"{SECRET}-queue", note=SECRET)
+    person.tool("split_entity", entity=f"{SECRET}-db", name=f"{SECRET}-queue", note=SECRET)
+    for case in person.listed("cases"):
+        person.tool("propose_remediation", id=case["id"], remediation=f"Move {SECRET}.")
+        cases.approve(view := open_graph(replace(person.scope, role=Role.ADMIN)), cases.get_case(view, case["id"]))
+    for task in person.listed("tasks"):
+        person.request("POST", "tools/complete_task", {"id": task["id"], "dismiss": f"It is {SECRET}."})
+    settle()
 
 
 @pytest.mark.drill
@@ -142,6 +163,7 @@ def test_the_search_for_the_word_finds_it_where_it_is_readable(owner, composio):
     assert {"search_documents", "/api/v1/documents", "/admin/ingestion/document/", QUESTIONS[1]} <= set(found)
     assert {"recall", "/api/v1/approvals", "/admin/agents/memories/", *CYPHER} <= set(found)
     assert {"/api/v1/changes", "/api/v1/cases", "/api/v1/inbox", "inspect_change", "check_fresh"} <= set(found)
+    assert {"/api/v1/corrections", "/graph/edits", "/graph/export"} <= set(found)
     assert {"evaluate_rule", "who_relies_on", QUESTIONS[-1]} <= set(found)
 
 
