@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-_ROUNDS = 20
+_FEWEST_ROUNDS = 5
+_MAX_STEPS = 500_000  # along edges, after which the labels are taken as they are
 
 
 def propagate_labels(edges: Iterable[tuple[str, str]]) -> dict[str, int]:
@@ -17,7 +18,7 @@ def propagate_labels(edges: Iterable[tuple[str, str]]) -> dict[str, int]:
     labels = {node: label for label, node in enumerate(nodes)}
     weights = {labels[node]: len(neighbours[node]) for node in nodes}  # the ends of edges that have each label
     total = sum(weights.values())
-    for _ in range(_ROUNDS):
+    for _ in range(max(_FEWEST_ROUNDS, _MAX_STEPS // (total + 1))):
         before = dict(labels)
         for node in nodes:
             own, degree = labels[node], len(neighbours[node])

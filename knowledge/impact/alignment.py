@@ -27,7 +27,8 @@ def pair_equal(old: Sequence[Line], new: Sequence[Line]) -> None:
     _match(old, new, lambda line: (line.context, line.body))
     # Under a renamed heading or sheet, every line has another context. Its essence would take long to work out.
     kept = {line.context for line in old} & {line.context for line in new}
-    _match(*([line for line in side if line.context not in kept] for side in (old, new)), key=lambda line: line.body)
+    old_renamed, new_renamed = ([line for line in side if line.context not in kept] for side in (old, new))
+    _match(old_renamed, new_renamed, lambda line: line.body)
     _match(old, new, lambda line: (line.context, line.essence))
     _match(old, new, lambda line: line.essence)
 

@@ -117,7 +117,8 @@ class Line:
 
 def lines_of(chunks: Iterable[Chunk]) -> list[Line]:
     lines: list[Line] = []
-    heading = lead = None
+    heading: Line | None = None
+    lead: Line | None = None
     headings = 0
     for statement, pieces, part, trail in _with_whole_rows(chunks):
         at, kind = len(lines), statement.kind
