@@ -1,10 +1,13 @@
-"""What no store can hold: NUL and lone surrogates."""
+"""Making any text safe to store and to work on."""
 
 import re
+import unicodedata
+from typing import Literal
 
 from infra.errors import Invalid
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")  # NUL and lone surrogates
+_RUN_OF_MARKS = re.compile(r"((?:[^\w\s]|[\uff9e\uff9f]){64})")  # the two are letters that normalise to marks
 
 
 def require_storable(value: object, name: str) -> None:
@@ -24,6 +27,11 @@ def require_storable(value: object, name: str) -> None:
 
 def storable(text: str) -> str:
     return _UNSTORABLE.sub("", text)
+
+
+def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """Python sorts a run of combining marks in quadratic time, so a very long run is normalised in pieces."""
+    return "".join(unicodedata.normalize(form, piece) for piece in _RUN_OF_MARKS.split(text))
 
 
 def shorten(text: str, limit: int) -> str:

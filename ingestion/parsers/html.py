@@ -36,6 +36,7 @@ _CALLS_FOR_A_TAG = 5
 
 
 def parse(text: str, reading: Reading) -> Iterator[Block]:
+    note_open_comment(text, reading)
     if (root := _root(text, reading)) is not None:
         reading.title = " ".join((root.findtext("head/title") or "").split())
         yield from _blocks(root, None)
@@ -45,6 +46,12 @@ def fragment(text: str, reading: Reading, location: Location) -> Iterator[Block]
     """HTML inside a mail or a Markdown file. All its blocks get one location."""
     if (root := _root(text, reading)) is not None:
         yield from _blocks(root, location)
+
+
+def note_open_comment(text: str, reading: Reading) -> None:
+    """A comment that is never closed hides the rest of the file, which its author will not have meant."""
+    if text.rfind("<!--") > text.rfind("-->"):
+        reading.leave_out("all that follows a <!-- which is never closed", "Close it with --> and upload it again.")
 
 
 def _root(text: str, reading: Reading) -> Element:
@@ -210,7 +217,7 @@ class _Walker:
                     values[at] = text
                     if repeat:
                         merged[at] = ""
-                    if (rows := _number(cell.get("rowspan"), 10**6)) > 1:
+                    if (rows := _number(cell.get("rowspan"), 10**6)) > 1 and len(spanning) < _MAX_SPAN:
                         spanning[at] = (text, rows - 1)
             yield GridRow(
                 [values.get(column, "") for column in range(max(values, default=-1) + 1)],

@@ -13,5 +13,6 @@ ARCHIVE_MEMBERS = 5000
 NESTED_FILES = 3  # an archive in an archive, or a mail in a mail
 NESTED_VALUES = 60  # in JSON and YAML
 NESTED_TAGS = 2048  # in HTML: where libxml2 stops
+MAIL_HEADER = 20_000  # characters
 SECONDS = 900
 MEMORY_BYTES = 2048 * MB

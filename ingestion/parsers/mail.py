@@ -5,9 +5,10 @@ import email
 import email.policy
 from collections.abc import Iterator
 from email.message import Message
+from typing import Any
 
 from ingestion.blocks import Block, field
-from ingestion.parsers import html, plain
+from ingestion.parsers import html, limits, plain
 from ingestion.parsers.decoding import decode
 from ingestion.parsers.reading import Reading
 from knowledge.locations import Location
@@ -18,11 +19,21 @@ _SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "appl
 _LOGO_BYTES = 20_000
 
 
+class _ShortHeaders(email.policy.EmailPolicy):
+    """Python takes quadratic time to parse a header."""
+
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        return super().header_fetch_parse(name, value[: limits.MAIL_HEADER])
+
+
 def parse(data: bytes, reading: Reading) -> Iterator[Block]:
     data = data.removeprefix(codecs.BOM_UTF8)
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
-    message = email.message_from_bytes(data, policy=email.policy.default)
+    message = email.message_from_bytes(data, policy=_ShortHeaders())
+    for name, raw in message.raw_items():
+        if name.title() in _HEADERS and len(raw) > limits.MAIL_HEADER:
+            reading.leave_out(f"the {name} header past {limits.MAIL_HEADER:,} characters", "Move it into the body.")
     reading.title = str(message["Subject"] or "")
     for name in _HEADERS:
         if value := message[name]:

@@ -73,6 +73,8 @@ def parse(text: str, reading: Reading) -> Iterator[Block]:
                 first = (location.line or 0) + (token.type == "fence")
                 yield Block(Kind.CODE, token.content, Location(line=first))
             case "html_block" if _TAG.match(token.content.lstrip()):
+                if token.content.lstrip().startswith("<!--"):  # only then does the block run on to the comment's end
+                    html.note_open_comment(token.content, reading)
                 yield from html.fragment(token.content, reading, location)
             case "html_block":
                 yield Block(Kind.PARAGRAPH, token.content, location)

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
+from infra.text import normalized
 from ingestion.blocks import Block, Cell, field, row
 from knowledge.statements import Kind
 
@@ -30,7 +31,7 @@ _HEADING_NUMBER = re.compile(r"(?P<plain>\d{1,2}) +(?=[A-Z])")
 def clean(text: str) -> str:
     """One line of visible text."""
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+        text = normalized("NFC", _INVISIBLE.sub("", text))
         text = _LIGATURE.sub(lambda ligature: unicodedata.normalize("NFKC", ligature.group()), text)
     return " ".join(text.split())
 

@@ -6,10 +6,11 @@ punctuation in a query as syntax. It therefore only ever sees these terms, joine
 
 import re
 import threading
-import unicodedata
 from functools import lru_cache
 
 import Stemmer
+
+from infra.text import normalized
 
 # Scripts written without spaces, and Korean, whose words take suffixes: matched by pairs of characters.
 _UNSPACED = "\u0e01-\u0e4f\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -39,7 +40,7 @@ def fold(text: str) -> str:
     """Without accents or compatibility forms. Case is kept."""
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return normalized("NFC", _ACCENTS.sub("", normalized("NFKD", text)))
 
 
 def index_terms(text: str) -> list[str]:

@@ -14,6 +14,8 @@ HARMFUL = [
     "RETURN size(reduce(s = 'ab', n IN [" + "1," * 40 + "1] | s + s))",
 ]
 REFUSED = [
+    "RETURN 1 /* never closed",
+    "RETURN 'never closed",
     *HARMFUL,
     "LOAD CSV FROM 'file://x' AS row RETURN row",
     "WITH 1 AS one LOAD/**/CSV FROM 'file://x' AS row RETURN row",

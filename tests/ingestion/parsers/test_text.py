@@ -269,6 +269,24 @@ def test_html_that_is_too_deep_says_what_was_not_read(name, opening, tag):
     assert read.reading.warnings[0].startswith("Not read: the HTML from where its tags are nested 2,048 deep.")
 
 
+def test_an_endless_mail_header_is_cut_and_says_so():
+    read = parse(f"From: a@example.com\nMIME-Version: 1.0\nTo: {'bo@example.com, ' * 5000}\n\nThe body.", "a.eml")
+    assert read.lines[-1] == "The body." and read.reading.is_partial
+    assert read.reading.warnings[0].startswith("Not read: the To header past 20,000 characters.")
+
+
+def test_a_long_run_of_combining_marks_is_kept_and_accents_are_still_composed():
+    [line] = parse("Cafe\u0301 x" + "\u0301\u0316" * 500, "a.txt").lines
+    assert line.startswith("Caf\xe9 x") and len(line) == 1006
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.md", "# One\n\n"), ("a.html", "<html><h1>One</h1>")])
+def test_a_comment_that_is_never_closed_says_what_it_hides(name, start):
+    assert parse(f"{start}<!-- a note -->\n\nTwo.", name).reading.warnings == []
+    read = parse(f"{start}<!-- a note\n\nTwo.", name)
+    assert read.lines == ["One"] and read.reading.is_partial
+
+
 def test_text_after_the_end_of_a_page_is_read():
     assert parse("<html><body><p>One.</p></body></html><p>Two.</p>", "a.html").lines == ["One.", "Two."]
 
