@@ -47,6 +47,7 @@ class Reading:
     title: str = ""
     warnings: list[str] = field(default_factory=list)
     is_partial: bool = False
+    has_members: bool = False
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -48,7 +48,7 @@ def read(data: bytes, reading: Reading) -> Iterator[Block]:
         raise over_limit(limits.NESTED_VALUES, "levels of nesting", "Flatten it and upload it again.") from None
     except Exception as error:  # a library fed a broken file can raise anything
         raise damaged(FORMATS[reading.format][0] if reading.format else "file") from error
-    if not characters:
+    if not (characters or reading.has_members):
         raise Unreadable("no_text", "This file holds no text that could be read. Check that it is the right file.")
 
 
