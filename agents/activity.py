@@ -1,63 +1,36 @@
-"""The agents' own work as nodes, linked to the entities that it touched."""
+"""The record of the agents' own work."""
 
 from collections.abc import Sequence
 
-from agents.models import Approval
+from agents.models import AgentRun, ToolCall
+from impact.models import Task
 from infra.cypher import Queries
+from knowledge import projection
 from knowledge.graph.directory import Entity
-from knowledge.records import Record
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
+from tenants.scope import Scope
 
 QUERIES = Queries(__file__)
 
 
-class AgentRun(Record):
-    """Its key is its conversation, or whatever else woke it."""
-
-    label = "AgentRun"
-
-    goal: str
-    actor: str
-    planner: str
-    tokens: int = 0
-
-
-class ToolCall(Record):
-    """Its key is its run."""
-
-    label = "ToolCall"
-
-    agent: str
-    tool: str
-    milliseconds: float
+def save(scope: Scope, run: AgentRun, calls: Sequence[ToolCall], hand_offs: Sequence[Task] = ()) -> None:
+    """Save a run with its calls and hand-offs, in the caller's transaction. The graph gets its copies later."""
+    run.organization, run.owner = scope.organization, scope.member
+    run.about = list(dict.fromkeys(id for call in calls for id in call.about))
+    run.save()
+    for call in calls:
+        call.run = run
+    ToolCall.objects.bulk_create(calls)
+    projection.refresh(scope, [run, *Task.objects.bulk_create(hand_offs)], is_urgent=False)
 
 
-class ApprovalCopy(Record):
-    """Its key is the run that asked. SQL owns an approval, and nothing is authorised from this."""
-
-    label = "Approval"
-
-    tool: str
-
-
-def save(view: View, run: AgentRun, calls: Sequence[ToolCall], finished: Sequence[str]) -> None:
-    """One write, since a person is waiting. `finished` are the leases of the hand-offs that the run completed."""
-    view.graph.write(QUERIES["save"], run=run.row(), calls=[call.row() for call in calls], finished=finished)
-
-
-def link_approval(view: View, approval: Approval) -> None:
-    copy = ApprovalCopy(
-        id=approval.uid,
-        key=approval.run or None,
-        owner=approval.requester.uid,
-        sources=approval.sources,
-        state=approval.state,
-        tool=approval.tool,
-    )
-    view.graph.write(QUERIES["approval"], row=copy.row())
-
-
-def touching(view: View, entity: Entity, limit: int) -> list[tuple[AgentRun, list[str]]]:
+def touching(view: TenantGraph, entity: Entity, limit: int) -> list[tuple[AgentRun, list[str]]]:
     """The visible runs, newest first, each with the tools through which it touched the entity."""
-    rows = view.graph.read(QUERIES["touching"], nodes=list(entity.nodes), limit=limit)
-    return [(AgentRun.of(run), list(dict.fromkeys(ToolCall.of(call).tool for call in calls))) for run, calls in rows]
+    projection.catch_up(view)
+    ids = [id for [id] in view.graph.read(QUERIES["touching"], nodes=list(entity.nodes), limit=limit)]
+    runs = AgentRun.objects.visible_to(view.scope).filter(uid__in=ids).prefetch_related("calls").order_by("-pk")
+
+    def tools(run: AgentRun) -> list[str]:
+        return list(dict.fromkeys(call.tool for call in run.calls.all() if not entity.nodes.isdisjoint(call.about)))
+
+    return [(run, tools(run)) for run in runs]

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 
 
@@ -7,10 +5,5 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
-        for module in (
-            "asking",
-            "changes.tracing",
-            "forgetting",
-            "outside.sending",
-        ):  # they register their job handlers
-            import_module(f"agents.{module}")
+        from agents import asking, fixers  # noqa: F401 - they register job handlers, and the agents' part in a change
+        from agents.outside import sending  # noqa: F401

@@ -2,37 +2,37 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import date
 from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from agents import conversations, tasks, team
-from agents.builtin import dating, orchestrator
+from agents import conversations, corrections, team
+from agents.builtin import dated_questions, orchestrator
 from agents.builtin.planner import Thread
-from agents.changes import correcting
-from agents.forgetting import WITHDRAWN
+from agents.conversations import WITHDRAWN
+from agents.jobs import RUN
 from agents.llm import planner as model_planner
-from agents.models import Answer, AnswerSource, Approval, Conversation
+from agents.models import Answer, AnswerSource, ApprovalState, Conversation
 from agents.runs import BUILT_IN, DRAFTED, Reply, Run
-from agents.tasks import Task
+from agents.tools.registry import Call
 from agents.tools.search import MAX_QUESTION
+from impact.models import Task, TaskState
+from impact.reliance import dependents
 from infra import broker, connections, jobs
 from infra.errors import Conflict, Forbidden, Invalid, Unavailable
 from infra.llm import ModelFailed
 from infra.text import shorten
-from knowledge import records
-from knowledge.dates import end_of
+from knowledge import projection
+from knowledge.language.dates import end_of
 from knowledge.schema import open_graph
 from knowledge.search.terms import index_terms, query_terms
-from tenants import spending
+from tenants import grants, spending
 from tenants.scope import Scope, member_scope, renewed
 
 Status = Answer.Status
 
-RUN = jobs.JobKind("run", lane="chat")  # subject: an answer's id
 POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 280
 _CONTEXT = 3  # earlier answers that a model is shown
@@ -55,7 +55,7 @@ def ask(scope: Scope, question: str, conversation_id: str | None = None, *, as_o
 
 
 def start(scope: Scope, question: str, conversation_id: str | None = None, *, as_of: date | None = None) -> Answer:
-    """The answer, or else one that is still running."""
+    """Start answering a question. The Answer is finished, or still running if a model is at work on it."""
     question = question.strip()
     if not 0 < len(question) <= MAX_QUESTION:
         raise Invalid(f"A question takes 1 to {MAX_QUESTION:,} characters, and this one has {len(question):,}.")
@@ -63,7 +63,7 @@ def start(scope: Scope, question: str, conversation_id: str | None = None, *, as
     if conversation_id:
         conversation = conversations.get_conversation(scope, conversation_id)
     answer = Answer(conversation=conversation, key=scope.key, question=question, status=Status.RUNNING)
-    if moment := as_of or dating.asked_for(question):
+    if moment := as_of or dated_questions.asked_for(question):
         answer.as_of = end_of(moment)
     # Only the built-in planner keeps to a date at every step.
     if spending.has_model() and not answer.as_of and broker.worker_is_running():
@@ -74,7 +74,7 @@ def start(scope: Scope, question: str, conversation_id: str | None = None, *, as
 
 
 def cancel(scope: Scope, id: str) -> Answer:
-    """It takes effect at once. A model call that is under way is paid for, but nothing comes of it."""
+    """Cancel a run at once. A model call that is under way is still paid for, and its result is dropped."""
     if not _running(conversations.get_answer(scope, id).uid).update(status=Status.CANCELLED, text="Cancelled."):
         raise Conflict("This run has already ended.")
     return conversations.get_answer(scope, id)
@@ -117,28 +117,31 @@ def _run_queued(tenant: str, ids: list[str]) -> None:
 
 def _take_over(scope: Scope, answer: Answer) -> None:
     run = Run(scope, answer.question, answer.uid, answer.conversation.uid, checkpoint=partial(_checkpoint, answer))
-    brief = shorten(answer.question, 500)
-    task = Task(id=answer.uid, key=answer.uid, owner=scope.reader, agent=team.ORCHESTRATOR.name, brief=brief)
-    records.add(run.view, [task])
-    if (earlier := records.get(run.view, Task, task.id)) and earlier.state == tasks.State.CANCELLED:
-        records.update(run.view, earlier, state=tasks.State.QUEUED)
-    if not (claimed := tasks.claim(run.view, id=task.id)):
-        raise Unavailable("Another worker still holds this run.")
     if answer.trace:  # kept, so that a stream which is being read goes on from where it was
         run.trace, run.inherited = answer.trace, {source.number for source in answer.sources.all()}
         run.trace.append({"type": "notice", "agent": run.agent, "text": "The run was interrupted and started again."})
-    ending = tasks.State.QUEUED  # after a fault, for the job's next attempt
+        answer.conversation.runs.filter(uid=answer.uid).delete()
+    _set_task(scope, answer, TaskState.CLAIMED)
     try:
-        with tasks.holding(run.view, claimed):
-            _work(run, answer)
-        ending = tasks.State.DONE
+        _work(run, answer)
+        _set_task(scope, answer, TaskState.DONE)
     except _Stopped:
-        ending = tasks.State.CANCELLED
-        if Answer.objects.filter(pk=answer.pk).exists():
-            run.save(Status.CANCELLED)
-    finally:
-        with suppress(Unavailable):
-            tasks.finish(run.view, claimed, ending)
+        with transaction.atomic():
+            if _set_task(scope, answer, TaskState.CANCELLED) and not answer.conversation.runs.filter(uid=run.id):
+                run.save(Status.CANCELLED, answer.conversation)
+
+
+@transaction.atomic
+def _set_task(scope: Scope, answer: Answer, state: TaskState) -> bool:
+    """Record a run's progress in its Task. Return False if its answer was deleted."""
+    grants.lock(scope)
+    if not Answer.objects.filter(pk=answer.pk).exists():
+        return False
+    fields = {"owner": scope.member, "run_uid": answer.uid, "agent": team.ORCHESTRATOR.name, "state": state}
+    fields["brief"] = shorten(answer.question, 500)
+    task, _ = Task.objects.update_or_create(organization=scope.organization, uid=answer.uid, defaults=fields)
+    projection.refresh(scope, [task], is_urgent=False)
+    return True
 
 
 def _checkpoint(answer: Answer, run: Run) -> None:
@@ -155,29 +158,43 @@ def _stamp(answer: Answer, sources: set[int]) -> None:
 
 
 def _work(run: Run, answer: Answer) -> None:
+    """Answer a question: recall, plan, work out what the reply relies on, and save it."""
     earlier = _earlier(run.scope, answer)
     thread = Thread.resumed(run.view, earlier[-1].focus if earlier else {})
-    run.previous = earlier[-1].question if earlier else ""
+    run.previous, run.as_of = earlier[-1].question if earlier else "", answer.as_of
     if answer.as_of:
-        run.as_of = answer.as_of
-        return _finish(run, answer, dating.answer(run, answer.question, thread), thread)
-    recalled = run.call_on((), "recall", {"query": answer.question})
-    reply = None
-    if spending.has_model():
-        own = set(run.inherited)
-        run.inherited |= {source.number for one in earlier for source in one.sources.all()}
-        try:
-            reply = model_planner.answer(run, answer.question, earlier, recalled)
-            thread = Thread(subjects=reply.entities[:20])
-        except ModelFailed as failure:
-            run.planner = BUILT_IN
-            run.remark(f"The built-in planner finished this answer, because {failure}.")
-        drawn_on = (one for one in earlier if _repeats(run, reply.text if reply else "", one))
-        run.inherited = own | {source.number for one in drawn_on for source in one.sources.all()}
-    if reply is None and run.approvals:
-        reply = Reply(Status.ANSWERED, DRAFTED)
-    reply = reply or orchestrator.answer(run, answer.question, thread, recalled.result.data)
-    return _finish(run, answer, reply, thread)
+        reply = dated_questions.answer(run, answer.question, thread)
+    else:
+        recalled = run.call_on((), "recall", {"query": answer.question})
+        if spending.has_model() and (written := _ask_model(run, earlier, recalled)):
+            reply, thread = written, Thread(subjects=written.entities[:20])
+        elif run.approvals:  # the model failed after it had drafted them
+            reply = Reply(Status.ANSWERED, DRAFTED)
+        else:
+            reply = orchestrator.answer(run, answer.question, thread, recalled.result.data)
+    dependent, memories = corrections.reliance(run, answer, reply)
+    opening = corrections.Opening.due(run.scope, answer.question, () if answer.as_of else dependent.basis.topics)
+    with transaction.atomic():
+        if _save(run, answer, reply, thread, opening):
+            if not answer.as_of and (dependent.basis or memories):  # what was true on a past day stays true
+                dependents.create(run.scope, dependent, memories)
+            opening.mark_delivered()
+            run.save(answer.status, answer.conversation)
+        corrections.catch_up(run)
+
+
+def _ask_model(run: Run, earlier: list[Answer], recalled: Call) -> Reply | None:
+    """Ask the model. What it stores is as private as the earlier answers, and so is a reply that repeats them."""
+    own, reply = set(run.inherited), None
+    run.inherited |= {source.number for answer in earlier for source in answer.sources.all()}
+    try:
+        reply = model_planner.answer(run, run.goal, earlier, recalled)
+    except ModelFailed as failure:
+        run.planner = BUILT_IN
+        run.remark(f"The built-in planner finished this answer, because {failure}.")
+    drawn_on = (answer for answer in earlier if _repeats(run, reply.text if reply else "", answer))
+    run.inherited = own | {source.number for answer in drawn_on for source in answer.sources.all()}
+    return reply
 
 
 def _repeats(run: Run, text: str, earlier: Answer) -> bool:
@@ -193,28 +210,25 @@ def _earlier(scope: Scope, answer: Answer) -> list[Answer]:
         return []
     ended = answer.conversation.answers.exclude(status__in=[Status.RUNNING, Status.CANCELLED])
     latest = conversations.readable(scope, ended.order_by("-id").prefetch_related("sources")[:_CONTEXT])
-    return [one for one in reversed(latest) if one.status != Status.WITHDRAWN]
+    return [answer for answer in reversed(latest) if answer.status != Status.WITHDRAWN]
 
 
 def _requests(run: Run) -> Iterator[str]:
-    """One may have been decided while the run was stopped."""
+    """Yield a line on each approval that the run asked for. One may have been decided while the run was stopped."""
     asked = run.scope.organization.approvals.filter(uid__in=run.approvals).order_by("pk")
-    for approval in asked:
-        if approval.state == Approval.State.PENDING:
+    for approval in asked if run.approvals else ():
+        if approval.state == ApprovalState.PENDING:
             yield f"\n{approval.tool} waits for an admin's approval. Nothing has been sent."
         else:
             yield f"\n{approval.tool} no longer waits for approval: it is {approval.state.replace('_', ' ')}."
 
 
-def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
-    lines = [reply.text, *dict.fromkeys(_requests(run))]
-    topics = [] if run.as_of else correcting.record(run, answer, reply)
-    opening = correcting.Opening.due(run.scope, answer.question, topics)
+def _save(run: Run, answer: Answer, reply: Reply, thread: Thread, opening: corrections.Opening) -> bool:
+    """Save the answer. Return False if it is withdrawn, because a source was deleted or restricted meanwhile."""
     ended = {
         "status": reply.status,
-        "text": opening.text + "\n".join(lines),
+        "text": opening.text + "\n".join([reply.text, *dict.fromkeys(_requests(run))]),
         "corrections": opening.corrections,
-        "topics": topics,
         "planner": run.planner,
         "entities": list(dict.fromkeys(entity.name for entity in reply.entities)),
         "focus": thread.stored(),
@@ -223,21 +237,17 @@ def _finish(run: Run, answer: Answer, reply: Reply, thread: Thread) -> None:
         "trace": run.trace,
     }
     sources = run.sources | opening.sources
-    with transaction.atomic():
-        # A source may have been deleted, and forgotten, while the planner worked.
-        if sources and run.scope.resources().filter(number__in=sources).count() < len(sources):
-            ended |= WITHDRAWN
-        vars(answer).update(ended)
-        if answer._state.adding:
-            if answer.conversation._state.adding:
-                answer.conversation.save()
-            answer.save()
-        elif not _running(answer.uid).update(**ended):
-            raise _Stopped
+    if not run.scope.still_reads_all(sources):
+        ended |= WITHDRAWN
+    vars(answer).update(ended)
+    if answer._state.adding:
+        if answer.conversation._state.adding:
+            answer.conversation.save()
+        answer.save()
+        AnswerSource.objects.bulk_create(AnswerSource(answer=answer, number=number) for number in sources)
+    elif _running(answer.uid).update(**ended):
         answer.sources.exclude(number__in=sources).delete()  # those of earlier answers that it did not use
         _stamp(answer, sources)
-        if answer.status != Status.WITHDRAWN:
-            opening.mark_delivered()
-        correcting.catch_up(run)
-    if answer.status != Status.WITHDRAWN:
-        run.save(answer.status)
+    else:
+        raise _Stopped
+    return answer.status != Status.WITHDRAWN

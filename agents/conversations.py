@@ -5,12 +5,24 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import QuerySet
 
-from agents.changes import inbox
-from agents.forgetting import FORGET_CONVERSATION, WITHDRAWN
-from agents.models import Answer, Conversation
-from infra import jobs
+from agents.models import Answer, Conversation, Memory
+from impact.models import Dependent, Task
+from impact.notices import inbox
+from impact.reliance import holdings
 from infra.errors import NotFound
+from knowledge import projection
+from tenants import grants, purging
 from tenants.scope import Scope
+
+WITHDRAWN = {
+    "status": Answer.Status.WITHDRAWN,
+    "text": "A source of this answer was withdrawn. Ask again for what holds now.",
+    "entities": [],
+    "focus": {},
+    "citations": [],
+    "trace": [],
+    "corrections": [],
+}
 
 
 def conversations(scope: Scope) -> QuerySet[Conversation]:
@@ -26,17 +38,22 @@ def get_conversation(scope: Scope, id: str) -> Conversation:
 
 @transaction.atomic
 def delete_conversation(scope: Scope, id: str) -> None:
-    """Its runs and the memories that came from it go too."""
+    """Delete a conversation, with its runs and the memories that came from it."""
     conversation = get_conversation(scope, id)
     scope.require_write(scope.role, "delete conversations")
-    runs = list(conversation.answers.values_list("uid", flat=True))
-    inbox.forget_answers(scope.person, runs)
+    grants.lock(scope)
+    runs = set(conversation.answers.values_list("uid", flat=True))
+    inbox.erase_answers(scope.person, runs)
+    holdings.release(scope, Dependent.objects.of(scope).filter(conversation_uid=id), "Its conversation was deleted.")
+    projection.delete(scope, Memory.objects.of(scope).filter(conversation_uid=id))
+    projection.delete(scope, Task.objects.of(scope).filter(run_uid__in=runs))
+    projection.delete(scope, conversation.runs.all())
     conversation.delete()
-    jobs.enqueue(FORGET_CONVERSATION, scope.tenant, dict.fromkeys([*runs, id], 1))
+    purging.compact_soon()
 
 
 def answers(scope: Scope, conversation: Conversation) -> list[Answer]:
-    """Oldest first."""
+    """Return a conversation's answers, oldest first."""
     return readable(scope, conversation.answers.order_by("id").prefetch_related("sources"))
 
 

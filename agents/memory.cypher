@@ -1,7 +1,3 @@
-// name: index
-MATCH (m:Memory {id: $id})
-SET m.words = $words, m.model = $model, m.vector = vecf32($vector)
-
 // name: recall
 // Where there is no vector to compare, shared words stand in for meaning.
 MATCH (m:Memory {state: 'current'})
@@ -12,4 +8,4 @@ WITH m, $shared_words * words
   + CASE WHEN any(id IN m.about WHERE id IN $nodes) THEN $same_entity ELSE 0 END AS relevance
 WHERE relevance >= $least
 WITH m, relevance ORDER BY relevance DESC, m.at DESC LIMIT 100
-RETURN RECORD(m), relevance
+RETURN m.id, relevance

@@ -3,24 +3,28 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
+from typing import Any
 
-from infra.choices import Inline
+from django.db import transaction
+from django.db.models import QuerySet
+
+from agents.models import Memory, MemoryKind
+from impact.models import Dependent, Kind
+from impact.reliance import dependents, holdings
+from impact.reliance.basis import Basis
 from infra.cypher import Queries, Vector
 from infra.embedder import NoEmbedder, get_embedder
-from infra.errors import Forbidden, NotFound
+from infra.errors import Forbidden, NotFound, Unavailable
 from infra.ids import derived_id
-from knowledge import records
+from knowledge import projection
 from knowledge.evidence import Citation
 from knowledge.graph import linking
 from knowledge.graph.directory import Entity, directory
-from knowledge.impact import dependents, holdings
-from knowledge.impact.basis import Basis
-from knowledge.impact.dependents import Dependent
-from knowledge.records import Record
-from knowledge.schema import View
-from knowledge.search.terms import index_terms, query_terms
+from knowledge.schema import TenantGraph
+from knowledge.search.terms import query_terms
+from tenants import grants
 from tenants.models import Role
+from tenants.scope import Scope
 
 QUERIES = Queries(__file__)
 
@@ -29,86 +33,66 @@ _SHARED_WORDS, _SAME_ENTITY = 0.5, 0.15
 RELEVANT = 0.5
 
 
-class Kind(Inline, StrEnum):
-    EPISODIC = "episodic"
-    SEMANTIC = "semantic"
-    PROCEDURAL = "procedural"
-
-
-class Memory(Record):
-    """Its key is the conversation that it came from, if any."""
-
-    label = "Memory"
-
-    kind: Kind
-    text: str
-    author: str
-    evidence: list[Citation] = []
-
-    @property
-    def is_shared(self) -> bool:
-        return not self.owner
-
-
 @dataclass(frozen=True)
 class Recollection:
     memory: Memory
     relevance: float
 
 
-def named_in(view: View, text: str) -> list[Entity]:
+def named_in(view: TenantGraph, text: str) -> list[Entity]:
     return [mention.entities[0] for mention in linking.mentions(directory(view), text)]
 
 
+def memories(scope: Scope) -> QuerySet[Memory]:
+    return Memory.objects.visible_to(scope)
+
+
 def remember(
-    view: View,
+    view: TenantGraph,
     text: str,
-    kind: Kind,
+    kind: str,
     *,
-    owner: str,
+    owner: int | None,
     about: Iterable[Entity] = (),
     sources: Iterable[int] = (),
     evidence: Iterable[Citation] = (),
     conversation: str = "",
-    keeper: str = "",
+    keeper: int | None = None,
     basis: Basis | None = None,
     parents: Sequence[Dependent] = (),
 ) -> Memory:
-    """With no owner it is for everyone who may read its sources. Saying the same again adds nothing."""
-    numbers = sorted(set(sources))
-    memory = Memory(
-        id=derived_id("memory", owner, text, numbers),
-        owner=owner,
-        sources=numbers,
-        key=conversation or None,
-        about=list(dict.fromkeys(entity.id for entity in [*about, *named_in(view, text)])),
-        kind=kind,
-        text=text,
-        author=view.scope.actor,
-        evidence=list(evidence),
-    )
+    """Save a memory, unless it exists. `owner` and `keeper` are members' keys, and with no owner it is shared."""
+    scope, numbers = view.scope, sorted(set(sources))
     # What happened stays true, whatever changes later.
-    basis, parents = (Basis(), ()) if kind == Kind.EPISODIC else (basis or Basis(), parents)
-    memory.sources = sorted({*numbers, *basis.sources, *(n for parent in parents for n in parent.sources)})
-    if (earlier := records.get(view, Memory, memory.id)) and earlier.state == memory.state:
-        memory.key = earlier.key
-    elif earlier:  # it was outdated, and is said again
-        records.delete(view, Memory, [memory.id])
-    own = memory.model_dump(include={"id", "owner", "sources", "key"})
-    dependents.save(
-        view,
-        Dependent(**own, kind=dependents.Kind.MEMORY, keeper=keeper or owner or view.scope.reader, basis=basis),
-        parents,
-    )
-    records.add(view, [memory])
-    model, vector = _embedded(text)
-    view.graph.write(QUERIES["index"], id=memory.id, words=sorted(set(index_terms(text))), model=model, vector=vector)
+    basis, parents = (Basis(), ()) if kind == MemoryKind.EPISODIC else (basis or Basis(), parents)
+    owner_uid = scope.organization.members.get(pk=owner).uid if owner else ""
+    shared: dict[str, Any] = {"uid": derived_id("memory", owner_uid, text, numbers), "owner_id": owner}
+    fields = {
+        "sources": sorted({*numbers, *basis.sources, *(number for parent in parents for number in parent.sources)}),
+        "conversation_uid": conversation,
+        "about": list(dict.fromkeys(entity.id for entity in [*about, *named_in(view, text)])),
+        "kind": kind,
+        "text": text,
+        "author": scope.actor,
+        "evidence": list(evidence),
+    }
+    with transaction.atomic():
+        grants.lock(scope)
+        Memory.objects.of(scope).filter(uid=shared["uid"], state=Memory.State.OUTDATED).delete()
+        memory, _ = Memory.objects.get_or_create(organization=scope.organization, **shared, defaults=fields)
+        dependent = Dependent(**shared, kind=Kind.MEMORY, keeper_id=keeper or owner or scope.member_id, basis=basis)
+        dependent.sources, dependent.conversation_uid = fields["sources"], memory.conversation_uid
+        dependents.replace(scope, dependent, parents)
+        projection.refresh(scope, [memory], is_urgent=False)
+    with suppress(Unavailable):  # so that the next question recalls it; the job is what makes that certain
+        projection.write(view, "Memory", [memory.uid])
     return memory
 
 
-def recall(view: View, query: str, *, kind: Kind | None = None, limit: int = 5) -> list[Recollection]:
-    """The most relevant, by meaning, by words and by the entities that they are linked to."""
-    if not records.find(view, Memory, limit=1):
+def recall(view: TenantGraph, query: str, *, kind: MemoryKind | None = None, limit: int = 5) -> list[Recollection]:
+    """Return the memories most relevant to a query, by meaning, by words and by linked entities."""
+    current = memories(view.scope).filter(state=Memory.State.CURRENT, **({"kind": kind} if kind else {}))
+    if not current.exists():
         return []
     model, vector = _embedded(query)
     rows = view.graph.read(
@@ -121,19 +105,20 @@ def recall(view: View, query: str, *, kind: Kind | None = None, limit: int = 5) 
         same_entity=_SAME_ENTITY,
         least=RELEVANT,
     )
-    found = (Recollection(Memory.of(row), relevance) for row, relevance in rows)
-    return [one for one in found if kind in (None, one.memory.kind)][:limit]
+    found = {memory.uid: memory for memory in current.filter(uid__in=[id for id, _ in rows])}
+    return [Recollection(found[id], relevance) for id, relevance in rows if id in found][:limit]
 
 
-def forget(view: View, id: str) -> None:
-    scope, memory = view.scope, records.get(view, Memory, id)
-    if memory is None:
+@transaction.atomic
+def forget(scope: Scope, id: str) -> None:
+    found = memories(scope).filter(uid=id)
+    if (memory := found.first()) is None:
         raise NotFound("There is no such memory.")
     scope.require_write(Role.VIEWER, "delete memories")
-    if not (memory.owner or memory.author == scope.actor or scope.allows(Role.ADMIN)):
+    if not (memory.owner_id or memory.author == scope.actor or scope.allows(Role.ADMIN)):
         raise Forbidden("Only its author or an admin can delete a shared memory.")
-    records.delete(view, Memory, [id])
-    holdings.release(view, [id], "The memory was deleted.")
+    projection.delete(scope, found)
+    holdings.release(scope, Dependent.objects.of(scope).filter(uid=id), "The memory was deleted.")
 
 
 def _embedded(text: str) -> tuple[str, Vector]:

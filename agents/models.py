@@ -1,11 +1,15 @@
 from django.db import models
 
 from infra.choices import Inline
+from knowledge.derived import Derived
+from knowledge.evidence import Citation
+from knowledge.fields import TypedField
+from knowledge.projection import Node
 from tenants.models import ApiKey, Member, Organization, Record
 
 
 class Conversation(Record):
-    """Private to the member who holds it."""
+    """A series of questions and answers, private to one member."""
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="conversations")
     title = models.CharField(max_length=120)
@@ -39,7 +43,6 @@ class Answer(Record):
     trace = models.JSONField(default=list)
     as_of = models.DateTimeField(null=True)
     corrections = models.JSONField(default=list)  # of earlier answers, with which its text opens
-    topics = models.JSONField(default=list)  # the passages and lists that it drew on, by which a related one is known
 
     @property
     def approvals(self) -> list[str]:
@@ -53,19 +56,20 @@ class AnswerSource(models.Model):
     number = models.PositiveIntegerField(db_index=True)
 
 
+class ApprovalState(models.TextChoices):
+    PENDING = "pending"
+    APPROVED = "approved"
+    EXECUTING = "executing"
+    DONE = "done"
+    FAILED = "failed"
+    OUTCOME_UNKNOWN = "outcome_unknown"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    STALE = "stale"
+
+
 class Approval(Record):
     """A write to an outside service, frozen as it will be sent. Only its state and outcome ever change."""
-
-    class State(models.TextChoices):
-        PENDING = "pending"
-        APPROVED = "approved"
-        EXECUTING = "executing"
-        DONE = "done"
-        FAILED = "failed"
-        OUTCOME_UNKNOWN = "outcome_unknown"
-        REJECTED = "rejected"
-        EXPIRED = "expired"
-        STALE = "stale"
 
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="approvals")
     requester = models.ForeignKey(Member, models.CASCADE, related_name="+")
@@ -82,7 +86,7 @@ class Approval(Record):
     replaces = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     expires_at = models.DateTimeField()
 
-    state = models.CharField(max_length=16, choices=State, default=State.PENDING)
+    state = models.CharField(max_length=16, choices=ApprovalState, default=ApprovalState.PENDING)
     decided_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)
     outcome = models.TextField(blank=True)
@@ -90,38 +94,64 @@ class Approval(Record):
     def __str__(self) -> str:
         return f"{self.tool} for {self.requester}"
 
+    @property
+    def owner_id(self) -> int:
+        return self.requester_id
 
-class Notice(Record):
-    """All that one change means for one person."""
-
-    class Kind(Inline, models.TextChoices):  # the first that applies
-        CORRECTION = "correction"
-        PLAN = "plan"
-        CASE = "case"
-        TASK = "task"
-        CHANGE = "change"
-
-    member = models.ForeignKey(Member, models.CASCADE, related_name="notices")
-    change = models.CharField(max_length=32)  # its id: a notice outlasts a change whose document is deleted
-    is_advance = models.BooleanField(default=False)  # of a change that is yet to apply
-    kind = models.CharField(max_length=12, choices=Kind)
-    # Each has its text, its sources, and a fallback for a reader who may not see those.
-    paragraphs = models.JSONField()
-    read_at = models.DateTimeField(null=True)
-    mailed_at = models.DateTimeField(null=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["member", "change", "is_advance"], name="one_notice")]
+    def as_node(self) -> Node:
+        return Node({"state": self.state, "tool": self.tool}, run=self.run)
 
 
-class Retraction(models.Model):
-    """That an answer was wrong. Its reader's next related answer opens with this."""
+class MemoryKind(Inline, models.TextChoices):
+    EPISODIC = "episodic"  # what happened
+    SEMANTIC = "semantic"  # what is true
+    PROCEDURAL = "procedural"  # how things are done
 
-    notice = models.ForeignKey(Notice, models.CASCADE, related_name="retractions")
-    answer = models.ForeignKey(Answer, models.CASCADE, related_name="retractions")
-    paragraph = models.JSONField()
-    topics = models.JSONField()
-    is_delivered = models.BooleanField(default=False)
 
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["notice", "answer"], name="one_retraction")]
+class Memory(Derived):
+    """Something kept for later conversations. With no owner, it is shared with all who may read its sources."""
+
+    class State(models.TextChoices):
+        CURRENT = "current"
+        OUTDATED = "outdated"
+
+    kind = models.CharField(max_length=10, choices=MemoryKind)
+    state = models.CharField(max_length=10, choices=State, default=State.CURRENT)
+    text = models.TextField()
+    author = models.CharField(max_length=300)
+    about = models.JSONField(default=list)  # entities' ids
+    evidence = TypedField(list[Citation], default=list)
+    conversation_uid = models.CharField(max_length=32, blank=True, db_index=True)  # it is saved only with its answer
+
+    class Meta(Derived.Meta):
+        verbose_name_plural = "memories"
+
+    @property
+    def is_shared(self) -> bool:
+        return self.owner_id is None
+
+    def as_node(self) -> Node:
+        return Node({name: getattr(self, name) for name in ("kind", "state", "text", "author")}, self.about)
+
+
+class AgentRun(Derived):
+    """The team's work on a question, whose answer has the same id, or on a change."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="runs")
+    state = models.CharField(max_length=12)
+    goal = models.TextField()
+    actor = models.CharField(max_length=300)
+    planner = models.CharField(max_length=200)
+    tokens = models.PositiveIntegerField(default=0)
+    about = models.JSONField(default=list)  # the ids of the entities that its calls touched
+
+    def as_node(self) -> Node:
+        return Node({name: getattr(self, name) for name in ("state", "goal", "actor", "planner", "tokens")}, self.about)
+
+
+class ToolCall(models.Model):
+    run = models.ForeignKey(AgentRun, models.CASCADE, related_name="calls")
+    agent = models.CharField(max_length=40)
+    tool = models.CharField(max_length=100)
+    milliseconds = models.FloatField(default=0)
+    about = models.JSONField(default=list)

@@ -10,27 +10,23 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents import activity, tasks
-from agents.activity import AgentRun, ToolCall
-from agents.changes import told
-from agents.models import Answer
-from agents.shapes import EntityOut, FactOut, touched
-from agents.tasks import Task
+from agents import activity, answer_basis
+from agents.models import AgentRun, Answer, Conversation, ToolCall
 from agents.tools import TOOLS, Call, Grounds, Result, invoke
 from agents.tools.outside import Outcome
+from impact.models import Task, TaskState
 from infra.ids import new_id
 from infra.text import shorten
-from knowledge import records
 from knowledge.evidence import Citation
 from knowledge.graph.directory import directory
-from knowledge.schema import View, open_graph
+from knowledge.graph.shapes import EntityOut, FactOut, touched
+from knowledge.schema import TenantGraph, open_graph
 from tenants.scope import Scope
 
 BUILT_IN = "built-in"
 DRAFTED = "I drafted what you asked for."
 _MAX_TOUCHED = 200  # entities and facts that one step lists
 _MAX_GROUNDS = 20
-_HAND_OFF_SECONDS = 600
 
 
 @dataclass
@@ -63,23 +59,23 @@ class Run:
     calls: list[Call] = field(default_factory=list)
     trace: list[dict[str, Any]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
-    _finished: list[str] = field(default_factory=list)
+    hand_offs: list[Task] = field(default_factory=list)
 
     def call(self, tool: str, /, **arguments: Any) -> Any:
         return self.call_on((), tool, arguments).result.data
 
     def call_on(self, citations: tuple[Citation, ...], tool: str, arguments: dict[str, Any]) -> Call:
-        """`citations` are what the call rests on, for tools that keep their grounds."""
+        """Call a tool. `citations` are what the call rests on, for tools that keep their grounds."""
         by_model = self.planner != BUILT_IN
         grounds = Grounds(self.id, self.conversation, frozenset(self.sources), citations[:_MAX_GROUNDS], by_model)
         if tool in TOOLS and TOOLS[tool].takes_grounds and not self.as_of:
             text = "\n".join(_texts(arguments))
-            via = tuple(told.recalled(text, self.results))
-            grounds = replace(grounds, basis=told.basis(self.view, text, citations, self.results), via=via)
+            via = tuple(answer_basis.recalled(text, self.results))
+            grounds = replace(grounds, basis=answer_basis.basis(self.view, text, citations, self.results), via=via)
         return self._call(tool, arguments, grounds)
 
     def call_on_own_words(self, tool: str, /, **arguments: Any) -> Any:
-        """For arguments that the person typed, which draw on nothing that the run has seen."""
+        """Call a tool with arguments that the person typed, which draw on nothing that the run has seen."""
         return self._call(tool, arguments, Grounds(self.id, self.conversation)).result.data
 
     def _call(self, tool: str, arguments: dict[str, Any], grounds: Grounds) -> Call:
@@ -96,17 +92,17 @@ class Run:
             cypher=[query.text for query in call.queries],
             evidence=len(call.result.evidence),
             milliseconds=call.milliseconds,
-            nodes=list({node["id"]: node for one in shown for node in _nodes(one)}.values()),
-            edges=list({one.id: _edge(one) for one in shown if isinstance(one, FactOut)}.values()),
+            nodes=list({node["id"]: node for item in shown for node in _nodes(item)}.values()),
+            edges=list({item.id: _edge(item) for item in shown if isinstance(item, FactOut)}.values()),
         )
         if isinstance(outcome := call.result.data, Outcome) and outcome.approval:
             self.step("approval", approval=outcome.approval, tool=outcome.tool)
         return call
 
     def draw_on(self, entities: Iterable[EntityOut]) -> None:
-        """For names that it takes from earlier in its conversation, rather than from a tool."""
+        """Add the sources of names that come from earlier in the conversation, rather than from a tool."""
         known = directory(self.view)
-        self.inherited |= {entity.named_by for one in entities if (entity := known.get(one.id))}
+        self.inherited |= {entity.named_by for shown in entities if (entity := known.get(shown.id))}
 
     def step(self, type: str, **details: Any) -> None:
         self.trace.append({"type": type, "agent": self.agent, **details})
@@ -114,31 +110,28 @@ class Run:
             self.checkpoint(self)
 
     def remark(self, text: str) -> None:
-        """Something that the reader should know about how the answer came about."""
+        """Tell the reader something about how the answer came about."""
         self.remarks.append(text)
         self.step("notice", text=text)
 
     @contextmanager
     def handing_off(self, agent: str, brief: str) -> Iterator[None]:
-        """The task is made and claimed in one write, since the agent that takes it runs here."""
-        task = Task(agent=agent, brief=shorten(brief, 500), key=self.id, owner=self.scope.reader)
-        task = task.model_copy(update={"sources": sorted(self.sources), **tasks.lease(_HAND_OFF_SECONDS)})
-        records.add(self.view, [task])
+        """The agent that takes the task runs here, so the task is only a record. It is saved with the run."""
+        task = Task(organization=self.scope.organization, owner=self.scope.member, run_uid=self.id, agent=agent)
+        task.brief, task.sources, task.state = shorten(brief, 500), sorted(self.sources), TaskState.FAILED
+        self.hand_offs.append(task)
         previous = self.agent
         try:
-            self.step("handoff", to=agent, task=task.id, brief=task.brief)
+            self.step("handoff", to=agent, task=task.uid, brief=task.brief)
             self.agent = agent
             yield
-        except Exception:
-            tasks.finish(self.view, task, tasks.State.FAILED)
-            raise
         finally:
             self.agent = previous
-        self._finished.append(task.holder)
+        task.state = TaskState.DONE
 
     @cached_property
-    def view(self) -> View:
-        """For the run's own records. Tools open theirs, with the scope as it stands then."""
+    def view(self) -> TenantGraph:
+        """The graph for the run's own use. Each tool opens its own, with the scope as it stands then."""
         return open_graph(self.scope)
 
     @property
@@ -151,38 +144,27 @@ class Run:
 
     @property
     def approvals(self) -> dict[str, str]:
-        """The tool of each that it has asked for, also before it was interrupted."""
+        """Maps each approval that the run has asked for, even before an interruption, to its tool."""
         return {step["approval"]: step["tool"] for step in self.trace if step["type"] == "approval"}
 
     @property
     def notices(self) -> list[str]:
         return list(dict.fromkeys([*(notice for call in self.calls for notice in call.result.notices), *self.remarks]))
 
-    def save(self, state: str, *, key: str | None = None) -> None:
-        shared: dict[str, Any] = {"owner": self.scope.reader, "sources": sorted(self.sources)}
-        run = AgentRun(
-            id=self.id,
-            key=key or self.conversation or None,
-            state=state,
-            goal=shorten(self.goal, 200),
-            actor=self.scope.actor,
-            planner=self.planner,
-            tokens=self.tokens,
-            **shared,
-        )
+    def save(self, state: str, conversation: Conversation) -> None:
+        """Save the run with its calls and hand-offs. Call it in a transaction."""
+        run = AgentRun(uid=self.id, conversation=conversation, state=state, sources=sorted(self.sources))
+        run.goal, run.actor = shorten(self.goal, 200), self.scope.actor
+        run.planner, run.tokens = self.planner, self.tokens
         calls = [
             ToolCall(
-                key=self.id,
-                agent=step["agent"],
-                tool=step["tool"],
-                milliseconds=step["milliseconds"],
+                **{name: step[name] for name in ("agent", "tool", "milliseconds")},
                 about=[node["id"] for node in step["nodes"]],
-                **shared,
             )
             for step in self.trace
             if "nodes" in step
         ]
-        activity.save(self.view, run, calls, self._finished)
+        activity.save(self.scope, run, calls, self.hand_offs)
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -192,12 +174,12 @@ def _texts(value: Any) -> Iterator[str]:
         yield str(value)
 
 
-def _nodes(one: EntityOut | FactOut) -> list[dict[str, str]]:
-    if isinstance(one, EntityOut):
-        return [{"id": one.id, "name": one.name, "kind": one.kind}]
+def _nodes(item: EntityOut | FactOut) -> list[dict[str, str]]:
+    if isinstance(item, EntityOut):
+        return [{"id": item.id, "name": item.name, "kind": item.kind}]
     return [
-        {"id": one.subject_id, "name": one.subject, "kind": one.subject_kind},
-        {"id": one.object_id, "name": one.object, "kind": one.object_kind},
+        {"id": item.subject_id, "name": item.subject, "kind": item.subject_kind},
+        {"id": item.object_id, "name": item.object, "kind": item.object_kind},
     ]
 
 

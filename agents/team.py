@@ -41,16 +41,8 @@ IMPACT = Agent(
     "You are the impact agent. Rules decide who is in breach: report the verdicts of evaluate_rule and never change "
     "one. `unknown` does not mean safe. Cite every step of each chain.",
     (
-        *(
-            "list_changes",
-            "inspect_change",
-            "obligations",
-            "evaluate_rule",
-            "list_cases",
-            "who_relies_on",
-            "check_fresh",
-        ),
-        *("current_decision", "my_work", "inspect_plan", "affected_work", "reviewers", "recall"),
+        *("list_changes", "inspect_change", "obligations", "evaluate_rule", "list_cases", "who_relies_on"),
+        *("check_fresh", "current_decision", "my_work", "inspect_plan", "affected_work", "reviewers", "recall"),
     ),
 )
 SPECIALISTS = {agent.name: agent for agent in (RESEARCHER, GOVERNANCE, SCRIBE, IMPACT)}

@@ -13,9 +13,9 @@ class CompanyMindConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("companymind.celery")  # so that any process which adds a job can wake a worker
-        import_module("companymind.operations")  # it registers job handlers
+        import_module("operations")  # it registers job handlers
         # Batches make many short-lived objects, and by default the collector rescans Django's for every 700 of them.
-        gc.set_threshold(20_000)
+        gc.set_threshold(100_000)
 
 
 @checks.register(checks.Tags.security, deploy=True)

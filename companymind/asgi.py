@@ -13,7 +13,8 @@ from django.http import JsonResponse
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "companymind.settings")
 django.setup(set_prefix=False)
 
-from companymind.monitoring import Message, Receive, Send, observed  # noqa: E402 - these need Django's apps
+from companymind import turns  # noqa: E402 - these need Django's apps
+from companymind.monitoring import Message, Receive, Send, observed  # noqa: E402
 from infra import connections, logs, metrics  # noqa: E402
 from ingestion.parsers import limits  # noqa: E402
 
@@ -62,7 +63,8 @@ async def application(scope: dict[str, Any], receive: Receive, send: Send) -> No
             raise _TooLarge
         # The SDK takes a second to import, which a server that nobody calls over MCP never needs to spend.
         is_mcp = scope.get("path", "").rstrip("/") == "/mcp"
-        await (import_module("companymind.mcp").application if is_mcp else django_application)(scope, counted, send)
+        chosen = import_module("companymind.mcp").application if is_mcp else django_application
+        await turns.in_turn(lambda: chosen(scope, counted, send))
     except _TooLarge:
         message = f"An upload may be up to {limits.FILE_BYTES // limits.MB} MB. Split the file or compress it."
         body = json.dumps({"error": {"code": "too_large", "message": message}}).encode()

@@ -10,11 +10,8 @@ from django.db import transaction
 
 from agents import conversations
 from companymind.environment import generated_secret
+from impact import people, plans
 from ingestion import documents, uploads
-from knowledge import records
-from knowledge.impact import people
-from knowledge.impact.plans import Plan
-from knowledge.schema import open_graph
 from tenants import keys, organizations
 from tenants.scope import Scope, member_scope
 
@@ -82,7 +79,7 @@ def taken(scope: Scope) -> list[Step]:
     done = set(asked.values_list("answers__question", flat=True))
     published = documents.documents(scope).filter(path__in=[step.publish for step in steps()])
     done |= set(published.values_list("latest__sha256", flat=True))
-    done |= {plan.title for plan in records.find(open_graph(scope), Plan)}
+    done |= set(plans.plans(scope).values_list("title", flat=True))
     return [step for step in steps() if (step.ask or step.plan.get("title") or step.upload.sha256) in done]
 
 

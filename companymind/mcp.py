@@ -46,7 +46,8 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
 
 def _server(caller: Scope) -> Server[Any]:
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(one) for one in tools.available(caller) if not one.for_people])
+        offered = (tool for tool in tools.available(caller) if not tool.for_people)
+        return types.ListToolsResult(tools=[_described(tool) for tool in offered])
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:

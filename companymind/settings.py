@@ -1,4 +1,4 @@
-"""Settings. The defaults run on one machine with no configuration; docs/settings.md lists the variables."""
+"""The defaults run on one machine with no configuration; docs/reference/settings.md lists the variables."""
 
 import os
 from collections.abc import Iterator
@@ -45,6 +45,7 @@ SESSION_COOKIE_NAME = f"sessionid{_instance and '_'}{_instance}"
 INSTALLED_APPS = [
     "companymind.apps.CompanyMindConfig",
     "agents",
+    "impact",
     "ingestion",
     "knowledge",
     "tenants",
@@ -118,6 +119,8 @@ if _database_url := env.text("DATABASE_URL"):
     if "postgresql" in DATABASES["default"]["ENGINE"]:
         DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DATABASE_CONNECTIONS = env.count("DATABASE_CONNECTIONS", 20)
+# For `companymind up`, which always starts one. A core is left for the worker and FalkorDB.
+WEB_PROCESSES = env.count("WEB_PROCESSES", min((os.cpu_count() or 1) - 1, 4))
 
 EMBEDDED_SOCKETS: dict[str, Path] = {}  # the servers that `companymind up` must start itself
 
@@ -145,9 +148,8 @@ def _endpoints() -> Iterator[Endpoint]:
         prices = env.number(prefix + "INPUT_PRICE", 5), env.number(prefix + "OUTPUT_PRICE", 25)
         if not model:
             return
-        yield Endpoint(
-            model, api or ("anthropic" if model.startswith("claude") and not url else "openai"), url, key, *prices
-        )
+        api = api or ("anthropic" if model.startswith("claude") and not url else "openai")
+        yield Endpoint(model, api, url, key, *prices)
 
 
 LLM_ENDPOINTS = list(_endpoints())
@@ -229,7 +231,7 @@ SPECTACULAR_SETTINGS = {
 
 METRICS_TOKEN = env.text("METRICS_TOKEN")
 LOG_DETAILS = env.flag("LOG_DETAILS", default=DEBUG)
-_secrets = [SECRET_KEY, METRICS_TOKEN, COMPOSIO_KEY, EMAIL_HOST_PASSWORD, *(one.key for one in LLM_ENDPOINTS)]
+_secrets = [SECRET_KEY, METRICS_TOKEN, COMPOSIO_KEY, EMAIL_HOST_PASSWORD, *(endpoint.key for endpoint in LLM_ENDPOINTS)]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -7,9 +7,9 @@ from typing import Any
 from celery import signals
 
 from companymind.celery import app
-from companymind.operations import rebuilding
 from infra import broker, embedder, logs, metrics
 from infra.jobs import worker
+from operations import rebuilding
 
 
 @app.task(name=broker.WORK_TASK)

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
 from infra.errors import Unavailable
 from infra.text import storable
-
-RECORD_KEYS = ("id", "at", "owner", "sources", "state", "key", "about", "agent", "holder", "until")
 
 _WORD = 32
 _VISIBLE = re.compile(r"VISIBLE\((\w+)\)")
@@ -42,7 +41,6 @@ class Queries:
     the end of the bitmap gives null, so a resource made after the scope was built is hidden.
 
     `VISIBLE(n)` is for records: all their sources are readable, and they are nobody else's own.
-    `RECORD(n)` gives what is needed to load one.
     """
 
     def __init__(self, module_file: str) -> None:
@@ -59,7 +57,6 @@ class Queries:
 
 def _expand(body: str) -> str:
     code = "\n".join(line for line in body.splitlines() if line.strip() and not line.lstrip().startswith("//"))
-    code = re.sub(r"RECORD\((\w+)\)", rf"\1 {{.{', .'.join(RECORD_KEYS)}, .body}}", code)
     code = _VISIBLE.sub(
         r"(size([s IN \1.sources WHERE READABLE(s)]) = size(\1.sources)"
         r" AND ($reader = '' OR \1.owner = '' OR \1.owner = $reader))",
@@ -91,6 +88,11 @@ class Bitmap(Literal):
         for number in self.numbers:
             words[number // _WORD] |= 1 << (number % _WORD)
         self.text = "[" + ",".join(map(str, words)) + "]"
+
+    @cached_property
+    def mask(self) -> bytes:
+        """The same for SQL: a byte for each number, which is 1 if it is in the set."""
+        return bytes(number in self.numbers for number in range(max(self.numbers, default=0) + 1))
 
     def __contains__(self, number: int) -> bool:
         return number in self.numbers

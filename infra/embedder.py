@@ -15,6 +15,9 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
+from infra.caches import Recent
+from infra.ids import derived_id
+
 # Both libraries report usage unless told not to before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -27,6 +30,7 @@ Vectors = NDArray[np.float32]
 MAX_TOKENS = 256
 RETRY_SECONDS = 300
 _AHEAD = 32 * (os.cpu_count() or 1)  # texts
+_recent: Recent[Vectors] = Recent(8192)  # about 15 MB
 
 
 class NoEmbedder(Exception):
@@ -62,9 +66,17 @@ class Embedder:
         vector = tokens.mean(axis=0) if tokens.ndim == 2 else tokens
         return vector / max(float(np.linalg.norm(vector)), 1e-9)
 
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        """One row for each text."""
-        return np.array(list(self._foreground.map(self.embed_one, texts)), dtype=np.float32).reshape(-1, self.dimension)
+    def embed(self, texts: Sequence[str], *, remember_for: str = "") -> list[Vectors]:
+        """For a reader who waits.
+
+        An organisation's questions keep coming back to the same sentences, so their vectors can be remembered. It gets
+        entries of its own, or the speed of an answer would show what another's documents say.
+        """
+
+        def vector(text: str) -> Vectors:
+            return _recent.get(derived_id(self.name, remember_for, text), lambda: self.embed_one(text))
+
+        return list(self._foreground.map(vector if remember_for else self.embed_one, texts))
 
     def embed_in_background(self, texts: Sequence[str]) -> Iterator[Vectors]:
         """Runs ahead of whoever consumes the vectors, but yields the processor to everything else.

@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable
 
 
 def new_id() -> str:
@@ -12,8 +11,3 @@ def new_id() -> str:
 def derived_id(*parts: object) -> str:
     """The same parts give the same id, so a step that is repeated after a crash writes nothing twice."""
     return hashlib.blake2b("\x1f".join(map(str, parts)).encode(), digest_size=12).hexdigest()
-
-
-def may_be_ids(texts: Iterable[str]) -> list[str]:
-    """Those that look generated, and so may meet an index."""
-    return [text for text in texts if text.isascii() and text.isalnum() and len(text) <= 32]

@@ -3,16 +3,16 @@
 import math
 import threading
 import time
-from collections import OrderedDict
 from dataclasses import dataclass
 from typing import Any
+
+from cachetools import LRUCache
 
 from infra import shared
 from infra.errors import TooManyRequests
 from infra.ids import derived_id
 
-_MOST_LOCAL = 50_000
-_local: OrderedDict[str, tuple[int, float]] = OrderedDict()  # count and end, for when Redis is not answering
+_local: LRUCache[str, tuple[int, float]] = LRUCache(50_000)  # count and end, for when Redis is not answering
 _lock = threading.Lock()
 
 
@@ -57,8 +57,6 @@ def _add(limit: Limit, step: int) -> tuple[int, float]:
         if end <= now:
             before, end = 0, now + limit.seconds
         _local[limit.key] = before + step, end
-        if len(_local) > _MOST_LOCAL:
-            _local.popitem(last=False)
         return before + step, end - now
 
 

@@ -47,7 +47,7 @@ def falkordb(folder: Path, socket: Path, *, module: str = "", durable: bool = Tr
     command = [*_redis(socket), "--dir", str(folder), *storage, *load]
     damaged = (
         f"Its files are damaged, or were written by a newer FalkorDB. Move {folder} away and start again: the graphs "
-        "are then rebuilt from the documents. To get memories and other records back too, restore a backup."
+        "are then rebuilt, and nothing is lost."
     )
     remedies = dict.fromkeys(("append only file", "AOF manifest", "AOF base file", "RDB"), damaged)
     return Service("falkordb", command, partial(_answers, socket), remedies=remedies)

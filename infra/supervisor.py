@@ -34,6 +34,7 @@ class Service:
     ready: Callable[[], bool] = lambda: True
     environment: Mapping[str, str] = field(default_factory=dict)
     remedies: Mapping[str, str] = field(default_factory=dict)  # by words in its log, for when it will not start
+    open_files: Sequence[int] = ()  # descriptors that it inherits
 
 
 @dataclass
@@ -118,6 +119,7 @@ class Supervisor:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                pass_fds=service.open_files,
                 process_group=0,
                 preexec_fn=dying_with_parent(),
             )

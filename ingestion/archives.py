@@ -1,22 +1,22 @@
 """Keeping an archive's members, each a document of its own, in step with its newest version."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from ingestion import documents, folders, moves, openings, versions
+from ingestion import documents, folders, lookalikes, moves, openings, versions
 from ingestion.models import Document, Folder, Version
 from ingestion.parsers import limits
 from ingestion.paths import member_path
 from ingestion.renames import File, find_moves
 from ingestion.sandbox import Packed
-from ingestion.versions import NewDocument, Upload
+from ingestion.versions import NewDocument, Target, Upload
 from tenants import grants
 from tenants.grants import Audience
-from tenants.scope import Scope
+from tenants.scope import Scope, colleague_scope
 
 _MEMBERS_AT_ONCE = 100
 
@@ -28,6 +28,7 @@ def replace_members(scope: Scope, version: Version, members: Sequence[Packed]) -
     moved = _moved_members(version.document, members)
     kept: list[int] = []
     for batch in _batches(members):
+        limits_by_name = _lookalike_limits(scope, version, batch)  # before the lock, since it may read files
         with transaction.atomic():
             grants.lock(scope)
             archive = Document.objects.filter(pk=version.document_id).select_related("resource__owner").first()
@@ -35,7 +36,7 @@ def replace_members(scope: Scope, version: Version, members: Sequence[Packed]) -
                 return
             if found := archive.members.in_bulk(moved):
                 moves.relocate(scope, {found[pk]: member_path(archive.path, moved.pop(pk)) for pk in found})
-            kept += _store(scope, archive, batch)
+            kept += _store(scope, archive, batch, limits_by_name)
             if not batch:
                 documents.drop_members(scope, version, archive.members.exclude(pk__in=kept))
 
@@ -73,11 +74,38 @@ def _batches(members: Sequence[Packed]) -> Iterator[list[Packed]]:
     yield []
 
 
-def _store(scope: Scope, archive: Document, members: Sequence[Packed]) -> list[int]:
+def _lookalike_limits(scope: Scope, version: Version, members: Sequence[Packed]) -> dict[str, Audience]:
+    """Nobody can be asked about a member that looks like a more restricted document, so it gets no more readers."""
+    if not (members and (uploader := colleague_scope(scope, version.uploaded_by_id))):
+        return {}
+    by_path = {member_path(version.document.path, member.path): member for member in members}
+    files = [Upload(path, member.read()) for path, member in by_path.items()]
+    found = lookalikes.find(uploader, files, lambda: _targets(scope, version.document, by_path))
+    return {by_path[file.path].path: Audience.of(alike[0].resource) for file, alike in found}
+
+
+def _targets(scope: Scope, archive: Document, paths: Collection[str]) -> dict[str, Target]:
+    known = {member.path: member for member in documents.documents(scope).filter(archive=archive, path__in=paths)}
+    governing, audience = folders.governing(scope, paths), Audience.of(archive.resource)
+    return {path: known.get(path) or _new(archive, audience, governing.get(path)) for path in paths}
+
+
+def _narrowed(scope: Scope, target: Target, limit: Audience) -> Target:
+    if isinstance(target, NewDocument):
+        return NewDocument(target.audience.narrowed_to(limit), inherits_sharing=False)
+    grants.share(scope, [target.resource], Audience.of(target.resource).narrowed_to(limit))
+    Document.objects.filter(pk=target.pk).update(inherits_sharing=False)
+    return target
+
+
+def _store(
+    scope: Scope, archive: Document, members: Sequence[Packed], limits_by_name: Mapping[str, Audience]
+) -> list[int]:
     by_path = {member_path(archive.path, member.path): member for member in members}
-    known = {one.path: one for one in documents.documents(scope).filter(archive=archive, path__in=by_path)}
-    governing, audience = folders.governing(scope, by_path), Audience.of(archive.resource)
-    targets = {path: known.get(path) or _new(archive, audience, governing.get(path)) for path in by_path}
+    targets = _targets(scope, archive, by_path)
+    for path, member in by_path.items():
+        if limit := limits_by_name.get(member.path):
+            targets[path] = _narrowed(scope, targets[path], limit)
     files = [Upload(path, member.read()) for path, member in by_path.items()]
     receipts = versions.store(scope, files, targets, owner=archive.resource.owner, archive=archive)
     for receipt, member in zip(receipts, by_path.values(), strict=True):

@@ -11,19 +11,9 @@ from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
 from knowledge.locations import NOWHERE, Location
-from knowledge.statements import Kind
+from knowledge.statements import CELL_SEPARATOR, Cell, Kind
 
-CELL_SEPARATOR = " | "
 _STREAMED_FROM = 8192  # stored bytes; below this, setting a stream up costs more than reading it
-
-
-class Cell(NamedTuple):
-    column: str  # empty where the table has no header
-    value: str
-    reference: str = ""  # its column letter in a sheet, or the full cell that a merged value comes from
-
-    def __str__(self) -> str:
-        return f"{self.column}: {self.value}" if self.column else self.value
 
 
 class Link(NamedTuple):

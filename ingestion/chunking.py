@@ -1,6 +1,6 @@
 """Blocks to statements, and statements to chunks that follow the headings."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -8,7 +8,8 @@ from infra.ids import derived_id
 from infra.text import shorten
 from ingestion.blocks import Block, lay_out
 from knowledge.chunks import Chunk
-from knowledge.statements import Kind, Statement, bounded, sentence_spans
+from knowledge.language.sentences import sentence_spans
+from knowledge.statements import CELL_SEPARATOR, CellMark, Kind, Statement, bounded
 
 MAX_CHUNK = 1100  # characters: about what the embedding model reads
 MAX_STATEMENT = 1000
@@ -22,13 +23,22 @@ def statements_of(block: Block, start: int) -> Iterator[Statement]:
     is_prose = block.kind in (Kind.PARAGRAPH, Kind.ITEM)
     sentences = sentence_spans(text, block.marker) if is_prose else [(block.marker, len(text))]
     spans = [span for sentence in sentences for span in bounded(text, *sentence, MAX_STATEMENT)]
-    links = _link_targets(block, spans)
+    links, marks = _link_targets(block, spans), list(_cell_marks(block))
     for at, (begin, end) in enumerate(spans):
         if block.location.line and block.breaks:
             location = block.location._replace(line=block.location.line + bisect_right(block.breaks, begin))
         gap = text[spans[at - 1][1] if at else 0 : begin]
         marker = gap.rpartition("\n")[2] if block.kind == Kind.CODE else "" if at else gap.strip()
-        yield Statement(text[begin:end], start + begin, block.kind, location, marker, links[at], continues=at > 0)
+        own = marks[bisect_left(marks, (begin, 0)) : bisect_left(marks, (end, 0))]
+        cells = tuple((offset - begin, name) for offset, name in own)
+        yield Statement(text[begin:end], start + begin, block.kind, location, marker, links[at], at > 0, cells)
+
+
+def _cell_marks(block: Block) -> Iterator[CellMark]:
+    offset = 0
+    for cell in block.cells if block.kind == Kind.ROW else ():
+        yield offset, len(cell.column)
+        offset += len(str(cell)) + len(CELL_SEPARATOR)
 
 
 def _link_targets(block: Block, spans: list[tuple[int, int]]) -> list[tuple[str, ...]]:

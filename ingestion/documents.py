@@ -7,11 +7,11 @@ from django.db.models import Q, QuerySet
 
 from infra import jobs
 from infra.errors import Conflict, NotFound
-from ingestion import stages, storage
+from ingestion import storage
 from ingestion.blocks import Block, read_blocks, text_of
+from ingestion.jobs import DISCARD, INDEX, weight
 from ingestion.models import Content, Document, Version
-from knowledge.graph import corrections
-from knowledge.impact import changes
+from knowledge.erasure import erase_sources
 from tenants import audit, grants
 from tenants.scope import Scope
 
@@ -103,20 +103,15 @@ def _drop_bytes(scope: Scope, versions: QuerySet[Version]) -> None:
 
 def _discard_files(scope: Scope, contents: QuerySet[Content]) -> None:
     files = contents.exclude(file="").values_list("file", flat=True)
-    jobs.enqueue(stages.DISCARD, scope.tenant, dict.fromkeys(files, stages.weight(0)))
+    jobs.enqueue(DISCARD, scope.tenant, dict.fromkeys(files, weight(0)))
 
 
 def erase(scope: Scope, doomed: QuerySet[Document]) -> None:
-    """Unreadable from this commit on. Jobs then remove the stored files and all that was derived."""
-    found = dict(doomed.values_list("uid", "resource__number"))
+    """Unreadable from this commit on. `knowledge.erasure` tells how the rest goes."""
+    found = list(doomed.select_related("resource"))
     if not found:
         return
     _discard_files(scope, Content.objects.filter(version__document__in=doomed))
-    resources = scope.organization.resources.filter(number__in=found.values())
-    ids = {number: id for id, number in found.items()}
-    changes.withdraw(scope, [(resource, ids[resource.number]) for resource in resources])
-    grants.delete_resources(scope, resources)
-    jobs.enqueue(stages.INDEX, scope.tenant, dict.fromkeys(map(str, found.values()), stages.weight(0)))
-    changes.forget(scope, found.values())
-    corrections.erase_groundless(scope)
-    audit.record_each(scope, "document.deleted", found)
+    erase_sources(scope, documents={document.resource: document.uid for document in found})
+    jobs.enqueue(INDEX, scope.tenant, {str(document.resource.number): weight(0) for document in found})
+    audit.record_each(scope, "document.deleted", (document.uid for document in found))

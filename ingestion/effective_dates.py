@@ -8,8 +8,8 @@ from itertools import islice
 from django.utils import timezone
 
 from knowledge.chunks import Chunk
-from knowledge.dates import DATE, first_date, start_of
-from knowledge.impact import diff
+from knowledge.diff import comparison
+from knowledge.language.dates import DATE, first_date, start_of
 
 _OPENING = 12  # statements, among which a document states its own date
 _EFFECTIVE = re.compile(
@@ -25,7 +25,7 @@ _DATING = re.compile(r"ffect|FFECT|force|alid from|ppl(?:y|ies) from")  # far qu
 _STARTING = re.compile(rf"(?:from|starting|beginning|effective|as of|with effect from)(?: on| from)? ({DATE})", re.I)
 
 
-def of_version(old: Sequence[Chunk], new: Sequence[Chunk], edits: Sequence[diff.Edit]) -> datetime | None:
+def of_version(old: Sequence[Chunk], new: Sequence[Chunk], edits: Sequence[comparison.Edit]) -> datetime | None:
     """A date that the old version stated too is no date for the new one."""
     stated = stated_date(new)
     return start_of(stated) if stated and stated != stated_date(old) else _announced(edits)
@@ -37,7 +37,7 @@ def stated_date(chunks: Sequence[Chunk]) -> date | None:
     return first_date(found[1]) if found else None
 
 
-def _announced(edits: Sequence[diff.Edit]) -> datetime | None:
+def _announced(edits: Sequence[comparison.Edit]) -> datetime | None:
     """The future day from which every material edit says that it applies: "From 1 March 2027, we also…"."""
     starts = [_STARTING.match(edit.after or "") for edit in edits if edit.material]
     days = {first_date(found[1]) if found else None for found in starts}

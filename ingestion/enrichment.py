@@ -15,11 +15,11 @@ from django.utils import timezone
 from infra import jobs
 from infra.batches import batched
 from infra.llm import Chat, ModelFailed, OverBudget
-from ingestion import stages
 from ingestion.blocks import read_blocks
 from ingestion.chunking import chunk
 from ingestion.extraction import proposals
 from ingestion.extraction.proposals import Proposal
+from ingestion.jobs import ENRICH, REREAD, weight
 from ingestion.models import Content, Document, ModelReading
 from knowledge.chunks import Chunk
 from knowledge.statements import Kind
@@ -51,7 +51,7 @@ def request(scope: Scope, numbers: Iterable[int]) -> None:
     """Queue those of these documents that may be sent. Call it in the transaction that publishes or shares them."""
     if is_on():
         sendable = _sendable(scope).filter(resource__number__in=list(numbers))
-        jobs.enqueue(stages.ENRICH, scope.tenant, map(str, sendable.values_list("resource__number", flat=True)))
+        jobs.enqueue(ENRICH, scope.tenant, map(str, sendable.values_list("resource__number", flat=True)))
 
 
 def _sendable(scope: Scope) -> QuerySet[Document]:
@@ -59,7 +59,7 @@ def _sendable(scope: Scope) -> QuerySet[Document]:
     return in_force.filter(resource__visibility=Visibility.ORG) if is_on() else in_force.none()
 
 
-@jobs.handles(stages.ENRICH)
+@jobs.handles(ENRICH)
 def enrich(tenant: str, subjects: list[str]) -> None:
     scope = system_scope(tenant)
     for document in _sendable(scope).filter(resource__number__in=subjects).select_related("resource"):
@@ -94,17 +94,13 @@ def _ask(scope: Scope, document: Document, pieces: Sequence[Chunk]) -> None:
         patience = _BUDGET_PATIENCE if isinstance(failure, OverBudget) else jobs.PATIENCE
         raise jobs.Postponed(f"Waiting, because {failure}.", until=timezone.now() + _RETRY, patience=patience) from None
     proposed = proposals.parse(turn.text)
-    readings = [
-        ModelReading(
-            document=document,
-            chunk=proposals.key_of(piece),
-            facts=[one for one in proposed if one.quote in piece.text],
-        )
-        for piece in pieces
-    ]
+    readings = []
+    for piece in pieces:
+        quoted = [fact for fact in proposed if fact.quote in piece.text]
+        readings.append(ModelReading(document=document, chunk=proposals.key_of(piece), facts=quoted))
     with transaction.atomic():
         grants.lock(scope)
         if Document.objects.filter(pk=document.pk).exists():
             ModelReading.objects.bulk_create(readings, ignore_conflicts=True)
             if any(reading.facts for reading in readings):
-                jobs.enqueue(stages.REREAD, scope.tenant, {str(document.resource.number): stages.weight(0)})
+                jobs.enqueue(REREAD, scope.tenant, {str(document.resource.number): weight(0)})

@@ -1,12 +1,11 @@
 """Folders are the beginnings of paths. One that has sharing of its own passes it to the documents under it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import QuerySet
 from django.db.models.functions import Left
 
-from infra.batches import batched
 from ingestion.models import Folder
 from ingestion.paths import folders_of
 from tenants import grants
@@ -26,12 +25,18 @@ def starting_with(rows: QuerySet[Any], prefix: str) -> QuerySet[Any]:
 
 
 def governing(scope: Scope, paths: Iterable[str]) -> dict[str, Folder]:
-    """For each path, the nearest folder above it that has sharing. It holds whether or not the actor may read it."""
-    above = {path: folders_of(path) for path in paths}
+    """For each path, the nearest folder above it that has sharing. It holds whether or not the actor may read it.
+
+    `HR` counts as `hr` unless it has sharing of its own, since most file systems do not tell them apart.
+    """
     rows = scope.organization.folders.select_related("resource").prefetch_related("resource__groups")
-    wanted = batched({folder for some in above.values() for folder in some}, 10_000)
-    shared = {folder.path: folder for batch in wanted for folder in rows.filter(path__in=batch)}
-    nearest = {path: next(filter(None, map(shared.get, some)), None) for path, some in above.items()}
+    exact = {folder.path: folder for folder in rows}
+    folded = {path.casefold(): folder for path, folder in exact.items()}
+
+    def above(path: str) -> Iterator[Folder | None]:
+        return (exact.get(folder) or folded.get(folder.casefold()) for folder in folders_of(path))
+
+    nearest = {path: next(filter(None, above(path)), None) for path in paths}
     return {path: folder for path, folder in nearest.items() if folder}
 
 

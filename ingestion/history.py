@@ -9,19 +9,19 @@ from django.utils import timezone
 
 from ingestion import documents, revisions
 from ingestion.models import Version
-from knowledge.dates import end_of
+from knowledge import changes, lineage
 from knowledge.evidence import Citation
 from knowledge.graph import overlay
 from knowledge.graph.overlay import Edition
-from knowledge.impact import changes, lineage
+from knowledge.language.dates import end_of
 from knowledge.models import Change, Correction
-from knowledge.schema import View, open_graph
+from knowledge.schema import TenantGraph, open_graph
 from knowledge.search.quotes import Closeness, Quotes
 from knowledge.search.terms import index_terms, query_terms
 from tenants.scope import Scope
 
 
-def open_as_of(scope: Scope, moment: date | datetime | None) -> View:
+def open_as_of(scope: Scope, moment: date | datetime | None) -> TenantGraph:
     view = open_graph(scope)
     if moment is None:
         return view
@@ -63,7 +63,7 @@ def versions_at(scope: Scope, moment: date | datetime) -> dict[int, Version | No
     return found
 
 
-def quotes_as_of(view: View, question: str, found: Quotes, moment: date | datetime) -> Quotes:
+def quotes_as_of(view: TenantGraph, question: str, found: Quotes, moment: date | datetime) -> Quotes:
     """Only the text in force is searched. Its best quotes are followed to that day, and what it lacks is added."""
     then = versions_at(view.scope, moment)
     applied = changes.changes(view.scope).filter(source__in=then, kind=Change.Kind.VERSION, state=Change.State.IN_FORCE)

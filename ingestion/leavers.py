@@ -6,10 +6,11 @@ from django.utils import timezone
 from infra import jobs
 from ingestion import documents
 from tenants import grants, leavers
+from tenants.jobs import ERASE_ABANDONED
 from tenants.scope import system_scope
 
 
-@jobs.handles(leavers.ERASE)
+@jobs.handles(ERASE_ABANDONED)
 @transaction.atomic
 def erase_abandoned(tenant: str, subjects: list[str]) -> None:
     scope = system_scope(tenant)

@@ -22,7 +22,8 @@ def opening(blocks: Iterable[Block]) -> str:
 
 def sketch(text: str) -> Sketch:
     """A fixed sample of its words and pairs of words. Two texts that share a word both sample it, or neither does."""
-    words = re.findall(r"\w+", text[:_LENGTH].casefold())
+    # All numbers count as one, since a table whose every figure was revised is still the same table.
+    words = re.findall(r"\w+", re.sub(r"\d+", "0", text[:_LENGTH].casefold()))
     pieces = {*words, *map(" ".join, pairwise(words))}
     return frozenset(nsmallest(_SIZE, {crc32(piece.encode(errors="replace")) for piece in pieces}))
 

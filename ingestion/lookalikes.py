@@ -1,7 +1,7 @@
 """Holding back an upload that looks like a new version of a more restricted document, until its uploader chooses."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
 from django.db.models import Q
@@ -34,10 +34,21 @@ class ChooseDocument(Conflict):
 
 
 def require_none(scope: Scope, uploads: Sequence[Upload], audience: Audience | None) -> None:
-    """Only documents that the uploader can read are looked at, so a refusal reveals nothing."""
-    undecided = [one for one in uploads if not (one.document or one.is_unrelated)]
-    same_bytes = Version.objects.filter(sha256__in=[one.sha256 for one in undecided if one.data])
-    is_related = Q(plain_name__in={plain_name(one.path) for one in undecided}) | Q(pk__in=same_bytes.values("document"))
+    undecided = [upload for upload in uploads if not (upload.document or upload.is_unrelated)]
+    meant = cache(lambda: targets.find(scope, undecided, audience))
+    for upload, alike in find(scope, undecided, meant):
+        raise ChooseDocument(upload.path, alike[:5], meant()[upload.path])
+
+
+def find(
+    scope: Scope, uploads: Sequence[Upload], find_targets: Callable[[], Mapping[str, Target]]
+) -> Iterator[tuple[Upload, list[Document]]]:
+    """Each upload that looks like documents with fewer readers than its target, with those documents.
+
+    Only documents that the uploader can read are looked at, so the result reveals nothing.
+    """
+    same_bytes = Version.objects.filter(sha256__in=[one.sha256 for one in uploads if one.data])
+    is_related = Q(plain_name__in={plain_name(one.path) for one in uploads}) | Q(pk__in=same_bytes.values("document"))
     restricted = documents(scope).filter(is_related).exclude(resource__visibility=Visibility.ORG)
     by_id = {document.pk: document for document in restricted.prefetch_related("resource__groups").order_by("-id")}
     if not by_id:
@@ -48,8 +59,8 @@ def require_none(scope: Scope, uploads: Sequence[Upload], audience: Audience | N
     for sha256, id in same_bytes.filter(document__in=list(by_id)).values_list("sha256", "document"):
         by_bytes[sha256].append(by_id[id])
 
-    meant, texts = targets.find(scope, undecided, audience), _Texts()
-    for upload in undecided:
+    meant, texts = find_targets(), _Texts()
+    for upload in uploads:
         target = meant[upload.path]
         if isinstance(target, Document) and upload.repeats(target.latest):
             continue
@@ -60,7 +71,7 @@ def require_none(scope: Scope, uploads: Sequence[Upload], audience: Audience | N
         )
         namesakes.sort(key=lambda one: not _is_same_place(upload.path, one.path))
         if alike := copies or [one for one in namesakes[:_MOST_COMPARED] if texts.is_version(upload, one, target)]:
-            raise ChooseDocument(upload.path, list(dict.fromkeys(alike))[:5], target)
+            yield upload, list(dict.fromkeys(alike))
 
 
 def _is_same_place(path: str, other: str) -> bool:

@@ -7,8 +7,9 @@ from django.db import transaction
 
 from infra import jobs
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
-from ingestion import folders, stages
+from ingestion import folders
 from ingestion.documents import documents, get_document
+from ingestion.jobs import MOVE, weight
 from ingestion.models import Document, Folder
 from ingestion.paths import clean_path, folders_of, member_path, plain_name
 from tenants import audit, grants
@@ -21,7 +22,8 @@ from tenants.scope import Scope
 def move_document(scope: Scope, id: str, path: str) -> Document:
     grants.lock(scope)
     document = get_document(scope, id)
-    _move(scope, {document: clean_path(path)})
+    is_a_folder = path.rstrip().endswith(("/", "\\"))
+    _move(scope, {document: clean_path(f"{path}/{PurePosixPath(document.path).name}" if is_a_folder else path)})
     return document
 
 
@@ -67,7 +69,7 @@ def relocate(scope: Scope, paths: Mapping[Document, str]) -> None:
     moved = {**paths, **members}
     for document, path in moved.items():
         _rename(scope, document, path)
-    jobs.enqueue(stages.MOVE, scope.tenant, {str(document.resource.number): stages.weight(0) for document in moved})
+    jobs.enqueue(MOVE, scope.tenant, {str(document.resource.number): weight(0) for document in moved})
     audit.record_each(scope, "document.moved", (document.uid for document in paths))
 
 

@@ -8,7 +8,8 @@ from django.db import transaction
 
 from infra import jobs
 from infra.errors import OverQuota
-from ingestion import archives, sandbox, stages, storage
+from ingestion import archives, sandbox, storage
+from ingestion.jobs import DISCARD, INDEX, PARSE, weight
 from ingestion.models import Content, Document, Version
 from ingestion.parsers.reading import Unreadable
 from ingestion.versions import CRASHED, revive
@@ -29,7 +30,7 @@ def _try_again(tenant: str, subject: str) -> None:
     revive(Version.objects.filter(pk=subject))
 
 
-@jobs.handles(stages.PARSE, on_parked=_give_up, on_retried=_try_again)
+@jobs.handles(PARSE, on_parked=_give_up, on_retried=_try_again)
 def parse(tenant: str, subjects: list[str]) -> None:
     scope = system_scope(tenant)
     waiting = Version.objects.filter(pk__in=subjects, is_parsed=False, status__in=Version.UNFINISHED)
@@ -51,7 +52,7 @@ def parse(tenant: str, subjects: list[str]) -> None:
     _save(scope, versions, contents)
 
 
-@jobs.handles(stages.DISCARD)
+@jobs.handles(DISCARD)
 def discard(tenant: str, names: list[str]) -> None:
     for name in names:
         default_storage.delete(name)
@@ -78,9 +79,9 @@ def _save(scope: Scope, versions: Sequence[Version], contents: Sequence[Content]
     contents = [content for content in contents if content.pk in alive]
     Content.objects.bulk_create(contents, update_conflicts=True, unique_fields=["version"], update_fields=["blocks"])
     # Failed ones too: a later version may be waiting for its turn behind them.
-    weights = {str(version.document.resource.number): stages.weight(version.size) for version in versions}
+    weights = {str(version.document.resource.number): weight(version.size) for version in versions}
     zips = {v.document_id if v.format == "zip" else v.document.archive_id for v in versions}
     for archive in Document.objects.filter(pk__in=[pk for pk in zips if pk]).select_related("resource"):
         if archives.settle(archive):
-            weights[str(archive.resource.number)] = stages.weight(0)
-    jobs.enqueue(stages.INDEX, scope.tenant, weights)
+            weights[str(archive.resource.number)] = weight(0)
+    jobs.enqueue(INDEX, scope.tenant, weights)

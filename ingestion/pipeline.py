@@ -12,16 +12,16 @@ from django.utils import timezone
 
 from infra import embedder, jobs
 from infra.batches import batched
-from ingestion import effective_dates, enrichment, revisions, scheduling, stages
+from ingestion import effective_dates, enrichment, revisions, scheduling
+from ingestion.jobs import EMBED, INDEX, MOVE, REREAD, REVERT, weight
 from ingestion.models import Content, Document, Version
 from ingestion.revisions import Read
 from ingestion.versions import CRASHED, revive
-from knowledge import chunks, schema
+from knowledge import changes, chunks, schema
 from knowledge.claims import Reading
 from knowledge.graph import store
-from knowledge.impact import changes
 from knowledge.models import Change
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.search import vectors
 from tenants import grants
 from tenants.scope import Scope, system_scope
@@ -40,14 +40,14 @@ def _give_up(tenant: str, subject: str) -> None:
         error_code=CRASHED,
         error_message="Indexing this file kept failing on the server. Upload it again.",
     )
-    jobs.enqueue(stages.REVERT, tenant, [subject])
+    jobs.enqueue(REVERT, tenant, [subject])
 
 
 def _try_again(tenant: str, subject: str) -> None:
     revive(_versions(system_scope(tenant), [int(subject)]).filter(is_parsed=True))
 
 
-@jobs.handles(stages.INDEX, on_parked=_give_up, on_retried=_try_again)
+@jobs.handles(INDEX, on_parked=_give_up, on_retried=_try_again)
 def index(tenant: str, subjects: list[str]) -> None:
     scope = system_scope(tenant)
     view = schema.open_graph(scope, rebuilding=True)
@@ -59,7 +59,7 @@ def index(tenant: str, subjects: list[str]) -> None:
         _advance(view, versions)
 
 
-@jobs.handles(stages.REVERT)
+@jobs.handles(REVERT)
 def revert(tenant: str, subjects: list[str]) -> None:
     """A version that failed may be in the graph, whole or in part. The one in force takes its place again."""
     scope, numbers = system_scope(tenant), [int(subject) for subject in subjects]
@@ -69,7 +69,7 @@ def revert(tenant: str, subjects: list[str]) -> None:
         _erase(view, lacking)
 
 
-def republish(view: View) -> None:
+def republish(view: TenantGraph) -> None:
     """Write the versions in force into a graph that lacks them. That is no change, so nobody hears of it."""
     scope = view.scope
     in_force = scope.organization.documents.exclude(current=None).values_list("current", flat=True)
@@ -79,7 +79,7 @@ def republish(view: View) -> None:
     store.restore(view)
 
 
-@jobs.handles(stages.REREAD)
+@jobs.handles(REREAD)
 def reread(tenant: str, subjects: list[str]) -> None:
     """Extract again from the versions in force, now that a model has proposed facts for them."""
     scope = system_scope(tenant)
@@ -87,14 +87,14 @@ def reread(tenant: str, subjects: list[str]) -> None:
     changes.review(scope, _publish(schema.open_graph(scope, rebuilding=True), reads))
 
 
-@jobs.handles(stages.MOVE)
+@jobs.handles(MOVE)
 def move(tenant: str, subjects: list[str]) -> None:
     """Write the versions in force under their new paths. That is no change, so nobody hears of it."""
     scope = system_scope(tenant)
     _embed_later(scope, _publish(schema.open_graph(scope, rebuilding=True), _read_in_force(scope, map(int, subjects))))
 
 
-@jobs.handles(stages.EMBED)
+@jobs.handles(EMBED)
 def embed(tenant: str, subjects: list[str]) -> None:
     if not embedder.enabled():
         return
@@ -104,7 +104,7 @@ def embed(tenant: str, subjects: list[str]) -> None:
     if view.model != model.name:
         # First, so that a crash while changing the model still leaves every document queued.
         everything = scope.organization.documents.exclude(current=None).values_list("resource__number", "current__size")
-        _embed_later(scope, {number: stages.weight(size) for number, size in everything if number not in numbers})
+        _embed_later(scope, {number: weight(size) for number, size in everything if number not in numbers})
         vectors.adopt_model(view, model)
     if vectors.embed_missing(view, model, numbers, limit=_EMBED_AT_ONCE) == _EMBED_AT_ONCE:
         _embed_later(scope, dict.fromkeys(numbers, jobs.BATCH // len(numbers)))
@@ -133,22 +133,34 @@ def _next_versions(scope: Scope, numbers: Sequence[int]) -> list[Version]:
     return [version for version in oldest.values() if version.is_parsed]
 
 
-def _advance(view: View, versions: Sequence[Version]) -> None:
-    """Put each version in force, or schedule it for its date."""
-    reads, found = _read(versions), []
-    for read in reads:
-        is_first = read.version.document.current is None
-        if change := (_first_change if is_first else _next_change)(view, read):
-            found.append(change)
-        read.version.is_scheduled = bool(change and change.state == Change.State.SCHEDULED)
-        if read.version.is_scheduled:
-            revisions.keep_reading(read.version, read.reading)
-    sizes = _publish(view, [read for read in reads if not read.version.is_scheduled])
-    _finish(view.scope, versions, reads, found, sizes)
+def _advance(view: TenantGraph, versions: Sequence[Version]) -> None:
+    """The stages of an upload, once `parsing.parse` has turned its bytes into blocks in a process of its own."""
+    scope = view.scope
+    reads = _read(versions)  # cut into passages, and extract names and facts
+    found = [change for read in reads if (change := _compare(view, read))]  # with the version in force
+    sizes = _publish(view, [read for read in reads if not read.version.is_scheduled])  # readers see it from here on
+    with transaction.atomic():
+        grants.lock(scope)
+        _mark_ready(versions, reads)
+        _hand_to_impact(scope, reads, found)  # which finds what the change broke
+        _embed_later(scope, sizes)
+        enrichment.request(scope, sizes)  # a language model reads it too, if one is set
 
 
-def _first_change(view: View, read: Read) -> Change | None:
-    """Only one that has to wait gives a Change. A decision need not wait, since its date is part of its standing."""
+def _compare(view: TenantGraph, read: Read) -> Change | None:
+    """Also decides whether the version takes effect now, or is scheduled for its date."""
+    change = _first_change(view, read) if read.version.document.current is None else _next_change(view, read)
+    read.version.is_scheduled = bool(change and change.state == Change.State.SCHEDULED)
+    if read.version.is_scheduled:
+        revisions.keep_reading(read.version, read.reading)
+    return change
+
+
+def _first_change(view: TenantGraph, read: Read) -> Change | None:
+    """A first version gives a Change only if it has to wait.
+
+    A decision need not wait, since its date is part of its standing.
+    """
     version = read.version
     if version.number > 1:
         version.effective_at = version.effective_at or scheduling.inherited_date(version, read.chunks)
@@ -164,7 +176,7 @@ def _dates_a_decision(reading: Reading) -> bool:
     return any(detail.name == "effective" for naming in decisions for detail in naming.details)
 
 
-def _next_change(view: View, read: Read) -> Change:
+def _next_change(view: TenantGraph, read: Read) -> Change:
     version, old = read.version, read.version.document.current
     assert old
     old.document = version.document
@@ -195,12 +207,12 @@ def _read_in_force(scope: Scope, numbers: Iterable[int]) -> list[Read]:
     return _read(list(in_force.select_related("document__resource")))
 
 
-def _erase(view: View, numbers: Sequence[int]) -> None:
+def _erase(view: TenantGraph, numbers: Sequence[int]) -> None:
     chunks.erase(view, numbers)
     store.record(view, {number: Reading() for number in numbers})
 
 
-def _publish(view: View, reads: Sequence[Read]) -> dict[int, int]:
+def _publish(view: TenantGraph, reads: Sequence[Read]) -> dict[int, int]:
     """Returns how many chunks each document has."""
     if reads:
         chunks.publish(view, [chunks.Publication(read.source, read.chunks) for read in reads])
@@ -208,11 +220,7 @@ def _publish(view: View, reads: Sequence[Read]) -> dict[int, int]:
     return {read.source.number: len(read.chunks) for read in reads}
 
 
-@transaction.atomic
-def _finish(
-    scope: Scope, versions: Sequence[Version], reads: Sequence[Read], found: Sequence[Change], sizes: dict[int, int]
-) -> None:
-    grants.lock(scope)
+def _mark_ready(versions: Sequence[Version], reads: Sequence[Read]) -> None:
     for read in reads:
         _note(read)
     finished = Version.objects.filter(pk__in=[version.pk for version in versions])
@@ -221,6 +229,9 @@ def _finish(
     in_force = [version for version in versions if not version.is_scheduled]
     own = finished.filter(document=OuterRef("pk")).values("pk")
     Document.objects.filter(pk__in=[version.document_id for version in in_force]).update(current=Subquery(own))
+
+
+def _hand_to_impact(scope: Scope, reads: Sequence[Read], found: Sequence[Change]) -> None:
     alive = set(scope.resources().filter(pk__in=[change.resource_id for change in found]).values_list("pk", flat=True))
     by_source = {change.source: change for change in found if change.resource_id in alive}
     _announce(scope, list(by_source.values()))
@@ -228,8 +239,6 @@ def _finish(
         _settle_waiting(scope, read, by_source.get(read.source.number))
     firsts = (read for read in reads if read.version.document.current is None and read.source.number not in by_source)
     changes.review(scope, [read.source.number for read in firsts if changes.states_anything(read.reading)])
-    _embed_later(scope, sizes)
-    enrichment.request(scope, sizes)
 
 
 def _note(read: Read) -> None:
@@ -253,7 +262,7 @@ def _announce(scope: Scope, found: Sequence[Change]) -> None:
     for change in found:
         change.path = paths[change.document_id]  # it may have been moved while this was read
         if change.state == Change.State.SCHEDULED:
-            jobs.enqueue(stages.INDEX, scope.tenant, [str(change.source)], at=change.effective_at)
+            jobs.enqueue(INDEX, scope.tenant, [str(change.source)], at=change.effective_at)
         else:
             in_force = _versions(scope, [change.source]).filter(number=change.version or 0)
             Content.objects.filter(version__in=in_force).update(reading=None)
@@ -272,4 +281,4 @@ def _settle_waiting(scope: Scope, read: Read, change: Change | None) -> None:
 
 def _embed_later(scope: Scope, sizes: dict[int, int]) -> None:
     if embedder.enabled():
-        jobs.enqueue(stages.EMBED, scope.tenant, {str(number): size for number, size in sizes.items()})
+        jobs.enqueue(EMBED, scope.tenant, {str(number): size for number, size in sizes.items()})

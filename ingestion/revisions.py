@@ -17,15 +17,17 @@ from ingestion.models import Content, Document, Version
 from ingestion.parsers import limits
 from ingestion.parsers.reading import Unreadable
 from ingestion.versions import Upload
+from knowledge import changes, contracts
+from knowledge.changes import Difference
 from knowledge.chunks import Chunk
 from knowledge.claims import Reading
+from knowledge.diff.comparison import Edit
+from knowledge.diff.comparison import compare as compare_texts
 from knowledge.evidence import Source
 from knowledge.graph import store
 from knowledge.graph.overlay import Edition
-from knowledge.impact import changes, contracts, diff
-from knowledge.impact.changes import Difference
 from knowledge.models import Change
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 
 _COMPARED_IN_PLACE = 20_000  # bytes of stored blocks, which are about a second's work
 
@@ -44,7 +46,7 @@ class Read:
 class Comparison:
     """What the texts of two versions show. It needs no store."""
 
-    edits: list[diff.Edit]
+    edits: list[Edit]
     is_truncated: bool
     effective_at: datetime | None
     is_contract: bool
@@ -72,7 +74,7 @@ def _blocks(version: Version) -> bytes:
     return bytes(Content.objects.filter(version=version).values_list("blocks", flat=True).first() or b"")
 
 
-def saved_reading(view: View, version: Version) -> Reading:
+def saved_reading(view: TenantGraph, version: Version) -> Reading:
     """The version in force has its reading in the graph's store. The others keep theirs."""
     if (kept := Content.objects.filter(version=version).values_list("reading", flat=True).first()) is not None:
         return Reading.from_json(kept)
@@ -84,19 +86,19 @@ def keep_reading(version: Version, reading: Reading) -> None:
     Content.objects.filter(version=version).update(reading=reading.to_json())
 
 
-def edition(view: View, version: Version, reading: Reading | None = None) -> Edition:
+def edition(view: TenantGraph, version: Version, reading: Reading | None = None) -> Edition:
     source = source_of(version)
     return Edition(source, store.resolved(view, source.number, reading or saved_reading(view, version)))
 
 
 def compare(old: Sequence[Chunk], new: Read) -> Comparison:
-    edits, is_truncated = diff.compare(old, new.chunks)
+    edits, is_truncated = compare_texts(old, new.chunks)
     names_a_contract = any(naming.name.kind == "contract" for naming in new.reading.namings.values())
     is_contract = names_a_contract or any(contracts.reads_like_one(new.source, text) for text in (new.chunks, old))
     return Comparison(edits, is_truncated, effective_dates.of_version(old, new.chunks, edits), is_contract)
 
 
-def change_of(view: View, version: Version, before: Reading, after: Reading, comparison: Comparison) -> Change:
+def change_of(view: TenantGraph, version: Version, before: Reading, after: Reading, comparison: Comparison) -> Change:
     """Return an unsaved Change from the version in force, if there is one, to this version."""
     document, old = version.document, version.document.current
     number = document.resource.number
@@ -121,7 +123,7 @@ def change_of(view: View, version: Version, before: Reading, after: Reading, com
     )
 
 
-def candidate(view: View, document: Document, upload: Upload) -> tuple[Change, Edition]:
+def candidate(view: TenantGraph, document: Document, upload: Upload) -> tuple[Change, Edition]:
     """What this would change if it were uploaded. Nothing is stored."""
     uploads.require_size(len(upload.data))
     if document.current is None or document.latest is None:

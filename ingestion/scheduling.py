@@ -9,14 +9,16 @@ from django.utils import timezone
 
 from infra import jobs
 from infra.errors import OverQuota
-from ingestion import stages, versions
+from ingestion import versions
 from ingestion.blocks import read_blocks
 from ingestion.chunking import chunk
 from ingestion.effective_dates import stated_date
+from ingestion.jobs import INDEX, REVERT
 from ingestion.models import Document, Version
 from ingestion.versions import Upload
+from knowledge import changes
 from knowledge.chunks import Chunk
-from knowledge.impact import changes, diff
+from knowledge.diff import comparison
 from knowledge.models import Change
 from tenants import audit
 from tenants.scope import Scope
@@ -32,7 +34,7 @@ def saying_the_same(version: Version, chunks: Iterable[Chunk]) -> list[tuple[Ver
     chunks, found = list(chunks), []
     for waiting in waiting_before(version):
         theirs = list(chunk(read_blocks(bytes(waiting.content.blocks or b"")), waiting.title))
-        if not any(edit.material for edit in diff.compare(theirs, chunks)[0]):
+        if not any(edit.material for edit in comparison.compare(theirs, chunks)[0]):
             found.append((waiting, stated_date(theirs) == stated_date(chunks)))
     return found
 
@@ -95,7 +97,7 @@ def correct_date(scope: Scope, document: Document, upload: Upload) -> bool:
     if is_early:  # nothing holds until then, so it leaves the graph and is scheduled afresh
         document.current = None
         document.save(update_fields=["current"])
-        for stage in (stages.REVERT, stages.INDEX):
+        for stage in (REVERT, INDEX):
             jobs.enqueue(stage, scope.tenant, [str(document.resource.number)])
     audit.record(scope, "document.redated", document.uid)
     return True

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Sequence
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from infra.errors import Forbidden
+from infra.errors import Forbidden, NotFound
 from ingestion import enrichment, folders
-from ingestion.documents import get_document
+from ingestion.documents import documents, get_document
 from ingestion.models import Document
 from ingestion.paths import clean_path
 from tenants import audit, grants
@@ -67,8 +67,13 @@ def share_folder(scope: Scope, path: str, audience: Audience) -> int:
 
 
 def folder_audience(scope: Scope, path: str) -> Audience:
-    """Anyone who may upload there learns this from the receipt, so it is no secret."""
-    return folders.audience_above(scope, f"{clean_path(path)}/")
+    """To an outsider, a restricted folder looks like one that does not exist."""
+    inside = f"{clean_path(path)}/"
+    nearest = folders.governing(scope, [inside]).get(inside)
+    is_known = scope.allows(Role.ADMIN) or (nearest and folders.folders(scope).filter(pk=nearest.pk).exists())
+    if not (is_known or folders.starting_with(documents(scope), inside).exists()):
+        raise NotFound("No document that you may read lies in this folder.")
+    return folders.audience_of(nearest)
 
 
 def _within_reach(scope: Scope, prefix: str) -> list[Document]:
@@ -79,15 +84,15 @@ def _within_reach(scope: Scope, prefix: str) -> list[Document]:
     return list(_with_sharing(folders.starting_with(scope.organization.documents.filter(reach), prefix)))
 
 
-def _with_sharing(documents: QuerySet[Document]) -> QuerySet[Document]:
-    return documents.select_related("resource", "archive").prefetch_related("resource__groups")
+def _with_sharing(found: QuerySet[Document]) -> QuerySet[Document]:
+    return found.select_related("resource", "archive").prefetch_related("resource__groups")
 
 
 def _pass_down(
-    scope: Scope, documents: Iterable[Document], audience: Audience, is_child: Callable[[Document], bool]
+    scope: Scope, contents: Iterable[Document], audience: Audience, is_child: Callable[[Document], bool]
 ) -> int:
     changes = defaultdict(list)
-    for document in documents:
+    for document in contents:
         before = Audience.of(document.resource)
         after = audience if document.inherits_sharing and is_child(document) else before.narrowed_to(audience)
         if after != before:
@@ -97,11 +102,11 @@ def _pass_down(
 
 
 def _apply(scope: Scope, changes: dict[Audience, list[Document]]) -> None:
-    for audience, documents in changes.items():
-        grants.share(scope, [document.resource for document in documents], audience)
-        enrichment.request(scope, [document.resource.number for document in documents])
-    for audience, documents in changes.items():
-        if members := list(_with_sharing(Document.objects.filter(archive__in=documents))):
+    for audience, alike in changes.items():
+        grants.share(scope, [document.resource for document in alike], audience)
+        enrichment.request(scope, [document.resource.number for document in alike])
+    for audience, alike in changes.items():
+        if members := list(_with_sharing(Document.objects.filter(archive__in=alike))):
             _pass_down(scope, members, audience, lambda member: True)
 
 

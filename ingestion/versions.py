@@ -14,7 +14,8 @@ from django.db.models import F, Max, OuterRef, QuerySet, Subquery
 from infra import jobs
 from infra.errors import Forbidden, OverQuota
 from infra.ids import new_id
-from ingestion import quotas, stages, storage
+from ingestion import quotas, storage
+from ingestion.jobs import PARSE, weight
 from ingestion.models import Content, Document, Version
 from ingestion.paths import plain_name
 from tenants import audit, grants
@@ -103,7 +104,7 @@ def store(
     Document.objects.filter(pk__in=[version.document_id for version in versions]).update(latest=Subquery(newest))
 
     weights = {str(version.pk): _parse_weight(one) for version, one in zip(versions, changed, strict=True)}
-    jobs.enqueue(stages.PARSE, scope.tenant, weights)
+    jobs.enqueue(PARSE, scope.tenant, weights)
     audit.record_each(scope, "document.uploaded", (version.document.uid for version in versions))
     paths = {one.path for one in changed}
     return [Receipt(by_path[one.path], one.path in paths) for one in uploads]
@@ -184,4 +185,4 @@ def _needs_version(scope: Scope, document: Document, one: Upload) -> bool:
 def _parse_weight(one: Upload) -> int:
     """Only text is quick to read for its size. Anything else goes alone, so that a scan delays nothing."""
     is_text = b"\x00" not in one.data[:1024] and not one.data.startswith(b"%PDF")
-    return stages.weight(len(one.data)) if is_text else jobs.BATCH
+    return weight(len(one.data)) if is_text else jobs.BATCH

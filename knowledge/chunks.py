@@ -17,7 +17,7 @@ from infra.cypher import Queries
 from infra.ids import derived_id, new_id
 from knowledge.evidence import Citation, Source
 from knowledge.locations import Location
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.search.terms import index_terms
 from knowledge.statements import Kind, Statement
 
@@ -35,7 +35,7 @@ class Chunk:
 
     @classmethod
     def of(cls, heading: str, text: str, start: int, statements: Iterable[Statement]) -> "Chunk":
-        layout = [[s.start - start, len(s.text), s.kind, s.location.packed(), *_details(s)] for s in statements]
+        layout = [[s.start - start, len(s.text), s.kind, _where(s), *_details(s)] for s in statements]
         return cls(heading, text, start, json.dumps(layout, separators=(",", ":")))
 
     @cached_property
@@ -45,8 +45,12 @@ class Chunk:
     def _statement(
         self, at: int, length: int, kind: str, where: dict[str, Any], continues: int = 0, marker: str = "", *links: str
     ) -> Statement:
-        text = self.text[at : at + length]
-        return Statement(text, self.start + at, Kind(kind), Location(**where), marker, links, bool(continues))
+        text, cells = self.text[at : at + length], tuple(map(tuple, where.pop("cells", ())))
+        return Statement(text, self.start + at, Kind(kind), Location(**where), marker, links, bool(continues), cells)
+
+
+def _where(statement: Statement) -> dict[str, Any]:
+    return statement.location.packed() | ({"cells": statement.cell_marks} if statement.cell_marks else {})
 
 
 def _details(statement: Statement) -> list[int | str]:
@@ -86,7 +90,7 @@ class Publication:
             yield derived_id(content, repeats[content]), chunk
 
 
-def publish(view: View, publications: Sequence[Publication]) -> None:
+def publish(view: TenantGraph, publications: Sequence[Publication]) -> None:
     """Make these versions the ones that readers see."""
     stale = set(_existing(view, [publication.source.number for publication in publications]))
     docs, parts, fresh = [], [], []
@@ -117,12 +121,12 @@ def publish(view: View, publications: Sequence[Publication]) -> None:
     _drop(view, stale)
 
 
-def erase(view: View, numbers: Sequence[int]) -> None:
+def erase(view: TenantGraph, numbers: Sequence[int]) -> None:
     view.graph.write(QUERIES["drop_documents"], docs=numbers, revision=new_id())
     _drop(view, _existing(view, numbers))
 
 
-def load(view: View, ids: Sequence[str]) -> list[Passage]:
+def load(view: TenantGraph, ids: Sequence[str]) -> list[Passage]:
     """The readable, published passages among these, in the order given."""
     found = {
         id: Passage(id, Chunk(heading, text, start, layout), part, Source(*source))
@@ -149,10 +153,10 @@ def _node(id: str, chunk: Chunk, source: Source, part: int) -> dict[str, object]
     }
 
 
-def _existing(view: View, numbers: Sequence[int]) -> list[str]:
+def _existing(view: TenantGraph, numbers: Sequence[int]) -> list[str]:
     return view.graph.read(QUERIES["existing"], docs=numbers)[0][0]
 
 
-def _drop(view: View, ids: Iterable[str]) -> None:
+def _drop(view: TenantGraph, ids: Iterable[str]) -> None:
     for batch in batched(ids, _WRITE_SIZE):
         view.graph.write(QUERIES["drop"], ids=batch)

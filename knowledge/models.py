@@ -1,6 +1,7 @@
 from django.db import models
 
 from infra.choices import Inline
+from knowledge.vocabulary import PREDICATES
 from tenants.models import Member, Organization, Record, Resource
 
 
@@ -41,6 +42,12 @@ class Correction(Record):
     # Ids only, so that a correction keeps nothing of a document that is later deleted.
     targets = models.JSONField()
     note = models.TextField(blank=True)
+
+    @property
+    def nodes(self) -> list[str]:
+        """A target may also hold a predicate, or a source's number."""
+        parts = {part for target in self.targets for part in target if isinstance(part, str)}
+        return sorted(parts - PREDICATES.keys())
 
 
 class Change(Record):

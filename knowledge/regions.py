@@ -84,9 +84,8 @@ def in_words(name: str, *, in_full: bool = False) -> str:
     """With its article, as in "the EU". In full, that is "the European Union (EU)"."""
     if name == WORLD:
         return "any country"
-    if name not in _SPELLINGS or not (
-        name.isupper() or name in ("Netherlands", "Philippines", "Americas", "Middle East")
-    ):
+    takes_article = name.isupper() or name in ("Netherlands", "Philippines", "Americas", "Middle East")
+    if name not in _SPELLINGS or not takes_article:
         return name
-    full = next((one for one in spellings(name) if " " in one), None)
+    full = next((spelling for spelling in spellings(name) if " " in spelling), None)
     return f"the {full} ({name})" if in_full and full and name.isupper() else f"the {name}"

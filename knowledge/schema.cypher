@@ -1,6 +1,6 @@
 // name: state
 MATCH (m:Meta)
-RETURN m.schema, m.version, m.revision, m.model, m.complete, m.clock, m.lost
+RETURN m.schema, m.version, m.revision, m.model, m.complete, m.clock
 LIMIT 1
 
 // name: range_index

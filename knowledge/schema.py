@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -24,6 +23,7 @@ from infra.cypher import Graph, GraphMissing, GraphRefused, Queries, Query
 from infra.errors import Unavailable
 from infra.ids import derived_id, new_id
 from infra.models import Job
+from knowledge.jobs import REBUILD, UPGRADE
 from knowledge.vocabulary import STORED
 from tenants import audit, grants
 from tenants.models import Organization
@@ -33,8 +33,10 @@ logger = logging.getLogger(__name__)
 
 QUERIES = Queries(__file__)
 
-# What people and agents have done. Only the graph holds these, apart from Approval, which is a copy.
-RECORDS = ("Memory", "Task", "AgentRun", "ToolCall", "Approval", "Dependent", "Verdict", "Holding", "Case", "Plan")
+# The format of a tenant's graph. `operations.format_1` brings an older one up to it. A new name needs no new version.
+VERSION = 2
+
+PROJECTED = ("Memory", "Task", "AgentRun", "Approval", "Case")  # copies of SQL rows
 # Label: its indexed keys. Only generated ids and non-zero numbers are safe to index.
 LABELS = {
     "Meta": ("id",),
@@ -43,34 +45,29 @@ LABELS = {
     "Embedding": ("id", "doc"),
     "Source": ("doc",),
     "Entity": ("id",),
-    "Anchor": ("id",),
-    **dict.fromkeys(RECORDS, ("id", "key")),
-    "Task": ("id", "key"),
+    **dict.fromkeys(PROJECTED, ("id",)),
 }
 FULLTEXT_LABELS = ("Chunk",)
-# PART_OF also joins a chunk to its document, and a call to its run.
-EDGES = ("NAMES", "ABOUT", "RELIES_ON", *STORED)
+# PART_OF also joins a chunk to its document.
+EDGES = ("NAMES", "ABOUT", *STORED)
 KEYS = (
-    *("id", "doc", "schema", "revision", "model", "complete", "clock", "lost", "withdrawn"),
+    *("id", "doc", "schema", "revision", "model", "complete", "clock", "withdrawn"),
     *("path", "title", "version", "chunks", "length"),
     *("heading", "text", "terms", "part", "start", "statements", "vector"),
     *("name", "key", "kind", "standing", "aliases", "details", "quote", "method", "qualifier"),
-    *("at", "owner", "sources", "state", "about", "body", "agent", "holder", "until", "words"),
+    *("at", "owner", "sources", "state", "about", "holder", "words"),
+    *("author", "goal", "actor", "planner", "tokens", "agent", "brief", "tool", "rule", "subject", "assignee"),
 )
 # A graph made with other names gets the missing ones when it is next opened.
 FINGERPRINT = derived_id(LABELS, FULLTEXT_LABELS, EDGES, KEYS)
 
-REBUILD = jobs.JobKind("rebuild", lane="index")
-MIGRATE = jobs.JobKind("migrate_graph", lane="index")
-
-_LOSS_NOTICE_SECONDS = 7 * 24 * 3600
 
 T = TypeVar("T")
 _derived_by_view: Recent[dict[Hashable, Any]] = Recent(32)
 
 
 @dataclass(frozen=True)
-class View:
+class TenantGraph:
     """A tenant's graph, opened for one reader."""
 
     scope: Scope
@@ -98,17 +95,8 @@ class View:
         return _derived_by_view.get(self.cache_key, dict)
 
 
-# The first takes a graph from version 1 to 2, and so on. Append one to change what stored data means; a new name
-# needs none. It may run again after a crash. If only what derives from documents changes, append `request_rebuild`.
-MIGRATIONS: list[Callable[[View], None]] = []
-
-
-def latest_version() -> int:
-    return len(MIGRATIONS) + 1
-
-
 @dataclass(frozen=True)
-class State:
+class GraphState:
     """What a graph says of itself."""
 
     fingerprint: str
@@ -117,45 +105,44 @@ class State:
     model: str | None
     complete: bool
     clock: int
-    lost: int | None  # when it was last found missing or out of step, in Unix seconds
 
     def is_in_step(self, organization: Organization) -> bool:
         """The graph's clock moves first, so it may be one ahead."""
         return self.clock - organization.graph_clock in (0, 1)
 
 
-def state_of(graph: Graph) -> State | None:
+def state_of(graph: Graph) -> GraphState | None:
     try:
         rows = graph.read(QUERIES["state"])
     except GraphMissing:
         return None
-    return State(*rows[0]) if rows else None
+    return GraphState(*rows[0]) if rows else None
 
 
-def open_graph(scope: Scope, *, rebuilding: bool = False) -> View:
+def open_graph(scope: Scope, *, rebuilding: bool = False) -> TenantGraph:
     """Makes the graph on first use. One that is lost, out of step or old refuses readers until a job has mended it."""
     graph = scope.graph
     state = checked_state(scope, graph)
-    if state.version < latest_version():
-        raise _waiting_for(MIGRATE, scope, "is being upgraded", code="graph_migrating")
+    if state.version < VERSION or scope.organization.awaits_records:
+        raise _waiting_for(UPGRADE, scope, "is being upgraded", code="graph_migrating")
     if not (state.complete or rebuilding):
         raise _waiting_for(REBUILD, scope, "is being rebuilt from its documents", code="graph_rebuilding")
-    return View(scope, graph, state.revision, state.model)
+    return TenantGraph(scope, graph, state.revision, state.model)
 
 
-def open_whole(view: View) -> View:
+def open_whole(view: TenantGraph) -> TenantGraph:
     """The same graph with nothing hidden. What is found there is not yet fit to show."""
     return view if view.scope.member is None else open_graph(system_scope(view.scope.tenant))
 
 
-def checked_state(scope: Scope, graph: Graph) -> State:
+def checked_state(scope: Scope, graph: Graph) -> GraphState:
     """The state of a graph that exists, has every name, and is marked incomplete unless it agrees with SQL."""
     state, organization = state_of(graph), scope.organization
     if not (state and state.is_in_step(organization)) or organization.is_restoring:
         organization = _as_it_stands(scope)
     if state is None:
         state = _provision(scope, graph, organization)
-    if state.version > latest_version():
+    if state.version > VERSION:
         raise Unavailable(
             "This organisation's graph was upgraded by a newer release. Run that release, or restore a backup.",
             code="graph_too_new",
@@ -166,7 +153,7 @@ def checked_state(scope: Scope, graph: Graph) -> State:
     return state if state.is_in_step(organization) else _bring_into_step(scope, graph)
 
 
-def checkpoint(view: View) -> None:
+def checkpoint(view: TenantGraph) -> None:
     """Move the clock in both stores. If either is later set back behind the writes before this, that is noticed."""
     organization = Organization.objects.filter(pk=view.scope.organization.pk)
     clock = organization.values_list("graph_clock", flat=True).first()
@@ -178,24 +165,15 @@ def checkpoint(view: View) -> None:
 
 
 def notices(scope: Scope) -> list[str]:
-    """Why the graph cannot be read, or what it may lack. Asking starts whatever repair it needs."""
+    """Why the graph cannot be read. Asking starts whatever repair it needs."""
     try:
-        state = state_of(open_graph(scope).graph)
+        open_graph(scope)
     except Unavailable as error:
         return [error.message]
-    return [loss] if state and (loss := recent_loss(state)) else []
+    return []
 
 
-def recent_loss(state: State) -> str | None:
-    if state.lost is None or time.time() - state.lost > _LOSS_NOTICE_SECONDS:
-        return None
-    return (
-        f"On {datetime.fromtimestamp(state.lost, UTC):%Y-%m-%d} the graph was found missing or out of step, and "
-        "was rebuilt from the documents. Memories, tasks and other records may be missing; a backup has them."
-    )
-
-
-def request_rebuild(view: View) -> None:
+def request_rebuild(view: TenantGraph) -> None:
     """Readers are refused from now until it is done. A rebuild that is under way starts again."""
     view.graph.write(QUERIES["set"], values={"complete": False, "holder": ""})
     jobs.retry(Job.objects.filter(tenant=view.scope.tenant, kind=REBUILD.name))
@@ -203,7 +181,7 @@ def request_rebuild(view: View) -> None:
 
 
 @contextmanager
-def being_rebuilt(view: View) -> Iterator[None]:
+def being_rebuilt(view: TenantGraph) -> Iterator[None]:
     """The graph is complete after this block, unless it was lost or set back again meanwhile."""
     attempt = new_id()
     view.graph.write(QUERIES["set"], values={"complete": False, "holder": attempt})
@@ -250,17 +228,6 @@ def await_indexes(graph: Graph) -> None:
         time.sleep(0.02)
 
 
-@jobs.handles(MIGRATE)
-def _migrate(tenant: str, subjects: list[str]) -> None:
-    scope = system_scope(tenant)
-    graph = scope.graph
-    while (state := checked_state(scope, graph)).version < latest_version():
-        view = View(scope, graph, state.revision, state.model)
-        MIGRATIONS[state.version - 1](view)
-        graph.write(QUERIES["set"], values={"version": state.version + 1, "revision": new_id()})
-        checkpoint(view)
-
-
 def _as_it_stands(scope: Scope) -> Organization:
     organization = Organization.objects.filter(pk=scope.organization.pk).first()
     if organization is None:
@@ -273,24 +240,25 @@ def _as_it_stands(scope: Scope) -> Organization:
     return organization
 
 
-def _provision(scope: Scope, graph: Graph, organization: Organization) -> State:
+def _provision(scope: Scope, graph: Graph, organization: Organization) -> GraphState:
     graph.create()
     register_names(graph)
     is_lost, revision = organization.has_graph, new_id()
-    values = {"schema": FINGERPRINT, "version": latest_version(), "revision": revision, "complete": not is_lost}
+    values = {"schema": FINGERPRINT, "version": VERSION, "revision": revision, "complete": not is_lost}
     graph.write(QUERIES["stamp"], values=values | {"clock": organization.graph_clock})
     if not Organization.objects.filter(pk=organization.pk).update(has_graph=True):
         if not Organization.objects.filter(uid=scope.tenant).exists():  # deleted just now, and not restored
             graph.delete()
         raise no_such_organization(scope.tenant)
     state = _existing(graph)
-    if is_lost and state.revision == revision:
-        _report_loss(scope, graph, "missing")
+    is_expected = Job.objects.filter(tenant=scope.tenant, kind=REBUILD.name).exists()  # as after a restore
+    if is_lost and state.revision == revision and not is_expected:
+        _report_loss(scope, "missing")
     return state
 
 
 @transaction.atomic
-def _bring_into_step(scope: Scope, graph: Graph) -> State:
+def _bring_into_step(scope: Scope, graph: Graph) -> GraphState:
     """The two clocks were read at different moments. Under the lock SQL's stands still, so this look is exact."""
     organization = grants.lock(scope)
     state = _existing(graph)
@@ -298,19 +266,18 @@ def _bring_into_step(scope: Scope, graph: Graph) -> State:
         return state
     values = {"clock": organization.graph_clock, "revision": new_id(), "complete": False, "holder": ""}
     graph.write(QUERIES["set"], values=values)
-    _report_loss(scope, graph, "behind" if state.clock < organization.graph_clock else "ahead")
+    _report_loss(scope, "behind" if state.clock < organization.graph_clock else "ahead")
     return _existing(graph)
 
 
-def _existing(graph: Graph) -> State:
+def _existing(graph: Graph) -> GraphState:
     if state := state_of(graph):
         return state
     raise GraphMissing
 
 
-def _report_loss(scope: Scope, graph: Graph, found: str) -> None:
+def _report_loss(scope: Scope, found: str) -> None:
     logger.warning("The graph of %s was found %s, and will be rebuilt", scope.tenant, found)
-    graph.write(QUERIES["set"], values={"lost": int(time.time())})
     audit.record(system_scope(scope.tenant), "graph.lost", scope.tenant, found=found)
     _job(REBUILD, scope)
 

@@ -1,11 +1,14 @@
 """Statements: the sentences, list items and table rows of a document, with exact offsets."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
+from typing import NamedTuple
 
 from knowledge.locations import Location
+
+CELL_SEPARATOR = " | "
 
 
 class Kind(StrEnum):
@@ -17,6 +20,29 @@ class Kind(StrEnum):
     CODE = "code"
 
 
+class Cell(NamedTuple):
+    column: str  # empty where the table has no header
+    value: str
+    reference: str = ""  # its column letter in a sheet, or the full cell that a merged value comes from
+
+    def __str__(self) -> str:
+        return f"{self.column}: {self.value}" if self.column else self.value
+
+
+# Where a cell starts in its row's text, and the length of its column's name.
+CellMark = tuple[int, int]
+
+
+def cells_at(text: str, marks: Sequence[CellMark]) -> list[Cell]:
+    """A piece of a long row may start inside a cell, which then has no name."""
+    opening = [] if marks and marks[0][0] == 0 else [(0, 0)]
+    bounds = pairwise([*opening, *marks, (len(text) + len(CELL_SEPARATOR), 0)])
+    return [
+        Cell(text[start : start + name], text[start + (name and name + len(": ")) : end - len(CELL_SEPARATOR)])
+        for (start, name), (end, _) in bounds
+    ]
+
+
 @dataclass(frozen=True, slots=True)
 class Statement:
     text: str
@@ -26,51 +52,17 @@ class Statement:
     marker: str = ""  # what stands before it and is not quoted: a clause number, or the indentation of code
     links: tuple[str, ...] = ()  # the targets of its links
     continues: bool = False  # it is not the first statement of its paragraph, item or row
+    cell_marks: tuple[CellMark, ...] = ()  # of a row
 
     @property
     def end(self) -> int:
         return self.start + len(self.text)
 
 
-_BOUNDARY = re.compile(r"""((?<![.!?])[.!?]++["'”’)\]]*+)\s++(?=\S)|([。！？]+[”」』）]*)\s*""")
-_LAST_WORD = re.compile(r"[\w.]{1,12}$")
-_ABBREVIATIONS = frozenset(
-    ["e.g", "i.e", "eg", "ie", "cf", "vs", "approx", "mr", "mrs", "ms", "dr", "prof", "st", "jr", "sr", "fig", "al"]
-)
-# These end sentences too, so they count as abbreviations only before a number, a bracket or lower case.
-_WEAK_ABBREVIATIONS = frozenset(
-    """etc inc ltd co corp no nos art sec para p pp vol ca c b d dept est incl max min
-    jan feb mar apr jun jul aug sep sept oct nov dec""".split()  # noqa: SIM905
-)
-
-
-def sentence_spans(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
-    for match in _BOUNDARY.finditer(text, start):
-        if match.group(2) or _ends_sentence(text, match):
-            yield start, match.end(match.lastindex or 0)
-            start = match.end()
-    if start < len(text):
-        yield start, len(text)
-
-
-def _ends_sentence(text: str, boundary: re.Match[str]) -> bool:
-    following = text[boundary.end()]
-    if boundary.group(1) != ".":
-        return not following.islower()
-    found = _LAST_WORD.search(text, max(0, boundary.start() - 12), boundary.start())
-    word = found.group() if found else ""
-    if word.lower() in _ABBREVIATIONS or (len(word) == 1 and word.isupper()):
-        return False
-    if re.fullmatch(r"(\w\.)+[^\W\d]", word):  # U.S., a.m.
-        return bool(re.match(r"(The|This|It|We|They|He|She|In|If|A) ", text[boundary.end() : boundary.end() + 6]))
-    # Otherwise lower case may follow: sentences start with names such as auth-v1.
-    return following.isupper() or word.lower() not in _WEAK_ABBREVIATIONS
-
-
 def bounded(text: str, start: int, end: int, limit: int) -> Iterator[tuple[int, int]]:
     """Cut a span into pieces of at most `limit` characters, at the best break that each offers."""
     while end - start > limit:
-        for separator in ("\n", " | ", "; ", ", ", " "):
+        for separator in ("\n", CELL_SEPARATOR, "; ", ", ", " "):
             cut = text.rfind(separator, start + limit // 2, start + limit)
             if cut > 0:
                 stop, resume = cut + (separator[0] in ";,"), cut + len(separator)

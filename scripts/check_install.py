@@ -1,4 +1,4 @@
-"""Install the project outside the checkout, as a wheel and from a git URL, and upload and ask there."""
+"""Install the project outside the checkout, and upload and ask there. Its argument is `wheel` or `git`."""
 
 import os
 import subprocess
@@ -33,17 +33,19 @@ def use(command: str, folder: Path) -> None:
             raise SystemExit(f"{command} gave a wrong answer: {answer}")
 
 
-def main() -> None:
+def main(way: str) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
-        subprocess.run([UV, "build", "--quiet", "--wheel", "--out-dir", scratch, ROOT], check=True)
+        requirement = f"git+{ROOT.as_uri()}"
+        if way == "wheel":
+            subprocess.run([UV, "build", "--quiet", "--wheel", "--out-dir", scratch, ROOT], check=True)
+            requirement = str(next(scratch.glob("*.whl")))
         os.chdir(scratch)
         (notes := scratch / "notes").mkdir()
         (notes / "canteen.md").write_text("The canteen closes at half past two.")
-        for name, requirement in (("wheel", str(next(scratch.glob("*.whl")))), ("git", f"git+{ROOT.as_uri()}")):
-            use(install(requirement, scratch / name), notes)
-            print(f"Installed from {name}, uploaded and asked.")
+        use(install(requirement, scratch / way), notes)
+        print(f"Installed from {way}, uploaded and asked.")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

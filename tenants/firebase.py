@@ -69,6 +69,5 @@ def _app() -> Any:
             return firebase_admin.get_app(project)
         except ValueError:
             # Verifying needs no credential, and without one the SDK would probe for Google's defaults.
-            return firebase_admin.initialize_app(
-                AnonymousCredentials(), {"projectId": project, "httpTimeout": 10}, project
-            )
+            options = {"projectId": project, "httpTimeout": 10}
+            return firebase_admin.initialize_app(AnonymousCredentials(), options, project)

@@ -41,7 +41,7 @@ class Audience:
         return "everyone in the organisation" if self.visibility == Visibility.ORG else "only the uploader"
 
     def narrowed_to(self, limit: "Audience") -> "Audience":
-        """Those who are in both."""
+        """Return the audience of those who are in both."""
         if Visibility.ORG in (self.visibility, limit.visibility):
             return limit if self.visibility == Visibility.ORG else self
         return Audience.of_groups(set(self.groups) & set(limit.groups))
@@ -80,7 +80,7 @@ def create_resources(scope: Scope, count: int, audience: Audience, *, owner: Mem
 
 @transaction.atomic
 def share(scope: Scope, resources: Sequence[Resource], audience: Audience) -> None:
-    """The caller has checked that the actor may."""
+    """Give the resources this audience. The caller has checked that the actor may."""
     for batch in batched(resources, 10_000):
         Resource.objects.filter(pk__in=[resource.pk for resource in batch]).update(visibility=audience.visibility)
         Resource.groups.through.objects.filter(resource__in=batch).delete()

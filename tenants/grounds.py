@@ -35,13 +35,13 @@ def _flattened(scope: Scope, numbers: Collection[int]) -> list[list[int]]:
 
 
 def groundless(scope: Scope) -> QuerySet[Resource]:
-    """Those that draw on something whose every source is deleted. Nobody can read them."""
+    """Return the resources that draw on something whose every source is deleted. Nobody can read them."""
     empty = Ground.objects.filter(resource__organization=scope.organization, sources=None)
     return Resource.objects.filter(pk__in=empty.values("resource"))
 
 
 def visibility_of(resource: Resource) -> Visibility:
-    """That of the most restricted thing that it draws on."""
+    """Return the visibility of the most restricted thing that the resource draws on."""
     widest_first = list(Visibility)
     levels = [widest_first.index(Visibility(resource.visibility))]
     for ground in resource.grounds.all():

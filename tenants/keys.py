@@ -34,7 +34,7 @@ def create_key(scope: Scope, *, name: str, read_only: bool = False) -> tuple[Api
 
 
 def issue_first_key(member: Member) -> str:
-    """For operators' commands, which hand the key to the member."""
+    """Create a member's key for an operator's command, which hands it to the member."""
     return create_key(member_scope(member), name="Command line")[1]
 
 

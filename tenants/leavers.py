@@ -8,15 +8,15 @@ from django.utils import timezone
 from infra import jobs
 from infra.errors import Forbidden, Invalid
 from tenants import audit, grants
+from tenants.jobs import ERASE_ABANDONED
 from tenants.models import Member, Organization, Resource, Role, Visibility
 from tenants.scope import Scope
 
-ERASE = jobs.JobKind("erase_leavers_documents", lane="index")  # `ingestion` does it
 GRACE = timedelta(days=30)  # in which a member who was removed by mistake can be added again
 
 
 def abandoned(organization: Organization) -> QuerySet[Resource]:
-    """Those that no member can read, or be given access to."""
+    """Return the removed members' resources that no member can read or be given access to."""
     is_unshared = Q(visibility=Visibility.PRIVATE) | Q(visibility=Visibility.GROUPS, groups=None)
     return organization.resources.filter(is_unshared, owner__is_active=False)
 
@@ -35,4 +35,4 @@ def hand_over(scope: Scope, leaver: Member, heir: Member) -> None:
 def erase_later(scope: Scope, leavers: QuerySet[Member], *, at_once: bool = False) -> None:
     moment = timezone.now() + (timedelta() if at_once else GRACE)
     if leavers.update(erase_after=moment):
-        jobs.enqueue(ERASE, scope.tenant, at=None if at_once else moment)
+        jobs.enqueue(ERASE_ABANDONED, scope.tenant, at=None if at_once else moment)

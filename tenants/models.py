@@ -80,6 +80,8 @@ class Organization(Record):
     graph_clock = models.PositiveBigIntegerField(default=0, editable=False)
     # Set while a backup is being loaded, so that nobody reads or writes half a graph.
     is_restoring = models.BooleanField(default=False, editable=False)
+    # Set until the memories, cases and other records that format 1 kept in the graph have been moved to SQL.
+    awaits_records = models.BooleanField(default=False, editable=False)
     needs_second_approver = models.BooleanField(default=False, help_text="Nobody may approve their own request.")
     monthly_budget = models.PositiveIntegerField(
         null=True, blank=True, help_text="Dollars for language models. It can only lower the server's own cap."

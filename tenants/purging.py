@@ -10,13 +10,9 @@ from django.utils import timezone
 from infra import composio, health, jobs
 from infra.errors import Unavailable
 from infra.models import Job
+from tenants.jobs import COMPACT, DISCONNECT, PURGE
 from tenants.models import Member, Organization, User
 from tenants.scope import delete_graph
-
-# These outlive the organisation, so they belong to the installation.
-PURGE = jobs.JobKind("purge", lane="index")  # subject: an organisation's id
-DISCONNECT = jobs.JobKind("disconnect", lane="act")  # subject: a member's id
-COMPACT = jobs.JobKind("compact", lane="index")
 
 # Longer than a request or a model's run lasts, and long enough for many deletions to share one compaction.
 GRACE = timedelta(minutes=10)

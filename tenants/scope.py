@@ -1,10 +1,11 @@
 """`Scope`: the organisation, the actor, their role and what they may read. Every service takes one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from infra.caches import Recent
 from infra.cypher import Bitmap, Graph
@@ -46,6 +47,10 @@ class Scope:
         return self.member.uid if self.member else ""
 
     @property
+    def member_id(self) -> int | None:
+        return self.member.pk if self.member else None
+
+    @property
     def person(self) -> Member:
         if self.member is None:
             raise Forbidden("Only a person can do this.")
@@ -67,7 +72,7 @@ class Scope:
 
     def resources(self) -> QuerySet[Resource]:
         """The readable resources, for filtering in SQL."""
-        return _resources(self.organization.pk, self.member.pk if self.member else None)
+        return _resources(self.organization.pk, self.member_id)
 
     @cached_property
     def readable(self) -> Bitmap:
@@ -80,6 +85,11 @@ class Scope:
         """Whatever draws on several resources is as private as each of them."""
         return self.readable.numbers.issuperset(sources)
 
+    def still_reads_all(self, sources: Iterable[int]) -> bool:
+        """As things stand now, rather than when this scope first looked."""
+        vars(self).pop("readable", None)
+        return self.reads_all(sources)
+
     @property
     def graph(self) -> Graph:
         return FalkorGraph(GRAPH_PREFIX + self.tenant, self.readable, self.reader)
@@ -91,10 +101,10 @@ def member_scope(member: Member, *, key: ApiKey | None = None) -> Scope:
     return Scope(member.organization, member, Role(member.role), key)
 
 
-def colleague_scope(scope: Scope, uid: str) -> Scope | None:
+def colleague_scope(scope: Scope, member_id: int | None) -> Scope | None:
     """For working out what a member may be told. None if they have left."""
-    active = scope.organization.members.filter(uid=uid, is_active=True, user__is_active=True)
-    member = active.select_related("user", "organization").first() if uid else None
+    active = scope.organization.members.filter(pk=member_id or 0, is_active=True, user__is_active=True)
+    member = active.select_related("user", "organization").first() if member_id else None
     return member_scope(member) if member else None
 
 
@@ -133,8 +143,20 @@ def _resources(organization: int, member: int | None) -> QuerySet[Resource]:
     resources = Resource.objects.filter(organization=organization)
     if member is None:
         return resources
+    return resources.filter(_is_shared(member)).exclude(pk__in=RawSQL(*_lacking_grounds(organization, member)))
+
+
+def _is_shared(member: int) -> Q:
     granted = Resource.groups.through.objects.filter(group__members=member).values("resource")
-    is_shared = Q(visibility=Visibility.ORG) | Q(owner=member) | Q(visibility=Visibility.GROUPS, pk__in=granted)
-    shared_sources = Resource.objects.filter(is_shared, grounds_met=OuterRef("pk"))
-    unmet = Ground.objects.filter(~Exists(shared_sources), resource=OuterRef("pk"))
-    return resources.filter(is_shared, ~Exists(unmet))
+    return Q(visibility=Visibility.ORG) | Q(owner=member) | Q(visibility=Visibility.GROUPS, pk__in=granted)
+
+
+@lru_cache(4096)
+def _lacking_grounds(organization: int, member: int) -> tuple[str, Sequence[object]]:
+    """SQL for the resources that draw on something which the member cannot read.
+
+    Only its text is kept, never its result. Nearly every request needs it, and it takes longer to build than to run.
+    """
+    shared_sources = Resource.objects.filter(_is_shared(member), grounds_met=OuterRef("pk"))
+    unmet = Ground.objects.filter(~Exists(shared_sources), resource__organization=organization)
+    return unmet.values("resource").query.sql_with_params()

@@ -1,8 +1,11 @@
 import gc
 import os
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
+import redis
+from cachetools import LRUCache
 from django.conf import settings
 from hypothesis import settings as hypothesis_settings
 
@@ -29,6 +32,13 @@ def pytest_addoption(parser):
     parser.addoption("--cache-size", type=int, help="Let every in-process cache hold only this many values.")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db", "falkordb", "engines"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.store)
+
+
 @pytest.fixture(scope="session")
 def caches():
     return [one for one in gc.get_objects() if type(one) is Recent]
@@ -37,8 +47,8 @@ def caches():
 @pytest.fixture(scope="session", autouse=True)
 def chosen_cache_size(request):
     if (size := request.config.getoption("--cache-size")) is not None:
-        for cache in request.getfixturevalue("caches"):
-            cache._size = size
+        for recent in request.getfixturevalue("caches"):
+            recent._values = LRUCache(size)
 
 
 @pytest.fixture(scope="session")
@@ -47,6 +57,8 @@ def falkordb():
     with Supervisor(settings.DATA_DIR) as supervisor:
         socket = settings.EMBEDDED_SOCKETS["falkordb"]
         supervisor.start(servers.falkordb(settings.DATA_DIR / "graph", socket, module=settings.FALKORDB_MODULE))
+        # Durability is the subject of the drills, which start their own servers.
+        redis.Redis.from_url(settings.FALKORDB_URL).config_set("appendfsync", "no")
         yield
 
 
@@ -65,8 +77,10 @@ def engines():
 
 @pytest.fixture(scope="session")
 def model():
-    """The real embedding model, downloaded if need be."""
-    return embedder.get_embedder(wait=True)
+    """The real embedding model, downloaded if need be. Many tests upload the same texts, and it reads each once."""
+    loaded = embedder.get_embedder(wait=True)
+    loaded.embed_one = cache(loaded.embed_one)
+    return loaded
 
 
 @pytest.fixture

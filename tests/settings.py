@@ -18,6 +18,7 @@ from companymind.settings import *  # noqa: E402, F403
 if "sqlite" in DATABASES["default"]["ENGINE"]:  # noqa: F405
     # On disk, so that threads lock as they do in production.
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}  # noqa: F405
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # noqa: F405
 # A test that walks every route must see what each says, and not a 429.
 REQUESTS_PER_MINUTE = ORG_REQUESTS_PER_MINUTE = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -3,17 +3,19 @@
 import re
 
 from agents.builtin.questions import Part
+from agents.builtin.relations import end_of
 from agents.builtin.wording import MAX_LINES, Draft, counted, listing, proof_of
-from agents.changes.reports import Impact, VerdictOut
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.shapes import EntityOut
 from agents.tools.cases import CaseOut, ObligationOut
 from agents.tools.changes import ChangeBrief
 from agents.tools.reliance import Reliance
-from knowledge.impact.rules import RULES, Outcome
-from knowledge.impact.rules.unread import UNREAD_EDIT
-from knowledge.impact.verdicts import notice_due
+from impact.reports import Impact, VerdictOut
+from impact.rules import RULES, Outcome
+from impact.rules.unread import UNREAD_EDIT
+from impact.verdicts import notice_due
+from knowledge.graph.shapes import EntityOut
+from knowledge.language.negation import DENIED_VERB
 from knowledge.names import name_key
 from knowledge.search.terms import index_terms, query_terms
 from knowledge.vocabulary import Family
@@ -75,49 +77,43 @@ def _meant(run: Run, part: Part, *, with_verdicts: bool) -> list[ChangeBrief]:
     """The changes that fit the question's names and words best, newest first."""
     found: list[ChangeBrief] = run.call("list_changes", material=True, limit=50)
     if with_verdicts:
-        found = [one for one in found if one.rules or (one.state == "scheduled" and one.names)]
-    names = {
-        name_key(one.name)
-        for mention in part.names
-        for one in mention.entities
-        if one.kind not in ("customer", "region") or not with_verdicts
-    }
+        found = [change for change in found if change.rules or (change.state == "scheduled" and change.names)]
+    ignored = ("customer", "region") if with_verdicts else ()
+    names = {name_key(entity.name) for entity in part.entities if entity.kind not in ignored}
     terms = _other_words(part) | (set(query_terms(part.shape)) & {"dpa", "contract"})
 
-    def fit(one: ChangeBrief) -> int:
-        is_named = any(name in map(name_key, one.names) or name in name_key(one.path) for name in names)
-        return 10 * is_named + 2 * len(terms & set(index_terms(one.path))) + len(terms & set(index_terms(one.summary)))
+    def fit(change: ChangeBrief) -> int:
+        is_named = any(name in map(name_key, change.names) or name in name_key(change.path) for name in names)
+        in_path, in_summary = (len(terms & set(index_terms(text))) for text in (change.path, change.summary))
+        return 10 * is_named + 2 * in_path + in_summary
 
     best = max(map(fit, found), default=0)
     if names and best < 10:
         return []
-    return [one for one in found if fit(one) == best and (best or with_verdicts or not terms)]
+    return [change for change in found if fit(change) == best and (best or with_verdicts or not terms)]
 
 
 def continues_an_outage(part: Part) -> bool:
     """After "What breaks if X goes down?", "which customers are affected?" is still about X."""
-    is_elsewhere = any(one.entities[0].kind in ("vendor", "region") for one in part.names)
+    is_elsewhere = any(mention.entities[0].kind in ("vendor", "region") for mention in part.names)
     return part.has(_SUFFERING) and not (is_elsewhere or part.has(_A_CHANGE) or part.has(_A_BREACH))
 
 
 def affected(run: Run, part: Part) -> Reply | None:
     is_about_rules = part.has(_A_BREACH)
-    if not (part.has(_ASKING_WHO) and (is_about_rules or part.has(_SUFFERING))) or part.wanted_kind not in (
-        None,
-        "customer",
-        "contract",
-    ):
+    is_asked = part.has(_ASKING_WHO) and (is_about_rules or part.has(_SUFFERING))
+    if not is_asked or part.wanted_kind not in (None, "customer", "contract"):
         return None
-    customers = [one for mention in part.names for one in mention.entities[:1] if one.kind == "customer"]
-    others = [
-        one for mention in part.names for one in mention.entities[:1] if one.kind in ("vendor", "service", "system")
-    ]
+    named = [entity for mention in part.names for entity in mention.entities[:1]]
+    customers = [entity for entity in named if entity.kind == "customer"]
+    others = [entity for entity in named if entity.kind in ("vendor", "service", "system")]
     names_a_change = part.has(_A_CHANGE)
     if part.has(_A_FAILURE) and not (is_about_rules or names_a_change):
         return None
     known = _meant(run, part, with_verdicts=True)
     # Nobody is in breach yet of a change that is still to come.
-    change = next((one for one in known if one.state == "in_force" or names_a_change or not is_about_rules), None)
+    counts_scheduled = names_a_change or not is_about_rules
+    change = next((change for change in known if change.state == "in_force" or counts_scheduled), None)
     if others and not (is_about_rules or names_a_change or customers or (change and "residency" in change.rules)):
         return None  # "What is affected by X?" asks what rests on it
     if len(_other_words(part, change)) > (1 if change and (names_a_change or others) else 0):
@@ -129,78 +125,78 @@ def affected(run: Run, part: Part) -> Reply | None:
         found = _verdicts(run, change, others[0] if others else None, subject, is_about_rules=is_about_rules)
     found += _unread_edits(run, known, found, subject)
     if customers:
-        found = [one for one in found if one.subject_id in {customer.id for customer in customers}]
-    if not found:
-        return None
+        found = [verdict for verdict in found if verdict.subject_id in {customer.id for customer in customers}]
     draft = Draft()
+    is_concluded = _say_conclusion(run, draft, change)
+    if not found:
+        return draft.reply() if is_concluded else None
     if change and change.path:
-        when = (
-            f"takes effect on {change.effective}" if change.state == "scheduled" else f"changed on {change.effective}"
-        )
-        draft.say(f"{change.path} {when}.")
-    hit = [
-        one
-        for one in found
-        if one.verdict == Outcome.IMPACTED and (one.subject_kind == "customer" or not part.wanted_kind)
-    ]
-    in_doubt = {one.subject_id for one in found if one.verdict in (Outcome.IMPACTED, Outcome.UNKNOWN)}
-    spared = [one for one in found if one.subject_id not in in_doubt]
-    wants_spared = part.has(r"\bnot\b|n't\b|unaffected|\bsafe\b") and not customers
+        verb = "takes effect" if change.state == "scheduled" else "changed"
+        draft.say(f"{change.path} {verb} on {change.effective}.")
+    breaches = (verdict for verdict in found if verdict.verdict == Outcome.IMPACTED)
+    hit = [verdict for verdict in breaches if verdict.subject_kind == "customer" or not part.wanted_kind]
+    in_doubt = {verdict.subject_id for verdict in found if verdict.verdict in (Outcome.IMPACTED, Outcome.UNKNOWN)}
+    spared = [verdict for verdict in found if verdict.subject_id not in in_doubt]
+    wants_spared = part.has(rf"{DENIED_VERB}|unaffected|\bsafe\b") and not customers
     if not customers:
         chosen = spared if wants_spared else hit
         lead = "Not affected" if wants_spared else "Affected"
-        unknown = [one.subject for one in found if one.verdict == Outcome.UNKNOWN]
-        unknown = [name for name in unknown if name not in {one.subject for one in hit}]
+        unknown = [verdict.subject for verdict in found if verdict.verdict == Outcome.UNKNOWN]
+        unknown = [name for name in unknown if name not in {verdict.subject for verdict in hit}]
         if chosen or not unknown:
-            draft.say(
-                f"{lead}: {listing(one.subject for one in chosen) if chosen else 'none that the documents show'}."
-            )
+            names = listing(verdict.subject for verdict in chosen) if chosen else "none that the documents show"
+            draft.say(f"{lead}: {names}.")
         if unknown:
             draft.say(f"Unknown, which is not the same as safe: {listing(unknown)}.")
-    for one in found[:MAX_LINES]:
-        _explain(draft, one)
+    for verdict in found[:MAX_LINES]:
+        _explain(draft, verdict)
     draft.more(len(found))
     answers = found if customers else spared if wants_spared else hit
-    return draft.reply(EntityOut(id=one.subject_id, name=one.subject, kind=one.subject_kind) for one in answers)
+    return draft.reply(
+        EntityOut(id=verdict.subject_id, name=verdict.subject, kind=verdict.subject_kind) for verdict in answers
+    )
 
 
 def _verdicts(
     run: Run, change: ChangeBrief | None, cause: EntityOut | None, subject: str | None, *, is_about_rules: bool
 ) -> list[VerdictOut]:
-    """As they stand now, unless the change is yet to come."""
+    """Return the verdicts as they stand now or, for a scheduled change, as they will stand."""
     if change and change.state == "scheduled":
         impact: Impact = run.call("inspect_change", id=change.id)
         return impact.verdicts
     if change:
-        return [
-            one
-            for rule in change.rules
-            for one in run.call("evaluate_rule", rule=rule, change=change.id, subject=subject)
-        ]
+        return _evaluate(run, change.rules, change=change.id, subject=subject)
     standing = [rule.name for rule in RULES.values() if not rule.is_about_an_event] if is_about_rules else []
-    return [
-        one
-        for rule in standing
-        for one in run.call("evaluate_rule", rule=rule, cause=cause and cause.id, subject=subject)
-    ]
+    return _evaluate(run, standing, cause=cause and cause.id, subject=subject)
+
+
+def _evaluate(run: Run, rules: list[str], **arguments: object) -> list[VerdictOut]:
+    return [verdict for rule in rules for verdict in run.call("evaluate_rule", rule=rule, **arguments)]
 
 
 def _unread_edits(run: Run, known: list[ChangeBrief], found: list[VerdictOut], subject: str | None) -> list[VerdictOut]:
-    """Those of other changes still leave customers in doubt."""
-    earlier = [one for one in known if UNREAD_EDIT in one.rules and one.state == "in_force"][:_MAX_UNREAD]
-    verdicts = (
-        v for one in earlier for v in run.call("evaluate_rule", rule=UNREAD_EDIT, change=one.id, subject=subject)
-    )
-    return [one for one in verdicts if one.verdict == Outcome.UNKNOWN and one not in found]
+    """Return the further unknown verdicts from changes whose edits still await review."""
+    earlier = [change for change in known if change.awaits_review and change.state == "in_force"][:_MAX_UNREAD]
+    verdicts = (v for change in earlier for v in _evaluate(run, [UNREAD_EDIT], change=change.id, subject=subject))
+    return [verdict for verdict in verdicts if verdict.verdict == Outcome.UNKNOWN and verdict not in found]
+
+
+def _say_conclusion(run: Run, draft: Draft, change: ChangeBrief | None) -> bool:
+    """Say what a person concluded about the change's unread edit. Return whether anyone has concluded anything."""
+    if not (change and UNREAD_EDIT in change.rules):
+        return False
+    reviews = [case for case in run.call("list_cases") if (case.rule, case.change) == (UNREAD_EDIT, change.id)]
+    for case in (decided := [case for case in reviews if case.decision]):
+        finding = "found it harmless" if case.state == "resolved" else "has not found it harmless"
+        draft.say(f"A person read the edit to {change.path} and {finding}: “{case.remediation}”", case.evidence)
+    return bool(decided)
 
 
 def _every_breach(run: Run, change: ChangeBrief | None, subject: str | None) -> list[VerdictOut]:
     found = _verdicts(run, None, None, subject, is_about_rules=True)
-    if change is None:
-        return found
-    for rule in change.rules:
-        if RULES[rule].is_about_an_event:
-            found += run.call("evaluate_rule", rule=rule, change=change.id, subject=subject)
+    if change:
+        event_rules = [rule for rule in change.rules if RULES[rule].is_about_an_event]
+        found += _evaluate(run, event_rules, change=change.id, subject=subject)
     return found
 
 
@@ -217,20 +213,17 @@ def acting(run: Run, part: Part) -> Reply | None:
         return None
     entity = part.entity(Family.THING)
     found: list[CaseOut] = run.call("list_cases", subject=entity and entity.id)
-    found = [one for one in found if one.state != "resolved"]
+    found = [case for case in found if case.state != "resolved"]
     unresolved = len(found)
     if change and (part.has(_A_CHANGE) or not (entity or part.has(r"\bcases\b"))):
-        found = [one for one in found if one.change == change.id] or found
+        found = [case for case in found if case.change == change.id] or found
     if not found:
         return None
     draft = Draft()
     for case in found[:MAX_LINES]:
         owners = f" ({listing(case.owners)})" if case.owners else ""
-        who = (
-            f"{case.assignee}{owners} should act"
-            if case.assignee
-            else "Nobody is assigned, as no one owner is recorded,"
-        )
+        nobody = "Nobody is assigned, as no one owner is recorded,"
+        who = f"{case.assignee}{owners} should act" if case.assignee else nobody
         due = notice_due(case.notice_by)
         draft.say(f"{who} on {case.subject}. {case.explanation}{due}", [*proof_of(case.ownership), *case.evidence])
         for precedent in case.precedents:
@@ -240,9 +233,7 @@ def acting(run: Run, part: Part) -> Reply | None:
     if others := unresolved - len(found):
         draft.say(f"{counted(others, 'other case')} {'is' if others == 1 else 'are'} open from earlier.")
     leads = {fact.subject: fact for case in found for fact in case.ownership if fact.subject == case.assignee}
-    return draft.reply(
-        EntityOut(id=fact.subject_id, name=fact.subject, kind=fact.subject_kind) for fact in leads.values()
-    )
+    return draft.reply(end_of(fact, "subject") for fact in leads.values())
 
 
 def history(run: Run, part: Part) -> Reply | None:
@@ -251,13 +242,14 @@ def history(run: Run, part: Part) -> Reply | None:
     if 2 * len(_other_words(part, found[0])) > len(_other_words(part)):
         return None
     draft = Draft()
-    for one in found[:3]:
-        impact: Impact = run.call("inspect_change", id=one.id, with_impact=False)
+    for change in found[:3]:
+        impact: Impact = run.call("inspect_change", id=change.id, with_impact=False)
+        evidence = run.calls[-1].result.evidence
         if part.has(r"\bbefore\b|previously|used to"):
-            for old in (c for c in run.calls[-1].result.evidence if c.version == impact.change.previous_version):
+            for old in (citation for citation in evidence if citation.version == impact.change.previous_version):
                 draft.quote("Before: ", old)
-        verb = "will change" if one.state == "scheduled" else "changed"
-        draft.say(f"{one.path or 'The graph'} {verb} on {one.effective}: {one.summary}", run.calls[-1].result.evidence)
+        verb = "will change" if change.state == "scheduled" else "changed"
+        draft.say(f"{change.path or 'The graph'} {verb} on {change.effective}: {change.summary}", evidence)
     return draft.reply()
 
 
@@ -273,9 +265,9 @@ def reliance(run: Run, part: Part) -> Reply | None:
     for citation in found.statements:
         draft.quote("The rule: ", citation)
     draft.say("These rely on it:" if found.dependents else "Nothing that is recorded relies on it.")
-    for one in found.dependents[:MAX_LINES]:
-        via = f", by way of {listing(one.via)}" if one.via else ""
-        draft.say(f"- {one.name} ({one.kind}{f' of {one.agent}' if one.agent else ''}{via})")
+    for dependent in found.dependents[:MAX_LINES]:
+        via = f", by way of {listing(dependent.via)}" if dependent.via else ""
+        draft.say(f"- {dependent.name} ({dependent.kind}{f' of {dependent.agent}' if dependent.agent else ''}{via})")
     draft.more(len(found.dependents))
     return draft.reply()
 
@@ -286,6 +278,6 @@ def obligations(run: Run, part: Part) -> Reply | None:
         return None
     found: list[ObligationOut] = run.call("obligations", customer=customer.id)
     draft = Draft()
-    for one in found:
-        draft.quote(f"{one.about.capitalize()}, {listing(one.terms)}: ", one.evidence[0])
+    for obligation in found:
+        draft.quote(f"{obligation.about.capitalize()}, {listing(obligation.terms)}: ", obligation.evidence[0])
     return draft.reply(status=Answer.Status.ANSWERED) if found else None

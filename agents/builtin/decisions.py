@@ -5,8 +5,8 @@ from agents.builtin.relations import end_of
 from agents.builtin.wording import Draft, listing, proof_of
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.shapes import EntityOut
 from agents.tools.facts import DecisionOut
+from knowledge.graph.shapes import EntityOut
 from knowledge.language.patterns import in_order
 from knowledge.search.terms import index_terms, query_terms
 from knowledge.vocabulary import Family
@@ -56,7 +56,7 @@ def answer(run: Run, part: Part) -> Reply | None:
     if not records:
         return None
     terms = set(query_terms(part.text))
-    records.sort(key=lambda one: (one.in_force is False, -len(terms & set(index_terms(one.name)))))
+    records.sort(key=lambda record: (record.in_force is False, -len(terms & set(index_terms(record.name)))))
     return explain(records if what == "summary" else records[:1], what)
 
 
@@ -64,10 +64,8 @@ def explain(records: list[DecisionOut], what: str) -> Reply | None:
     if reply := _explained(records, what):
         record = records[0]
         governed = [fact for name in ("DEPRECATES", "GOVERNS") for fact in record.facts if fact.predicate == name]
-        reply.about = [
-            EntityOut(id=record.id, name=record.name, kind=record.kind),
-            *(end_of(f, "object") for f in governed),
-        ]
+        decision = EntityOut(id=record.id, name=record.name, kind=record.kind)
+        reply.about = [decision, *(end_of(fact, "object") for fact in governed)]
     return reply
 
 
@@ -77,13 +75,12 @@ def _explained(records: list[DecisionOut], what: str) -> Reply | None:
     if what == "approver":
         answers = [end_of(fact, "subject") for fact in record.approved_by]
         if not answers:
-            draft.say(
-                f"{record.name} names no approver.", [record.status.evidence if record.status else record.named_at]
-            )
+            quote = record.status.evidence if record.status else record.named_at
+            draft.say(f"{record.name} names no approver.", [quote])
             return draft.reply(status=Answer.Status.NOT_FOUND)
         date = f", dated {record.date.value}" if record.date else ""
         cited = proof_of(record.approved_by) + ([record.date.evidence] if record.date else [])
-        draft.say(f"{listing(one.name for one in answers)} approved {record.name}{date}.", cited)
+        draft.say(f"{listing(person.name for person in answers)} approved {record.name}{date}.", cited)
     elif what == "reason" and record.reasons:
         draft.say(f"From {record.name}:")
         for reason in record.reasons:
@@ -91,9 +88,9 @@ def _explained(records: list[DecisionOut], what: str) -> Reply | None:
     elif what == "date" and record.date:
         draft.say(f"{record.name} is dated {record.date.value}.", [record.date.evidence])
     elif what in ("status", "summary"):
-        answers = [one for one in records if one.in_force is not False] or answers
-        for one in records:
-            _standing(draft, one)
+        answers = [record for record in records if record.in_force is not False] or answers
+        for decision in records:
+            _standing(draft, decision)
         return draft.reply(answers)
     else:
         return None
@@ -103,10 +100,8 @@ def _explained(records: list[DecisionOut], what: str) -> Reply | None:
 
 
 def _standing(draft: Draft, record: DecisionOut) -> None:
-    standing = {True: "is in force", False: "is not in force", None: "does not say that it was accepted"}[
-        record.in_force
-    ]
-    draft.say(f"{record.name} {standing}.", [record.named_at])
+    standings = {True: "is in force", False: "is not in force", None: "does not say that it was accepted"}
+    draft.say(f"{record.name} {standings[record.in_force]}.", [record.named_at])
     if record.status:
         draft.quote("Its status: ", record.status.evidence)
     if record.in_force and not record.approved_by:

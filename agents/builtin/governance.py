@@ -36,10 +36,11 @@ def is_asked(question: str) -> bool:
 
 def answer(run: Run, question: str) -> Reply:
     mentions: list[Mentioned] = run.call("link_entities", text=question)
-    works = [one.id for mention in mentions for one in mention.entities if KINDS[one.kind].family == Family.WORK]
+    mentioned = (entity for mention in mentions for entity in mention.entities)
+    works = [entity.id for entity in mentioned if KINDS[entity.kind].family == Family.WORK]
     if not works and (number := re.search(r"(?:pr|request|issue) ?#?(\d+)", question, re.I)):
         named: Entities = run.call("find_entities", name=f"#{number.group(1)}")
-        works = [one.id for one in named.entities if KINDS[one.kind].family == Family.WORK]
+        works = [entity.id for entity in named.entities if KINDS[entity.kind].family == Family.WORK]
     findings: list[FindingOut] = run.call("check_proposal", text=question, work=next(iter(works), None))
     if not findings:
         text = "I cannot tell what this touches: it names no service or vendor in the documents that you can read."
@@ -51,9 +52,10 @@ def answer(run: Run, question: str) -> Reply:
         draft.say(f"{_LABELS[finding.outcome]}: {finding.explanation} {approved}".rstrip(), proof_of(finding.facts))
         if finding.decided:
             draft.quote("", finding.decided)
-    reply = draft.reply(one.decision for one in findings if one.decision)
+    reply = draft.reply(finding.decision for finding in findings if finding.decision)
     if reply.citations and not run.scope.read_only:
-        said = " ".join(f"{_LABELS[one.outcome]}: {one.explanation}" for one in findings if one.decision)
+        decided = (finding for finding in findings if finding.decision)
+        said = " ".join(f"{_LABELS[finding.outcome]}: {finding.explanation}" for finding in decided)
         note = shorten(f"Checked “{shorten(question, 200)}” {said}", 2000)
         run.call_on(tuple(reply.citations), "remember", {"text": note, "kind": "episodic", "about": works[:1]})
     return reply

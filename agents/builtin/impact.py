@@ -4,12 +4,13 @@ import re
 
 from agents.builtin import questions
 from agents.builtin.questions import NAME, Part
-from agents.builtin.relations import COUNTING, OWNER, follow
+from agents.builtin.relations import COUNTING, OWNER, end_of, follow
 from agents.builtin.wording import MAX_LINES, Draft, counted, listing, proof_of
+from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.shapes import EntityOut
 from agents.tools.facts import ExpertOut
 from agents.tools.walks import Path, Ranked, Reached
+from knowledge.graph.shapes import EntityOut
 from knowledge.vocabulary import KINDS, Family
 
 _SUFFERS = (
@@ -19,7 +20,8 @@ _SUFFERS = (
 _WE_REMOVE_IT = r"we (?:\w+ ){1,2}(?:the )?§(?: down| off)?"
 _IT_FAILS = r"(?:the )?§ (?:\w+ )?(?:fails|dies|(?:goes|is|went) (?:down|away|offline))"
 _FAILING = (
-    rf"blast radius|\bimpact (?:of|if|on)|\b(?:what|which|who|whom|how many|anything|anyone)\b.{{0,200}}\b(?:{_SUFFERS})\b"
+    r"blast radius|\bimpact (?:of|if|on)"
+    rf"|\b(?:what|which|who|whom|how many|anything|anyone)\b.{{0,200}}\b(?:{_SUFFERS})\b"
     rf"|what (?:would |will )?happens? (?:if|when) (?:{_WE_REMOVE_IT}|{_IT_FAILS})(?: on \w+| \w+)?$"
     r"|(?:safe to|can we) (?:shut|switch|turn|remove|retire|decommission|delete|drop|deprecate|sunset)"
 )
@@ -41,9 +43,7 @@ _TOP = 5
 
 
 def _nothing(text: str) -> Reply:
-    draft = Draft()
-    draft.say(text)
-    return draft.reply()
+    return Reply(Answer.Status.ANSWERED, text)
 
 
 def breakage(run: Run, part: Part) -> Reply | None:
@@ -54,10 +54,8 @@ def breakage(run: Run, part: Part) -> Reply | None:
         return None  # "Which decisions affect X?" is not about a failure
     reached: list[Reached] = run.call("blast_radius", entity=entity.id)
     if not reached:
-        return _nothing(
-            f"No document that you can read says that anything depends on {entity.name}."
-            " That is not proof that nothing does."
-        )
+        said = f"No document that you can read says that anything depends on {entity.name}."
+        return _nothing(f"{said} That is not proof that nothing does.")
     return _report(run, part, entity, reached, "would be affected without", is_downward=False)
 
 
@@ -79,24 +77,22 @@ def dependence(run: Run, part: Part) -> Reply | None:
     is_plain = part.wanted_kind not in ("customer", "product", "vendor") and not part.has(_INDIRECT)
     # A pull request is affected by what it touches, but nobody would say that it uses it.
     if not (part.wanted_kind and KINDS[part.wanted_kind].family == Family.WORK):
-        reached = [one for one in reached if KINDS[one.kind].family != Family.WORK]
+        reached = [item for item in reached if KINDS[item.kind].family != Family.WORK]
     if wants_direct or (is_plain and (is_downward or not part.has(r"depend|rel[iy]"))):
-        reached = [one for one in reached if one.hops == 1]
+        reached = [item for item in reached if item.hops == 1]
     return _report(run, part, entity, reached, "", is_downward=is_downward) if reached else None
 
 
 def _whether(entity: EntityOut, targets: list[EntityOut], reached: list[Reached]) -> Reply:
     draft = Draft()
-    found = next((one for one in reached if one.id in {target.id for target in targets}), None)
+    found = next((item for item in reached if item.id in {target.id for target in targets}), None)
     if found:
         draft.say(f"Yes: {' → '.join(found.routes[0])}.")
         draft.state(found.proof)
         return draft.reply([found])
-    draft.say(
-        f"No document that you can read shows a dependency between {entity.name} and {targets[0].name}."
-        " What is recorded:"
-    )
-    draft.state([one.proof[0] for one in reached if one.hops == 1 and one.proof])
+    pair = f"{entity.name} and {targets[0].name}"
+    draft.say(f"No document that you can read shows a dependency between {pair}. What is recorded:")
+    draft.state([item.proof[0] for item in reached if item.hops == 1 and item.proof])
     return draft.reply()
 
 
@@ -105,32 +101,30 @@ def _report(run: Run, part: Part, entity: EntityOut, reached: list[Reached], ver
     if kind and KINDS[kind].family != Family.PARTY:
         alike = ("service", "system", "api") if kind in ("service", "system") else (kind,)
         alike = ("issue", "pull_request", "work_item") if kind == "work_item" else alike
-        if not (reached := [one for one in reached if one.kind in alike]):
+        if not (reached := [item for item in reached if item.kind in alike]):
             return _nothing(f"No {kind.replace('_', ' ')} is tied to {entity.name} in the documents that you can read.")
-    names = listing(one.name for one in reached[:MAX_LINES])
+    names = listing(item.name for item in reached[:MAX_LINES])
     total = f"{counted(len(reached), kind or 'item')}: " if part.has(COUNTING) else ""
     depends = "depends" if len(reached) == 1 else "depend"
-    draft.say(
-        total
-        + (f"{entity.name} depends on {names}." if is_downward else f"{names} {verb or depends + ' on'} {entity.name}.")
-    )
-    for one in reached[:MAX_LINES]:
-        draft.say(_route_line(one), proof_of(one.proof + one.ownership))
+    said = f"{entity.name} depends on {names}" if is_downward else f"{names} {verb or depends + ' on'} {entity.name}"
+    draft.say(f"{total}{said}.")
+    for item in reached[:MAX_LINES]:
+        draft.say(_route_line(item), proof_of(item.proof + item.ownership))
     draft.more(len(reached))
     if run.calls[-1].result.truncated:
         draft.say("The walk was cut off, so there may be more.")
     if kind in ("team", "person"):
-        facts = [fact for one in reached for fact in one.ownership if fact.subject_kind == kind]
-        return draft.reply(EntityOut(id=fact.subject_id, name=fact.subject, kind=fact.subject_kind) for fact in facts)
+        facts = [fact for item in reached for fact in item.ownership if fact.subject_kind == kind]
+        return draft.reply(end_of(fact, "subject") for fact in facts)
     return draft.reply(reached)
 
 
-def _route_line(one: Reached) -> str:
-    line = f"- {' → '.join(one.routes[0])}."
-    if others := len(one.routes) - 1:
+def _route_line(item: Reached) -> str:
+    line = f"- {' → '.join(item.routes[0])}."
+    if others := len(item.routes) - 1:
         line += " There is 1 other route." if others == 1 else f" There are {others} other routes."
-    if one.owners:
-        line += f" Owner: {listing(one.owners)}" + (f", led by {listing(one.leads)}." if one.leads else ".")
+    if item.owners:
+        line += f" Owner: {listing(item.owners)}" + (f", led by {listing(item.leads)}." if item.leads else ".")
     return line
 
 
@@ -145,41 +139,29 @@ def connection(run: Run, part: Part) -> Reply | None:
         return None
     draft = Draft()
     draft.state(path.facts)
-    between = {
-        id: EntityOut(id=id, name=name, kind=kind)
-        for f in path.facts
-        for id, name, kind in ((f.subject_id, f.subject, f.subject_kind), (f.object_id, f.object, f.object_kind))
-    }
-    return draft.reply(between.values())
+    ends = (end_of(fact, side) for fact in path.facts for side in ("subject", "object"))
+    return draft.reply({end.id: end for end in ends}.values())
 
 
 def risk(run: Run, part: Part) -> Reply | None:
     if part.names or not part.has(_RISKIEST):
         return None
     is_bottleneck = part.has("bottleneck")
-    ranked: list[Ranked] = run.call(
-        "graph_algorithm", algorithm="betweenness" if is_bottleneck else "criticality", limit=2 * _TOP
-    )
-    radii: list[tuple[Ranked, list[Reached]]] = [
-        (one, run.call("blast_radius", entity=one.id, limit=1000)) for one in ranked if one.score
-    ]
-    radii = [
-        (one, reached)
-        for one, reached in radii
-        if reached and part.wanted_kind in (None, "service", "system", one.kind)
-    ]
+    algorithm = "betweenness" if is_bottleneck else "criticality"
+    ranked: list[Ranked] = run.call("graph_algorithm", algorithm=algorithm, limit=2 * _TOP)
+    radii = [(hub, run.call("blast_radius", entity=hub.id, limit=1000)) for hub in ranked if hub.score]
+    is_any_kind = part.wanted_kind in (None, "service", "system")
+    radii = [(hub, reached) for hub, reached in radii if reached and (is_any_kind or hub.kind == part.wanted_kind)]
     if not radii:
         return None
     draft = Draft()
     draft.say("These lie on the most dependency paths:" if is_bottleneck else "The most depends on these:")
-    for one, reached in radii[:_TOP]:
+    for hub, reached in radii[:_TOP]:
         direct = [near for near in reached if near.hops == 1][:_TOP]
         total = f"{len(reached):,}{' or more' * (len(reached) == 1000)}"
-        draft.say(
-            f"- {one.name}: {total} affected without it, starting with {listing(near.name for near in direct)}.",
-            proof_of(f for near in direct for f in near.proof),
-        )
-    return draft.reply(one for one, _ in radii[:_TOP])
+        said = f"- {hub.name}: {total} affected without it, starting with {listing(near.name for near in direct)}."
+        draft.say(said, proof_of(fact for near in direct for fact in near.proof))
+    return draft.reply(hub for hub, _ in radii[:_TOP])
 
 
 def expertise(run: Run, part: Part) -> Reply | None:
@@ -190,6 +172,6 @@ def expertise(run: Run, part: Part) -> Reply | None:
     if not found:
         return follow(run, part, entity, [OWNER])
     draft = Draft()
-    draft.say(f"Ask {listing(one.name for one in found)}.")
-    draft.state(list({fact.id: fact for one in found for fact in one.reasons[0]}.values()))
+    draft.say(f"Ask {listing(expert.name for expert in found)}.")
+    draft.state(list({fact.id: fact for expert in found for fact in expert.reasons[0]}.values()))
     return draft.reply(found)

@@ -45,7 +45,7 @@ def answer(run: Run, question: str, thread: Thread, memories: list[MemoryOut]) -
         reply = governance.answer(run, question) if is_review else _runs(run, question)
         reply = reply or planner.answer(run, question, thread)
     if reply.status == Status.NOT_FOUND:
-        if strong := [one for one in memories if (one.relevance or 0) >= _ANSWERS_ALONE]:
+        if strong := [memory for memory in memories if (memory.relevance or 0) >= _ANSWERS_ALONE]:
             return Reply(Status.ANSWERED, f"No document that you can read answers this.\n{_recalled(strong)}")
         return reply
     return _with([] if is_review else memories, reply)
@@ -65,9 +65,8 @@ def _remember(run: Run, text: str, *, is_shared: bool) -> Reply:
 
 
 def _recalled(memories: list[MemoryOut]) -> str:
-    return "\n".join(
-        f"From memory ({one.author}, {one.created_at:%Y-%m-%d}): “{one.text}”" for one in memories[:_MAX_MEMORIES]
-    )
+    shown = memories[:_MAX_MEMORIES]
+    return "\n".join(f"From memory ({note.author}, {note.created_at:%Y-%m-%d}): “{note.text}”" for note in shown)
 
 
 def _runs(run: Run, question: str) -> Reply | None:
@@ -78,5 +77,7 @@ def _runs(run: Run, question: str) -> Reply | None:
     found: list[RunOut] = run.call("runs_touching", entity=entity.id)
     if not found:
         return Reply(Status.NOT_FOUND, f"No run that you can see has touched {entity.name}.")
-    lines = (f"- {one.created_at:%Y-%m-%d %H:%M}, {one.actor}: “{one.goal}” ({', '.join(one.tools)})" for one in found)
+    lines = (
+        f"- {past.created_at:%Y-%m-%d %H:%M}, {past.actor}: “{past.goal}” ({', '.join(past.tools)})" for past in found
+    )
     return Reply(Status.ANSWERED, "\n".join([f"The latest runs that touched {entity.name}:", *lines]))

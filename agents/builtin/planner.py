@@ -10,10 +10,10 @@ from agents.builtin.questions import Part
 from agents.builtin.wording import Draft, proof_of, said
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.shapes import EntityOut
 from agents.tools.facts import Mentioned, Neighbourhood
 from knowledge.graph.directory import directory
-from knowledge.schema import View
+from knowledge.graph.shapes import EntityOut
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import Family
 
 Status = Answer.Status
@@ -52,29 +52,32 @@ class Thread(BaseModel):
     answers: list[EntityOut] = []
     outage: list[EntityOut] = []  # what was supposed to go down, for as long as the questions are about that
 
+    def note_answers(self, reply: Reply | None) -> None:
+        entities = reply.entities[:20] if reply else []
+        self.answers = [EntityOut(id=entity.id, name=entity.name, kind=entity.kind) for entity in entities]
+
     def stored(self) -> dict[str, Any]:
-        """Ids only. An answer that does not use a name must not depend on the document that gave it."""
-        return {"shape": self.shape} | {name: [{"id": one.id} for one in getattr(self, name)] for name in _NAMED}
+        """Return the thread with ids in place of names, so that it does not depend on the documents that gave them."""
+        return {"shape": self.shape} | {name: [{"id": entity.id} for entity in getattr(self, name)] for name in _NAMED}
 
     @classmethod
-    def resumed(cls, view: View, stored: dict[str, Any]) -> "Thread":
-        """With the names that its reader may still see."""
-        found = {name: (directory(view).get(one["id"]) for one in stored.get(name, ())) for name in _NAMED}
-        named = {name: [EntityOut.of(one) for one in entities if one] for name, entities in found.items()}
+    def resumed(cls, view: TenantGraph, stored: dict[str, Any]) -> "Thread":
+        """Rebuild a stored thread, with the entities that its reader may still see."""
+        found = {name: (directory(view).get(saved["id"]) for saved in stored.get(name, ())) for name in _NAMED}
+        named = {name: [EntityOut.of(entity) for entity in entities if entity] for name, entities in found.items()}
         return cls(shape=stored.get("shape", ""), **named)
 
 
 def answer(run: Run, question: str, thread: Thread | None = None) -> Reply:
-    """Updates `thread` as it goes."""
+    """Answer a question part by part, and update `thread` with what it was about."""
     if not run.scope.resources().filter(folder=None).exists():
         return Reply(Status.NOT_FOUND, "There are no documents to answer from yet. Upload some and ask again.")
     if reply := plans.my_work(run, question):
         return reply
     thread = thread or Thread()
     mentions: list[Mentioned] = run.call("link_entities", text=question)
-    if unclear := next(
-        (mention for mention in mentions if mention.is_ambiguous and not _settle(run, question, mention)), None
-    ):
+    unsettled = (mention for mention in mentions if mention.is_ambiguous and not _settle(run, question, mention))
+    if unclear := next(unsettled, None):
         return _which(run, unclear)
     parts = questions.split(question, mentions)[:_MAX_PARTS]
     replies = [_from_the_graph(run, part, thread) for part in parts]
@@ -85,10 +88,8 @@ def answer(run: Run, question: str, thread: Thread | None = None) -> Reply:
         if reply.status == Status.NOT_FOUND and not mentions and not run.call("find_entities", limit=1).total:
             reply.text += " The graph is empty: they state no owners, dependencies or decisions."
         return reply
-    return _joined(
-        parts,
-        [reply or quoting.answer(run, part, _with_names(part)) for part, reply in zip(parts, replies, strict=True)],
-    )
+    filled = [reply or quoting.answer(run, part, _with_names(part)) for part, reply in zip(parts, replies, strict=True)]
+    return _joined(parts, filled)
 
 
 def _from_the_graph(run: Run, part: Part, thread: Thread) -> Reply | None:
@@ -96,7 +97,7 @@ def _from_the_graph(run: Run, part: Part, thread: Thread) -> Reply | None:
         part.shape = thread.shape
     part.shape = re.sub(r"^(?:and|so|then|ok|also),? ", "", part.shape)
     if thread.outage and changes.continues_an_outage(part) and (reply := outages.follow_up(run, part, *thread.outage)):
-        thread.answers = [EntityOut(id=one.id, name=one.name, kind=one.kind) for one in reply.entities[:20]]
+        thread.note_answers(reply)
         return reply
     if refers_back := questions.refer_back(part, thread.subjects, thread.answers):
         run.draw_on(part.names[0].entities)
@@ -108,11 +109,9 @@ def _from_the_graph(run: Run, part: Part, thread: Thread) -> Reply | None:
     thread.shape = part.shape
     if not refers_back:
         thread.subjects = [mention.entities[0] for mention in part.names]
-    thread.answers = (
-        [EntityOut(id=one.id, name=one.name, kind=one.kind) for one in reply.entities[:20]] if reply else []
-    )
+    thread.note_answers(reply)
     # After "Why did we retire X?", "who approved it?" is about the decision, and "what depends on it?" about X.
-    thread.subjects += [one for one in (reply.about if reply else ()) if one not in thread.subjects]
+    thread.subjects += [entity for entity in (reply.about if reply else ()) if entity not in thread.subjects]
     return reply
 
 
@@ -128,14 +127,12 @@ def _described(run: Run, person: EntityOut) -> Neighbourhood:
 
 def _settle(run: Run, question: str, mention: Mentioned) -> bool:
     """Whether the question tells namesakes apart, as "Sam Lee in Finance" does."""
-    fitting = [
-        person
-        for person in mention.entities
-        if any(
-            f.predicate == "MEMBER_OF" and re.search(rf"\b{re.escape(f.object)}\b", question, re.I)
-            for f in _described(run, person).facts
-        )
-    ]
+
+    def is_in_a_named_team(person: EntityOut) -> bool:
+        teams = (fact.object for fact in _described(run, person).facts if fact.predicate == "MEMBER_OF")
+        return any(re.search(rf"\b{re.escape(team)}\b", question, re.I) for team in teams)
+
+    fitting = list(filter(is_in_a_named_team, mention.entities))
     if len(fitting) == 1:
         mention.entities = fitting
     return len(fitting) == 1
@@ -147,10 +144,8 @@ def _which(run: Run, mention: Mentioned) -> Reply:
     for person in mention.entities:
         [details] = run.call("find_entities", name=person.id).entities
         facts = _described(run, person).facts[:2]
-        known = [
-            *(details.details[what] for what in ("job", "title", "email") if what in details.details),
-            *map(said, facts),
-        ]
+        known = [details.details[what] for what in ("job", "title", "email") if what in details.details]
+        known += map(said, facts)
         draft.say(f"- {'; '.join(known) or person.name}.", [*details.evidence, *proof_of(facts)])
     return draft.reply(mention.entities, Status.AMBIGUOUS)
 
@@ -159,7 +154,7 @@ def _joined(parts: list[Part], replies: list[Reply]) -> Reply:
     if len(replies) == 1:
         return replies[0]
     statuses = {reply.status for reply in replies}
-    status = next(one for one in (Status.CONFLICT, Status.ANSWERED, Status.NOT_FOUND) if one in statuses)
+    status = next(status for status in (Status.CONFLICT, Status.ANSWERED, Status.NOT_FOUND) if status in statuses)
     texts = [
         reply.text if reply.citations else f"“{part.text.strip()}”: {reply.text}"
         for part, reply in zip(parts, replies, strict=True)

@@ -3,12 +3,13 @@
 import re
 
 from agents.builtin.questions import Part
+from agents.builtin.relations import end_of
 from agents.builtin.wording import MAX_LINES, Draft, listing, proof_of
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.shapes import EntityOut, FactOut
 from agents.tools.plans import MyWork, PlanOut, ReviewerOut, StandingOut, WorkOut
-from knowledge.impact import authority, plans
+from impact import authority, plans
+from knowledge.graph.shapes import EntityOut, FactOut
 from knowledge.language.patterns import in_order
 from knowledge.vocabulary import KINDS, Family
 
@@ -40,23 +41,22 @@ def current(run: Run, part: Part) -> Reply | None:
     if not found:
         return None
     draft = Draft()
-    for one in found:
-        _standing(draft, one)
-    statuses = {one.status for one in found}
-    holding = [one for one in found if one.status == authority.Status.CURRENT]
-    holding = holding or [one for one in found if one.status == authority.Status.UNAUTHORISED]
-    is_conflict = authority.Status.CONFLICT in statuses
-    return draft.reply(
-        [] if is_conflict else holding, Answer.Status.CONFLICT if is_conflict else Answer.Status.ANSWERED
-    )
+    for standing in found:
+        _standing(draft, standing)
+    holding = [standing for standing in found if standing.status == authority.Status.CURRENT]
+    holding = holding or [standing for standing in found if standing.status == authority.Status.UNAUTHORISED]
+    if any(standing.status == authority.Status.CONFLICT for standing in found):
+        return draft.reply(status=Answer.Status.CONFLICT)
+    return draft.reply(holding)
 
 
-def _standing(draft: Draft, one: StandingOut) -> None:
-    gap = " It cannot ground an action." * (one.status in (authority.Status.UNAUTHORISED, authority.Status.CONFLICT))
-    lead = "Current: " * (one.status == authority.Status.CURRENT)
-    draft.say(f"{lead}{one.why}{gap}", proof_of(one.proof) or [one.says])
-    if one.status in (authority.Status.CURRENT, authority.Status.UNAUTHORISED):
-        draft.quote("", one.says)
+def _standing(draft: Draft, standing: StandingOut) -> None:
+    lacks_authority = standing.status in (authority.Status.UNAUTHORISED, authority.Status.CONFLICT)
+    gap = " It cannot ground an action." * lacks_authority
+    lead = "Current: " * (standing.status == authority.Status.CURRENT)
+    draft.say(f"{lead}{standing.why}{gap}", proof_of(standing.proof) or [standing.says])
+    if standing.status in (authority.Status.CURRENT, authority.Status.UNAUTHORISED):
+        draft.quote("", standing.says)
 
 
 def affected_work(run: Run, part: Part) -> Reply | None:
@@ -84,13 +84,11 @@ def _latest_decision(run: Run, part: Part) -> str | None:
 def _work(draft: Draft, found: list[WorkOut], lead: str) -> None:
     if found:
         draft.say(lead)
-    for one in found[:MAX_LINES]:
-        who = f" ({listing(one.assignees)})" if one.assignees else ""
-        routes = "; ".join(" → ".join(route) for route in one.routes)
-        draft.say(
-            f"- {one.name}{who}, by {len(one.routes)} route{'s' * (len(one.routes) > 1)}: {routes}.",
-            proof_of(one.proof),
-        )
+    for item in found[:MAX_LINES]:
+        who = f" ({listing(item.assignees)})" if item.assignees else ""
+        routes = "; ".join(" → ".join(route) for route in item.routes)
+        count = f"{len(item.routes)} route{'s' * (len(item.routes) > 1)}"
+        draft.say(f"- {item.name}{who}, by {count}: {routes}.", proof_of(item.proof))
     draft.more(len(found))
 
 
@@ -104,50 +102,52 @@ def reviewers(run: Run, part: Part) -> Reply | None:
 
 
 def _reviewers(draft: Draft, found: list[ReviewerOut]) -> list[ReviewerOut]:
-    for one in found:
-        why = "reviews" if one.is_recorded else "is no recorded reviewer, but answers for"
-        draft.say(f"Ask {one.name}, who {why} {listing(one.reviews)}.", proof_of(one.proof))
+    for reviewer in found:
+        why = "reviews" if reviewer.is_recorded else "is no recorded reviewer, but answers for"
+        draft.say(f"Ask {reviewer.name}, who {why} {listing(reviewer.reviews)}.", proof_of(reviewer.proof))
     return found
 
 
 def my_work(run: Run, question: str) -> Reply | None:
-    """As in "What changed for my work, who else is affected, and whom should I ask?", which is answered as one."""
+    """Answer as a whole a question such as "What changed for my work, who else is affected, and whom should I ask?"."""
     if not (run.scope.member and _MY_WORK.search(question)):
         return None
     mine: MyWork = run.call("my_work")
-    assigned = [EntityOut(id=fact.object_id, name=fact.object, kind=fact.object_kind) for fact in mine.assigned]
+    assigned = [end_of(fact, "object") for fact in mine.assigned]
     if not (mine.plans or assigned):
         unlinked = "" if mine.person else " No person in the documents is linked to you; an admin can do that."
         return Reply(Answer.Status.NOT_FOUND, f"You have no saved plan, and no work is assigned to you.{unlinked}")
     draft, answers = Draft(), []
-    for plan in sorted(mine.plans, key=lambda one: one.status == plans.Status.CURRENT)[:_MAX_PLANS]:
+    for plan in sorted(mine.plans, key=lambda plan: plan.status == plans.Status.CURRENT)[:_MAX_PLANS]:
         _plan(draft, plan)
     changed = [plan.work for plan in mine.plans if plan.work and plan.status != plans.Status.CURRENT]
     planned = {plan.work.id for plan in mine.plans if plan.work}
-    for work in [*changed, *(one for one in assigned if one.id not in planned)][:_MAX_PLANS]:
-        answers += _around(run, draft, work, {one.id for one in assigned}, is_changed=work in changed)
+    for work in [*changed, *(item for item in assigned if item.id not in planned)][:_MAX_PLANS]:
+        answers += _around(run, draft, work, {item.id for item in assigned}, is_changed=work in changed)
     return draft.reply(answers)
 
 
 def _plan(draft: Draft, plan: PlanOut) -> None:
-    used = f" It used {listing(one.name for one in plan.decisions)}." if plan.decisions else " It rests on no decision."
+    names = [decision.name for decision in plan.decisions]
+    used = f" It used {listing(names)}." if names else " It rests on no decision."
     draft.say(f"Your plan “{plan.title}” {_VERDICTS[plan.status]}.{used}")
     for reason in plan.reasons:
-        draft.say(reason.text, [one for one in (reason.stale, reason.current) if one])
+        draft.say(reason.text, [quote for quote in (reason.stale, reason.current) if quote])
 
 
 def _around(run: Run, draft: Draft, work: EntityOut, own: set[str], *, is_changed: bool) -> list[EntityOut]:
     standings: list[StandingOut] = run.call("current_decision", entity=work.id)
-    unsettled = [one for one in standings if one.status in (authority.Status.REPLACED, authority.Status.CONFLICT)]
+    troubled = (authority.Status.REPLACED, authority.Status.CONFLICT)
+    unsettled = [standing for standing in standings if standing.status in troubled]
     if not (is_changed or unsettled):
         draft.say(f"No decision on {work.name} has been replaced.")
         return []
-    for one in standings:
-        if one.status == authority.Status.CURRENT or (one in unsettled and not is_changed):
-            _standing(draft, one)
+    for standing in standings:
+        if standing.status == authority.Status.CURRENT or (standing in unsettled and not is_changed):
+            _standing(draft, standing)
     is_item = KINDS[work.kind].family == Family.WORK
     affected: list[WorkOut] = run.call("affected_work", entity=work.id)
-    others = [one for one in affected if one.id not in own and not (is_item and one.id == work.id)]
+    others = [item for item in affected if item.id not in own and not (is_item and item.id == work.id)]
     _work(draft, others, "Also affected:")
     if not others:
         draft.say("No other open work is recorded on it.")

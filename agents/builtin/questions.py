@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agents.shapes import EntityOut
 from agents.tools.facts import Mentioned
+from knowledge.graph.shapes import EntityOut
 from knowledge.vocabulary import KINDS, PREDICATES, Family, Predicate
 
 NAME = "§"  # stands for an entity in a part's shape
@@ -24,6 +24,7 @@ _PRONOUN = re.compile(
     r"|(they|them|their|he|she|his|her|that team|that person|those))\b",
     re.I,
 )
+_ABOUT_PEOPLE = r"\b(?:leads?|led|heads?|manages|members?|in it|on it)\b"
 _KIND = "|".join(f"(?P<{name}>{kind.words})" for name, kind in KINDS.items())
 _WANTED_KIND = re.compile(
     rf"\b(?:which|what|how many|list|all|any|number of|name|show(?: me)?|are our)"
@@ -42,13 +43,16 @@ class Part:
 
     @property
     def wanted_kind(self) -> str | None:
-        """As in "which customers"."""
+        """The kind of entity that is asked for, such as "customer" in "which customers"."""
         return found.lastgroup if (found := _WANTED_KIND.search(self.shape)) else None
 
+    @property
+    def entities(self) -> list[EntityOut]:
+        return [entity for mention in self.names for entity in mention.entities]
+
     def entity(self, *families: Family) -> EntityOut | None:
-        """The first that is named, among those of these families."""
-        named = (one for mention in self.names for one in mention.entities)
-        return next((one for one in named if not families or KINDS[one.kind].family in families), None)
+        """Return the first named entity that belongs to one of these families."""
+        return next((entity for entity in self.entities if not families or KINDS[entity.kind].family in families), None)
 
 
 def split(question: str, mentions: Sequence[Mentioned]) -> list[Part]:
@@ -77,10 +81,8 @@ def refer_back(part: Part, subjects: Sequence[EntityOut], answers: Sequence[Enti
     if part.names or not (found or len(part.shape.split()) <= 3):
         return False
     # "Who leads it?" after "Who owns X?" means the team.
-    is_about_people = bool(found and found.group(1)) or part.has(
-        r"\b(?:leads?|led|heads?|manages|members?|in it|on it)\b"
-    )
-    people = [one for one in answers if KINDS[one.kind].family == Family.PARTY]
+    is_about_people = bool(found and found.group(1)) or part.has(_ABOUT_PEOPLE)
+    people = [entity for entity in answers if KINDS[entity.kind].family == Family.PARTY]
     meant = (people or answers if is_about_people else []) or subjects or answers
     if not meant:
         return False
@@ -103,9 +105,8 @@ def _wordings(predicate: Predicate) -> re.Pattern[str]:
         "noun": predicate.nouns and f"(?:{predicate.nouns})s?".replace("dependency", "dependenc(?:y|ie)"),
         "active": "|".join(filter(None, (predicate.verbs.replace("~", "s?"), predicate.states, predicate.asked))),
     }
-    return re.compile(
-        "|".join(rf"\b(?P<{form}>{wording})(?!\w)" for form, wording in forms.items() if wording) or "(?!)"
-    )
+    pattern = "|".join(rf"\b(?P<{form}>{wording})(?!\w)" for form, wording in forms.items() if wording)
+    return re.compile(pattern or "(?!)")
 
 
 _WORDINGS = {predicate: _wordings(predicate) for predicate in PREDICATES.values()}
@@ -124,14 +125,14 @@ def hops(part: Part) -> tuple[list[Hop], list[str]]:
     found = [(match, predicate) for predicate, wording in _WORDINGS.items() for match in wording.finditer(shape)]
     chosen: list[tuple[re.Match[str], Predicate]] = []
     taken: set[int] = set()  # offsets in the shape
-    for match, predicate in sorted(found, key=lambda one: -len(one[0].group())):
+    for match, predicate in sorted(found, key=lambda pair: -len(pair[0].group())):
         if taken.isdisjoint(range(*match.span())):
             taken.update(range(*match.span()))
             chosen.append((match, predicate))
     at = shape.find(NAME)
     # What follows the name binds closest ("the team that X belongs to"), and then what leads up to it.
-    after = sorted((one for one in chosen if one[0].start() > at), key=lambda one: one[0].start())
-    before = sorted((one for one in chosen if one[0].start() < at), key=lambda one: -one[0].start())
+    after = sorted((pair for pair in chosen if pair[0].start() > at), key=lambda pair: pair[0].start())
+    before = sorted((pair for pair in chosen if pair[0].start() < at), key=lambda pair: -pair[0].start())
     opens_clause = re.search(r"\b(?:do|does|did|is|are|that|which) (?:the )?$", shape[:at])
     is_possessive = shape[at + 1 : at + 3] == "'s"
     if before and after and not (opens_clause or is_possessive):

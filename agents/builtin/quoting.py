@@ -7,11 +7,12 @@ from agents.builtin.questions import Part
 from agents.builtin.wording import Draft
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.shapes import EntityOut
 from agents.tools.facts import DecisionOut, Entities, Mentioned
 from agents.tools.search import FoundQuotes
 from knowledge.evidence import Citation
+from knowledge.graph.shapes import EntityOut
 from knowledge.search.quotes import Closeness
+from knowledge.statements import CELL_SEPARATOR
 from knowledge.vocabulary import KINDS, Family
 
 _ABOUT_A_PAGE = r"\b(?:page|doc|document|runbook|guide|manual|policy)s?\b"
@@ -42,21 +43,19 @@ def answer(run: Run, part: Part, text: str) -> Reply:
         draft.say("No direct answer found. The closest passage:")
     for citation in found.quotes:
         draft.quote("", citation)
-    if part.has(relations.COUNTING) and any(" | " in citation.quote for citation in found.quotes):
+    if part.has(relations.COUNTING) and any(CELL_SEPARATOR in citation.quote for citation in found.quotes):
         draft.say("These are only the closest rows of a table, not a count of all of it.")
-    return draft.reply(
-        status=Answer.Status.CONFLICT if found.match == Closeness.CONFLICTING else Answer.Status.ANSWERED
-    )
+    is_conflict = found.match == Closeness.CONFLICTING
+    return draft.reply(status=Answer.Status.CONFLICT if is_conflict else Answer.Status.ANSWERED)
 
 
 def _from_the_record(run: Run, part: Part, found: FoundQuotes) -> Reply | None:
-    """The question describes a decision without naming it, and search has found its record."""
+    """Answer from a decision's record, where the question describes the decision and search has found it."""
     what = decisions.asked_of_a_decision(part)
     if what == "reason" and not part.has(decisions.NOT_CHOSEN):
         return _with_reasons(run, found)
-    if what not in ("approver", "date", "status") or not (
-        what == "approver" or part.has(r"decid|decision|\badr\b|agree|cho[os]|pick")
-    ):
+    is_about_deciding = part.has(r"decid|decision|\badr\b|agree|cho[os]|pick")
+    if not (what == "approver" or (what in ("date", "status") and is_about_deciding)):
         return None
     records = (_record_at(run, path) for path in dict.fromkeys(citation.path for citation in found.quotes))
     record = next(filter(None, records), None)
@@ -69,10 +68,10 @@ def _record_at(run: Run, path: str) -> DecisionOut | None:
 
 
 def _with_reasons(run: Run, found: FoundQuotes) -> Reply | None:
-    """A question's words match what was decided. Why is usually said elsewhere in the same record."""
+    """Quote the best match with the reasons from the same record, which seldom share the question's words."""
     best = found.quotes[0]
     record = _record_at(run, best.path)
-    if not (record and (reasons := [one.evidence for one in record.reasons if one.value not in best.quote])):
+    if not (record and (reasons := [reason.evidence for reason in record.reasons if reason.value not in best.quote])):
         return None
     draft = Draft()
     draft.say(f"From {record.name}:")
@@ -82,7 +81,7 @@ def _with_reasons(run: Run, found: FoundQuotes) -> Reply | None:
 
 
 def _owner_of_what_is_described(run: Run, part: Part, text: str) -> Reply | None:
-    """As in "Who owns the app that renders search results?": the quotes say which app, and the graph says whose."""
+    """Answer "Who owns the app that renders search results?": quotes find the app, and the graph finds its owner."""
     hops, _ = questions.hops(part)
     if not (any(hop.predicate.name == "OWNS" for hop in hops) and part.has(r"\b(?:who|whose|team|channel)\b")):
         return None
@@ -91,26 +90,23 @@ def _owner_of_what_is_described(run: Run, part: Part, text: str) -> Reply | None
     if len(description.split()) < 2 or not (is_about_a_page or part.has(_ABOUT_SOFTWARE)):
         return None
     found: FoundQuotes = run.call("find_quotes", question=description)
-    asked = {one.id for mention in part.names for one in mention.entities}
+    asked = {entity.id for entity in part.entities}
     candidates: list[tuple[EntityOut, int]] = []
     for at, citation in enumerate(found.quotes):
         mentions: list[Mentioned] = run.call("link_entities", text=citation.path if is_about_a_page else citation.quote)
         wanted = Family.DOCUMENT if is_about_a_page else Family.THING
-        candidates += [(one, at) for m in mentions for one in m.entities if KINDS[one.kind].family == wanted]
+        candidates += [(entity, at) for m in mentions for entity in m.entities if KINDS[entity.kind].family == wanted]
     draft = Draft()
     owners: list[tuple[Reply, Citation]] = []
     # What the question names is only its setting: "the gem that lets Sidekiq share Redis" is neither of those.
     tried = set() if is_about_a_page else asked
     for entity, at in candidates:
-        is_new = entity.id not in tried
+        if entity.id in tried:
+            continue
         tried.add(entity.id)
-        if (
-            is_new
-            and len(owners) < _MAX_CANDIDATES
-            and (reply := relations.follow(run, part, entity, [relations.OWNER]))
-        ):
+        if reply := relations.follow(run, part, entity, [relations.OWNER]):
             owners.append((reply, found.quotes[at]))
-            if entity.kind == "document":
+            if entity.kind == "document" or len(owners) == _MAX_CANDIDATES:
                 break
     if not owners:
         return None

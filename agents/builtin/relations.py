@@ -8,9 +8,9 @@ from agents.builtin.questions import NAME, STATES, Hop, Part
 from agents.builtin.wording import MAX_LINES, Draft, counted, proof_of
 from agents.models import Answer
 from agents.runs import Reply, Run
-from agents.shapes import EntityOut, FactOut
 from agents.tools.facts import Entities, Relations
 from knowledge import regions
+from knowledge.graph.shapes import EntityOut, FactOut
 from knowledge.vocabulary import KINDS, PREDICATES, Family
 
 COUNTING = r"\b(?:how many|number of|count)\b"
@@ -19,6 +19,9 @@ _MANAGER, _WORK = Hop(PREDICATES["REPORTS_TO"], from_subject=True), Hop(PREDICAT
 _LIST_OF_NAMES = re.compile(r"§(?:,? (?:and )?(?:the )?§)+")
 _PERSON_IN_TEAM = re.compile(r"§ (?:in|from|of|on) (?:the )?§(?: team)?")
 _UNOWNED = r"\b(?:(?:ha(?:ve|s)|with) no|without(?: an?)?|lacks?(?: an?)?) owners?|\b(?:are |is )?(?:unowned|ownerless)"
+_CENSUS_WORDS = (
+    r"\b(?:outside|not|based|located|hosted|process(?!or)\w*|store\w*|total|altogether|exist|use|work with|run|them)\b"
+)
 _MAX_FANOUT = 25
 _MAX_LISTED = 1000
 
@@ -81,10 +84,10 @@ def _follow(run: Run, part: Part, reached: list[EntityOut], hops: Sequence[Hop])
         if kind in ("customer", "product", "vendor", "issue", "pull_request"):
             # A tracker's export calls every item an issue.
             alike = (kind, "work_item") if kind == "issue" else (kind,)
-            reached = [one for one in reached if one.kind in alike]
+            reached = [entity for entity in reached if entity.kind in alike]
         if kind and state:
-            reached = [one for one in reached if _in_state(run, one, state)]
-        kept = {one.id for one in reached}
+            reached = [entity for entity in reached if _in_state(run, entity, state)]
+        kept = {entity.id for entity in reached}
         facts = [fact for fact in facts if fact.subject_id in kept or fact.object_id in kept]
         if not facts:
             return None
@@ -97,7 +100,7 @@ def _follow(run: Run, part: Part, reached: list[EntityOut], hops: Sequence[Hop])
             draft.say("The documents disagree.")
         draft.state(facts, every_source=disagree)
     if hops[-1].predicate.name == "OWNS" and not is_disputed:
-        leads, people, _ = _step(run, [one for one in reached if one.kind == "team"], _LEAD)
+        leads, people, _ = _step(run, [entity for entity in reached if entity.kind == "team"], _LEAD)
         draft.state(leads)
         reached += people
     return draft.reply(reached, Answer.Status.CONFLICT if is_disputed else Answer.Status.ANSWERED)
@@ -110,10 +113,8 @@ def _step(run: Run, entities: Sequence[EntityOut], hop: Hop) -> tuple[list[FactO
     for entity in entities:
         related: Relations = run.call("find_related", entity=entity.id, predicate=hop.predicate.name, limit=_MAX_LISTED)
         # Where the two ends are of different kinds, the entity's kind shows which end it is.
-        is_between_likes = hop.predicate.subject == hop.predicate.object and hop.predicate.name not in (
-            "LEADS",
-            "MEMBER_OF",
-        )
+        predicate = hop.predicate
+        is_between_likes = predicate.subject == predicate.object and predicate.name not in ("LEADS", "MEMBER_OF")
         own = [f for f in related.facts if not is_between_likes or (f.subject_id == entity.id) == hop.from_subject]
         disagree |= related.disagree and any(fact.object_id == entity.id for fact in own)
         facts += own
@@ -126,10 +127,8 @@ def _step(run: Run, entities: Sequence[EntityOut], hop: Hop) -> tuple[list[FactO
 def permitted_regions(run: Run, part: Part) -> Reply | None:
     """Where a customer's data may go, by way of its contract, a clause and an obligation."""
     customer = part.entity(Family.THING)
-    asks = part.has(r"\b(?:where|regions?|countries|locations?)\b") and part.has(
-        r"\b(?:allow|permit|may|can|must)|residency"
-    )
-    if not (customer and asks):
+    asks_where = part.has(r"\b(?:where|regions?|countries|locations?)\b")
+    if not (customer and asks_where and part.has(r"\b(?:allow|permit|may|can|must)|residency")):
         return None
     reached, chain = [customer], []
     for predicate in ("BOUND_BY", "HAS_CLAUSE", "IMPOSES", "ALLOWS"):
@@ -139,7 +138,7 @@ def permitted_regions(run: Run, part: Part) -> Reply | None:
     if not reached:
         return None
     draft = Draft()
-    draft.say(f"{customer.name}'s data may be in: {', '.join(one.name for one in reached)}.", proof_of(chain[0]))
+    draft.say(f"{customer.name}'s data may be in: {', '.join(region.name for region in reached)}.", proof_of(chain[0]))
     for citation in dict.fromkeys(proof_of(chain[-1])):
         draft.quote("", citation)
     return draft.reply(reached)
@@ -151,19 +150,14 @@ def census(run: Run, part: Part) -> Reply | None:
     if kind is None and part.has(r"^how many (?:of them )?(?:are|is)\b"):
         kind = "vendor" if regions.mentioned(part.text) else None
     places = regions.mentioned(re.sub(r"\b(eu|uk|eea|uae)\b", lambda found: found.group().upper(), part.text))
-    others = [mention for mention in part.names if all(one.kind != "region" for one in mention.entities)]
-    shape = re.sub(
-        r"\b(?:outside|not|based|located|hosted|process(?!or)\w*|store\w*"
-        r"|total|altogether|exist|use|work with|run|them)\b",
-        "",
-        re.sub(_UNOWNED, "", part.shape),
-    )
+    others = [mention for mention in part.names if all(entity.kind != "region" for entity in mention.entities)]
+    shape = re.sub(_CENSUS_WORDS, "", re.sub(_UNOWNED, "", part.shape))
     _, left_over = questions.hops(Part(part.text, shape))
     place_words = {word for place in places for name in regions.spellings(place) for word in name.lower().split()}
     if kind is None or others or set(left_over) - place_words or len(places) > 1:
         return None
     everything: Entities = run.call("find_entities", kind=kind, limit=_MAX_LISTED)
-    if kind == "service" and any(one.is_described for one in everything.entities):
+    if kind == "service" and any(entity.is_described for entity in everything.entities):
         everything = run.call("find_entities", kind=kind, described=True, limit=_MAX_LISTED)
     if not everything.total:
         return None
@@ -173,8 +167,8 @@ def census(run: Run, part: Part) -> Reply | None:
         return _in_region(run, part, kind, places[0], everything.total)
     draft = Draft()
     draft.say(f"The documents that you can read name {counted(everything.total, kind)}.")
-    for one in everything.entities[:MAX_LINES]:
-        draft.say(one.name, one.evidence)
+    for entity in everything.entities[:MAX_LINES]:
+        draft.say(entity.name, entity.evidence)
     draft.more(everything.total)
     return draft.reply(everything.entities)
 
@@ -183,13 +177,12 @@ def _unowned(run: Run, kind: str, everything: Entities) -> Reply | None:
     owned = {fact.object_id for fact in run.call("find_facts", predicate="OWNS", limit=_MAX_LISTED)}
     if run.calls[-1].result.truncated or everything.total > len(everything.entities):
         return None  # an owner that was not listed would be taken for none
-    unowned = [one for one in everything.entities if one.id not in owned]
+    unowned = [entity for entity in everything.entities if entity.id not in owned]
     draft = Draft()
-    draft.say(
-        f"The documents that you can read name no owner for {len(unowned):,} of {counted(everything.total, kind)}."
-    )
-    for one in unowned[:MAX_LINES]:
-        draft.say(one.name, one.evidence)
+    total = counted(everything.total, kind)
+    draft.say(f"The documents that you can read name no owner for {len(unowned):,} of {total}.")
+    for entity in unowned[:MAX_LINES]:
+        draft.say(entity.name, entity.evidence)
     draft.more(len(unowned))
     return draft.reply(unowned)
 
@@ -207,10 +200,8 @@ def _in_region(run: Run, part: Part, kind: str, place: str, total: int) -> Reply
     reached = list({fact.subject_id: end_of(fact, "subject") for fact in facts}.values())
     draft = Draft()
     verb = "is" if len(reached) == 1 else "are"
-    draft.say(
-        f"{counted(len(reached), kind)} {verb} {'outside' if is_outside else 'in'} {place}.",
-        [] if facts else proof_of(located[:1]),
-    )
+    said = f"{counted(len(reached), kind)} {verb} {'outside' if is_outside else 'in'} {place}."
+    draft.say(said, [] if facts else proof_of(located[:1]))
     if run.calls[-1].result.truncated:
         draft.say(f"That covers only the first {_MAX_LISTED:,} locations, so there may be more.")
     elif unknown := total - len({fact.subject_id for fact in located}):

@@ -28,6 +28,10 @@ def _title(order: re.Match[str], text: str) -> str:
     return shorten((order["topic"] or text).splitlines()[0].rstrip("?. "), 80)
 
 
+def _query(order: re.Match[str], text: str) -> dict[str, Any]:
+    return {"query": text.rstrip("?. ")}
+
+
 Arguments = Callable[[re.Match[str], str], dict[str, Any]]
 
 _ORDERS: list[tuple[re.Pattern[str], str, Arguments]] = [
@@ -58,21 +62,9 @@ _ORDERS: list[tuple[re.Pattern[str], str, Arguments]] = [
             "GOOGLECALENDAR_QUICK_ADD",
             lambda order, text: {"text": text},
         ),
-        (
-            rf"{_SEARCH}(?:g|e-?)?mails? for (?P<said>.+)",
-            "GMAIL_FETCH_EMAILS",
-            lambda order, text: {"query": text.rstrip("?. ")},
-        ),
-        (
-            rf"{_SEARCH}calendar for (?P<said>.+)",
-            "GOOGLECALENDAR_FIND_EVENT",
-            lambda order, text: {"query": text.rstrip("?. ")},
-        ),
-        (
-            rf"{_SEARCH}(?:google )?(?:drive|docs) for (?P<said>.+)",
-            "GOOGLEDOCS_SEARCH_DOCUMENTS",
-            lambda order, text: {"query": text.rstrip("?. ")},
-        ),
+        (rf"{_SEARCH}(?:g|e-?)?mails? for (?P<said>.+)", "GMAIL_FETCH_EMAILS", _query),
+        (rf"{_SEARCH}calendar for (?P<said>.+)", "GOOGLECALENDAR_FIND_EVENT", _query),
+        (rf"{_SEARCH}(?:google )?(?:drive|docs) for (?P<said>.+)", "GOOGLEDOCS_SEARCH_DOCUMENTS", _query),
         (
             rf"{_SEARCH}github for (?P<said>.+)",
             "GITHUB_SEARCH_ISSUES_AND_PULL_REQUESTS",

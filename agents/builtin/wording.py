@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from agents.models import Answer
 from agents.runs import Reply
-from agents.shapes import EntityOut, FactOut
 from knowledge.evidence import Citation
+from knowledge.graph.shapes import EntityOut, FactOut
 from knowledge.vocabulary import PREDICATES
 
 MAX_LINES = 40

@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 
 from agents.llm.ledger import Evidence, Ledger
 from knowledge.evidence import Citation, Source
+from knowledge.language.negation import DENIAL
 from knowledge.language.numbers import in_digits
+from knowledge.language.sentences import sentence_spans
 from knowledge.search.expectations import names_in
 from knowledge.search.terms import index_terms, query_terms
-from knowledge.statements import sentence_spans
 
 _MARK = re.compile(r"(?:(?<!\s)\s++)?\[(e\d+(?:\s*[,;]\s*e\d+)*)\]")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_DENIAL = re.compile(r"\b(?:not|no|never|cannot|without|none|neither)\b|n['’]t", re.I)
+_DENIAL = re.compile(rf"{DENIAL}|\bwithout\b", re.I)
 _SUPPORTED, _DOUBTFUL = 0.5, 0.25  # the share of a sentence's own words that its evidence has
 UNVERIFIED = "(not confirmed by its source)"
 
@@ -34,22 +35,19 @@ class Checked:
 
 
 def check(answer: str, question: str, ledger: Ledger, in_force: Mapping[int, Source]) -> Checked:
-    """`in_force` are the sources that the reader may see now."""
+    """Keep the sentences that their evidence supports. `in_force` are the sources that the reader may see now."""
     checked = Checked()
     for line in answer.splitlines():
         bullet = found.group() if (found := re.match(r"\s*(?:[-*•]|\d{1,2}[.)])\s+", line)) else ""
-        kept = [
-            sentence
-            for claim, ids in _claims(line[len(bullet) :].replace("**", ""))
-            if (sentence := _judged(claim, ids, question, ledger, in_force, checked))
-        ]
+        claims = _claims(line[len(bullet) :].replace("**", ""))
+        kept = list(filter(None, (_judged(claim, ids, question, ledger, in_force, checked) for claim, ids in claims)))
         if kept or not line.strip():
             checked.lines.append(bullet * bool(kept) + " ".join(kept))
     return checked
 
 
 def _claims(line: str) -> Iterator[tuple[str, list[str]]]:
-    """Each sentence with its own ids, or else with the next that the line gives."""
+    """Yield each sentence with its evidence ids, or else with the next ids in the line."""
     line = re.sub(rf"([.!?][”\"]?)((?:{_MARK.pattern})+)", r"\2\1", line.strip())
     waiting: list[str] = []
     for start, end in sentence_spans(line):
@@ -66,12 +64,12 @@ def _judged(
     if not ids and claim.endswith(":") and len(claim) < 80 and not _invents(claim, "", question):
         return claim
     evidence = [ledger.entries[id] for id in dict.fromkeys(ids) if id in ledger.entries]
-    text = "\n".join(one.text for one in evidence)
+    text = "\n".join(entry.text for entry in evidence)
     overlap = _overlap(claim, text, question)
     problems = {
         "it cited nothing": not ids,
         "it cited evidence that no tool returned": len(evidence) < len(set(ids)),
-        "its evidence has changed since it was read": not all(_stands(one, in_force) for one in evidence),
+        "its evidence has changed since it was read": not all(_stands(entry, in_force) for entry in evidence),
         "its evidence does not say it": overlap < _DOUBTFUL or _invents(claim, text, question),
     }
     if problem := next((problem for problem, holds in problems.items() if holds), None):
@@ -79,8 +77,9 @@ def _judged(
         return None
     is_doubtful = overlap < _SUPPORTED or _reverses(claim, evidence)
     checked.supported += not is_doubtful
-    checked.citations += [one.citation for one in evidence if one.citation and one.citation not in checked.citations]
-    return " ".join([claim, *[UNVERIFIED] * is_doubtful, *dict.fromkeys(_label(one, in_force) for one in evidence)])
+    cited = (entry.citation for entry in evidence if entry.citation)
+    checked.citations += [citation for citation in cited if citation not in checked.citations]
+    return " ".join([claim, *[UNVERIFIED] * is_doubtful, *dict.fromkeys(_label(entry, in_force) for entry in evidence)])
 
 
 def _stands(evidence: Evidence, in_force: Mapping[int, Source]) -> bool:
@@ -101,7 +100,7 @@ def _amounts(text: str) -> set[str]:
 
 
 def _invents(claim: str, evidence: str, question: str) -> bool:
-    """An amount must be in the evidence. A name may also come from the question."""
+    """Whether the claim has an amount that the evidence lacks, or a name that the question lacks too."""
     known = set(index_terms(f"{evidence}\n{question}"))
     names = names_in(f"It {claim}" if re.match(r"[A-Z]\w+ [A-Z]", claim) else claim)
     bare = re.sub(r"\b[A-Za-z][\w-]{0,80}\d\w*", "", claim)  # the digits of auth-v1 are no amount
@@ -110,7 +109,7 @@ def _invents(claim: str, evidence: str, question: str) -> bool:
 
 
 def _overlap(claim: str, evidence: str, question: str) -> float:
-    """Repeating the question's words earns nothing, and costs nothing."""
+    """Return the share of the claim's words that the evidence has. Those found only in the question do not count."""
     held = set(index_terms(evidence))
     terms = set(query_terms(claim)) - (set(index_terms(f"{question} yes")) - held)
     return len(terms & held) / len(terms) if terms else 0
@@ -119,7 +118,7 @@ def _overlap(claim: str, evidence: str, question: str) -> float:
 def _reverses(claim: str, evidence: Sequence[Evidence]) -> bool:
     """Whether the claim denies what the closest sentence of its evidence asserts, or the other way round."""
     terms = set(query_terms(claim))
-    lines = (line for one in evidence for line in one.text.splitlines())
+    lines = (line for entry in evidence for line in entry.text.splitlines())
     sentences = [line[start:end] for line in lines for start, end in sentence_spans(line)]
     closest = max(sentences, key=lambda sentence: len(terms & set(index_terms(sentence))))
     return bool(_DENIAL.search(claim)) != bool(_DENIAL.search(closest))

@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from agents.builtin.wording import said
-from agents.shapes import FactOut
 from agents.tools import Call
 from agents.tools.memory import MemoryOut
 from infra.text import shorten
 from knowledge.evidence import Citation
+from knowledge.graph.shapes import FactOut
 
 _MAX_CHARACTERS = 12_000  # of one result
 _MAX_QUOTES = 20
@@ -46,7 +46,7 @@ class Ledger:
                 break
         if result.is_history:
             # Such a result's data may hold the words alone.
-            quotes = json.dumps([self._cite(one) for one in result.evidence[:_MAX_QUOTES]], ensure_ascii=False)
+            quotes = json.dumps([self._cite(cited) for cited in result.evidence[:_MAX_QUOTES]], ensure_ascii=False)
             text = f'{{"quotes": {quotes}, {text[1:]}'
             for citation in result.evidence:
                 if id_ := self._ids.get(citation):

@@ -12,13 +12,13 @@ from agents.llm.checking import check
 from agents.llm.ledger import Ledger
 from agents.models import Answer
 from agents.runs import DRAFTED, Reply, Run
-from agents.shapes import EntityOut
 from agents.team import Agent
 from agents.tools import Call, available
 from infra.errors import CompanyMindError, Invalid, Unavailable
 from infra.llm import Chat, ModelFailed, ToolRequest, ToolSpec, Turn
 from knowledge.evidence import Citation
 from knowledge.graph.directory import directory
+from knowledge.graph.shapes import EntityOut
 from knowledge.schema import open_graph
 from tenants import spending
 
@@ -42,9 +42,9 @@ _HAND_OFF = ToolSpec(
 
 
 def answer(run: Run, question: str, earlier: Sequence[Answer], recalled: Call) -> Reply:
-    """Raises ModelFailed unless something is left once the answer has been checked."""
+    """Let the model answer. Raise ModelFailed if nothing is left once its answer has been checked."""
     session = _Session(run)
-    context = [f"Earlier question: {one.question}\nEarlier answer: {one.text[:1000]}" for one in earlier]
+    context = [f"Earlier question: {past.question}\nEarlier answer: {past.text[:1000]}" for past in earlier]
     if recalled.result.data:
         context.append(f"Memories: {session.ledger.render(recalled)}")
     if run.approvals:
@@ -67,7 +67,7 @@ def answer(run: Run, question: str, earlier: Sequence[Answer], recalled: Call) -
 
 
 def _what_was_done(run: Run) -> str:
-    """In the server's words: a model's report of its own actions is no evidence."""
+    """Describe the run's actions in the server's words, since a model's report of them is no evidence."""
     if run.approvals:
         return DRAFTED
     return "\n".join(f"Remembered, for you only: “{c.result.data.text}”" for c in run.calls if c.tool == "remember")
@@ -79,7 +79,7 @@ def _entities(run: Run, text: str, question: str) -> list[EntityOut]:
 
     touched = {node["id"]: EntityOut(**node) for step in run.trace for node in step.get("nodes", ())}
     said = re.sub(r"\[[^\[\]]*\]", "", text)
-    return [one for one in touched.values() if names(said, one.name) and not names(question, one.name)]
+    return [entity for entity in touched.values() if names(said, entity.name) and not names(question, entity.name)]
 
 
 class _Session:
@@ -88,11 +88,8 @@ class _Session:
         self.ledger = Ledger()
 
     def work(self, agent: Agent, brief: str) -> str:
-        specs = [
-            ToolSpec(tool.name, tool.description, tool.arguments_schema)
-            for tool in available(self._run.scope)
-            if tool.name in agent.tools
-        ]
+        tools = (tool for tool in available(self._run.scope) if tool.name in agent.tools)
+        specs = [ToolSpec(tool.name, tool.description, tool.arguments_schema) for tool in tools]
         if agent is team.ORCHESTRATOR:
             specs.append(_HAND_OFF)
         chat = Chat(agent.prompt + _RULES, brief, specs)
@@ -135,7 +132,7 @@ class _Session:
     def _grounds(self, brief: str) -> tuple[Citation, ...]:
         """What the brief cites, or else all that the run has read."""
         ids = re.findall(r"\be\d+\b", brief) or self.ledger.entries
-        return tuple(one.citation for id in ids if (one := self.ledger.entries.get(id)) and one.citation)
+        return tuple(entry.citation for id in ids if (entry := self.ledger.entries.get(id)) and entry.citation)
 
     def _refused(self, request: ToolRequest, error: CompanyMindError) -> None:
         if error.code == "not_connected":

@@ -13,7 +13,7 @@ _WRITE_HINTS = {"createHint", "updateHint", "destructiveHint"}
 
 
 def is_read(slug: str, tags: Collection[str] = ()) -> bool:
-    """By the verb of its name. The catalogue's hints can only count against a tool, since some writes carry none."""
+    """Judge a tool by the verb in its name. Catalogue hints only count against it, as some writes carry none."""
     toolkit, *words = slug.upper().split("_")
     if not words or toolkit == "COMPOSIO" or _WRITE_HINTS & set(tags) or _WRITING & set(words):
         return False

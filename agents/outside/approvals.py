@@ -9,23 +9,24 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agents.models import Approval
+from agents.jobs import EXPIRE, FOLLOW_UP, SEND
+from agents.models import Approval, ApprovalState
+from impact.models import Dependent, Kind
+from impact.reliance import dependents, guard
+from impact.reliance.basis import Basis
+from impact.reliance.freshness import Freshness, Reason
 from infra import jobs
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
 from infra.ids import derived_id, new_id
+from knowledge import projection
 from knowledge.evidence import Citation
-from knowledge.impact.basis import Basis
+from knowledge.schema import TenantGraph
 from tenants import audit, grants
 from tenants.models import Role
 from tenants.scope import Scope
 
-State = Approval.State
-
 VALID_FOR = timedelta(days=7)
 MAX_ARGUMENTS = 100_000  # characters
-FOLLOW_UP = jobs.JobKind("approval", lane="act")  # subject: an approval's id
-EXPIRE = jobs.JobKind("expire", lane="act")
-SEND = jobs.JobKind("send", lane="act")
 
 # Every admin reads an outcome, so it quotes nothing. check_fresh gives each reader the details that they may see.
 BLOCKED = {
@@ -52,10 +53,27 @@ def get_approval(scope: Scope, id: str) -> Approval:
     return approval
 
 
-def drawing_on(scope: Scope, numbers: Iterable[int]) -> QuerySet[Approval]:
-    """For erasing: those with one of these sources, whoever asked."""
-    everyones, wanted = scope.organization.approvals, set(numbers)
-    return everyones.filter(pk__in=[pk for pk, own in everyones.values_list("pk", "sources") if wanted & set(own)])
+def as_dependent(approval: Approval) -> Dependent:
+    """Build a Dependent from the approval's own row, because only that row can authorise sending."""
+    return Dependent(
+        uid=approval.uid,
+        kind=Kind.ACTION,
+        owner_id=approval.requester_id,
+        keeper_id=approval.requester_id,
+        basis=Basis.model_validate(approval.basis or {}),
+        is_withdrawn=approval.basis is None,
+        via=approval.via,
+        due=approval.expires_at,
+    )
+
+
+def check(view: TenantGraph, id: str) -> list[Reason]:
+    """As `guard.check`, but an admin may also check another member's request."""
+    if (approval := approvals(view.scope).filter(uid=id).first() if view.scope.member else None) is None:
+        return guard.check(view, id)
+    reasons = guard.check(view, id, otherwise=as_dependent(approval))
+    is_blocked = approval.state == ApprovalState.STALE and reasons in ([], [guard.NOT_KNOWN])
+    return [Reason(Freshness.STALE, approval.outcome)] if is_blocked else reasons  # tracing knew of more
 
 
 def as_seen(scope: Scope, approval: Approval) -> dict[str, Any]:
@@ -75,7 +93,7 @@ def _masked(value: Any) -> Any:
 
 
 def _unmasked(edited: Any, old: Any) -> Any:
-    """An editor sends back what they were shown, and that must not put the mask in a secret's place."""
+    """Put the old secrets back wherever the edited arguments still show the mask."""
     if isinstance(edited, dict):
         fields = old if isinstance(old, dict) else {}
         return {name: _unmasked(item, fields.get(name)) for name, item in edited.items()}
@@ -117,33 +135,33 @@ def request(
     grants.lock(scope)
     # A run that starts again after a crash asks for the same thing again.
     uid = derived_id(run, tool, sorted(arguments.items())) if run else new_id()
-    return scope.organization.approvals.filter(uid=uid).first() or _submit(
-        scope,
-        Approval(
-            uid=uid,
-            requester=scope.person,
-            tool=tool,
-            tool_version=tool_version,
-            account=account,
-            arguments=arguments,
-            reason=reason,
-            run=run,
-            sources=sorted(sources),
-            grounds=[(citation.source, citation.model_dump()) for citation in grounds],
-            basis=basis.model_dump(mode="json"),
-            via=via,
-        ),
+    if earlier := scope.organization.approvals.filter(uid=uid).first():
+        return earlier
+    approval = Approval(
+        uid=uid,
+        requester=scope.person,
+        tool=tool,
+        tool_version=tool_version,
+        account=account,
+        arguments=arguments,
+        reason=reason,
+        run=run,
+        sources=sorted(sources),
+        grounds=[(citation.source, citation.model_dump()) for citation in grounds],
+        basis=basis.model_dump(mode="json"),
+        via=via,
     )
+    return _submit(scope, approval)
 
 
 @transaction.atomic
 def edit(scope: Scope, id: str, arguments: dict[str, Any]) -> Approval:
-    """A new approval in place of this one. Only its requester can: it is sent from their account, in their name."""
+    """Replace a request with an edited one. Only its requester may, since it is sent from their account."""
     old = get_approval(scope, id)
     scope.require_write(Role.MEMBER, "edit requests")
     if old.requester != scope.person:
         raise Forbidden("Only its requester can edit a request. Reject it, and say what to change.")
-    _decide(scope, old, State.EXPIRED, "Replaced by an edited request.")
+    _decide(scope, old, ApprovalState.EXPIRED, "Replaced by an edited request.")
     arguments = _unmasked(arguments, old.arguments)
     kept = ("requester", "tool", "tool_version", "account", "reason", "run", "sources", "grounds", "basis", "via")
     return _submit(scope, Approval(**{name: getattr(old, name) for name in kept}, arguments=arguments, replaces=old))
@@ -155,25 +173,25 @@ def approve(scope: Scope, id: str) -> Approval:
     scope.require_write(Role.ADMIN, "approve outside actions")
     if scope.organization.needs_second_approver and approval.requester == scope.person:
         raise Forbidden("This organisation requires an approver other than the requester. Ask another admin.")
-    _decide(scope, approval, State.APPROVED)
+    _decide(scope, approval, ApprovalState.APPROVED)
     jobs.enqueue(SEND, scope.tenant, [approval.uid])
     return approval
 
 
 @transaction.atomic
 def reject(scope: Scope, id: str, reason: str = "") -> Approval:
-    """A requester may also withdraw their own."""
+    """Reject a request. Its requester may also do this, to withdraw it."""
     approval = get_approval(scope, id)
     scope.require_write(Role.MEMBER, "reject outside actions")
-    return _decide(scope, approval, State.REJECTED, reason.strip())
+    return _decide(scope, approval, ApprovalState.REJECTED, reason.strip())
 
 
 @transaction.atomic
 def block(scope: Scope, approval: Approval, outcome: str) -> None:
-    unsent = Approval.objects.filter(pk=approval.pk, state__in=[State.PENDING, State.APPROVED])
-    if unsent.update(state=State.STALE, outcome=outcome):
+    unsent = Approval.objects.filter(pk=approval.pk, state__in=[ApprovalState.PENDING, ApprovalState.APPROVED])
+    if unsent.update(state=ApprovalState.STALE, outcome=outcome):
         jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
-        audit.record(scope, f"approval.{State.STALE}", approval.uid, tool=approval.tool)
+        audit.record(scope, f"approval.{ApprovalState.STALE}", approval.uid, tool=approval.tool)
 
 
 def _submit(scope: Scope, approval: Approval) -> Approval:
@@ -181,19 +199,20 @@ def _submit(scope: Scope, approval: Approval) -> Approval:
         raise Invalid(f"An action's arguments may take up to {MAX_ARGUMENTS:,} characters.")
     approval.organization, approval.expires_at = scope.organization, timezone.now() + VALID_FOR
     approval.save()
-    jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
+    dependents.create(scope, as_dependent(approval))
+    projection.refresh(scope, [approval])
     jobs.enqueue(EXPIRE, scope.tenant, [approval.uid], at=approval.expires_at)
     audit.record(scope, "approval.requested", approval.uid, tool=approval.tool)
     return approval
 
 
-def _decide(scope: Scope, approval: Approval, state: State, outcome: str = "") -> Approval:
+def _decide(scope: Scope, approval: Approval, state: ApprovalState, outcome: str = "") -> Approval:
     now = timezone.now()
-    waiting = Approval.objects.filter(pk=approval.pk, state=State.PENDING, expires_at__gt=now)
+    waiting = Approval.objects.filter(pk=approval.pk, state=ApprovalState.PENDING, expires_at__gt=now)
     is_won = waiting.update(state=state, outcome=outcome, decided_by=scope.person, decided_at=now)
     approval.refresh_from_db()
     if not is_won:
-        was = State.EXPIRED if approval.state == State.PENDING else approval.state
+        was = ApprovalState.EXPIRED if approval.state == ApprovalState.PENDING else approval.state
         raise Conflict(f"This request no longer waits for a decision: its state is {was}.", code="already_decided")
     jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
     audit.record(scope, f"approval.{state}", approval.uid, tool=approval.tool)

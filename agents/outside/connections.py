@@ -32,7 +32,7 @@ def connect(scope: Scope, toolkit: str, *, callback_url: str) -> str:
 
 
 def disconnect(scope: Scope, id: str) -> None:
-    """Composio would delete anyone's account by its id, so it is looked for among the caller's own."""
+    """Disconnect one of the caller's own accounts. Composio itself would delete anyone's, given its id."""
     account = next((account for account in accounts(scope) if account.id == id), None)
     if account is None:
         raise NotFound("You have no connected account with that id.")
@@ -53,7 +53,7 @@ def account_for(scope: Scope, slug: str) -> Account:
 
 
 def find_tools(toolkit: str, query: str) -> list[OutsideTool]:
-    """Best first. A word counts more in a tool's name than in its description."""
+    """Return the matching tools, best first. A word counts more in a tool's name than in its description."""
     terms = set(query_terms(query))
 
     def score(tool: OutsideTool) -> int:

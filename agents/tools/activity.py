@@ -26,6 +26,13 @@ def runs_touching(scope: Scope, *, entity: NameText, limit: Limit = 20) -> Resul
     """Find the agent runs that touched an entity, newest first: your own, and those that no person started."""
     view = open_graph(scope)
     found = activity.touching(view, one_entity(view, entity), limit + 1)
-    data = [RunOut(**run.model_dump(), tools=tools, created_at=run.created_at) for run, tools in found[:limit]]
+    data = [
+        RunOut(
+            id=run.uid,
+            tools=tools,
+            **{name: getattr(run, name) for name in ("goal", "actor", "planner", "state", "created_at")},
+        )
+        for run, tools in found[:limit]
+    ]
     sources = {number for run, _ in found[:limit] for number in run.sources}
     return Result(data=data, truncated=len(found) > limit, sources=sources)

@@ -7,26 +7,23 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
-from agents.changes import previews
-from agents.changes.reports import ProofOut, VerdictOut, shown_steps
-from agents.shapes import FactOut, evidence_of
 from agents.tools.curation import Note
 from agents.tools.entities import AsOf, Limit, NameText, ends_of, one_entity, sources_of
 from agents.tools.registry import Result, tool, writes
-from infra.errors import Invalid, NotFound
+from impact import cases, previews, verdicts
+from impact.models import Case, CaseState, Outcome, Severity, Verdict
+from impact.reliance.basis import Slot
+from impact.reports import ProofOut, VerdictOut, shown_steps
+from impact.rules import RULES, Focus, Rule, world
+from impact.rules.unread import UNREAD_EDIT
+from infra.errors import Conflict, Invalid, NotFound
 from ingestion.history import open_as_of
-from knowledge import records
+from knowledge import changes
 from knowledge.evidence import Citation
 from knowledge.graph import facts
 from knowledge.graph.directory import Entity, directory
-from knowledge.impact import cases, changes, verdicts
-from knowledge.impact.basis import Slot
-from knowledge.impact.cases import Case
-from knowledge.impact.dependents import Severity
-from knowledge.impact.rules import RULES, Focus, Rule, world
-from knowledge.impact.rules.unread import UNREAD_EDIT
-from knowledge.impact.verdicts import Verdict
-from knowledge.schema import View, open_graph, open_whole
+from knowledge.graph.shapes import FactOut, evidence_of
+from knowledge.schema import TenantGraph, open_graph, open_whole
 from tenants.scope import Scope
 
 if TYPE_CHECKING:
@@ -57,17 +54,17 @@ def obligations(scope: Scope, *, customer: NameText, as_of: AsOf = None) -> Resu
         regions = [fact.object.name for fact in limit.allows] + [f"not {fact.object.name}" for fact in limit.forbids]
         quotes = evidence_of(shown[len(limit.chain) :])
         data.append(ObligationOut(about="data residency", terms=regions, chain=shown, evidence=quotes))
-    for one, way in known.terms(entity).items():
-        for said in profile.attributes.get("notice", ()) if (profile := known.profiles.get(one)) else ():
+    for term, way in known.terms(entity).items():
+        for said in profile.attributes.get("notice", ()) if (profile := known.profiles.get(term)) else ():
             used += way
             about = (profile and profile.value("type")) or "notice"
             shown = [FactOut.of(fact) for fact in way]
             data.append(ObligationOut(about=about, terms=[said.value], chain=shown, evidence=[said.citation]))
-    evidence = [citation for one in data for citation in (*one.evidence, *evidence_of(one.chain))]
+    evidence = [citation for duty in data for citation in (*duty.evidence, *evidence_of(duty.chain))]
     return Result(data=data, evidence=list(dict.fromkeys(evidence)), sources=sources_of({entity, *ends_of(used)}))
 
 
-def _setting(view: View, rule: Rule, change_id: str | None) -> tuple[View, Focus]:
+def _setting(view: TenantGraph, rule: Rule, change_id: str | None) -> tuple[TenantGraph, Focus]:
     whole = open_whole(view)
     if not change_id:
         if rule.is_about_an_event:
@@ -76,7 +73,7 @@ def _setting(view: View, rule: Rule, change_id: str | None) -> tuple[View, Focus
     return previews.setting(whole, changes.get_change(view.scope, change_id), rule)
 
 
-def _in(whole: View, entity: Entity) -> Entity:
+def _in(whole: TenantGraph, entity: Entity) -> Entity:
     if found := directory(whole).get(entity.id) or directory(whole).get(min(entity.nodes)):
         return found
     raise NotFound("That entity is not part of this change.", code="unknown_entity")
@@ -99,37 +96,37 @@ def evaluate_rule(
     found = _as_things_stand(whole, verdicts.evaluate(RULES[rule], world(whole), focus), change)
     if subject:
         wanted = _in(whole, one_entity(view, subject)).id
-        found = [one for one in found if one.subject_id == wanted]
+        found = [verdict for verdict in found if verdict.subject_id == wanted]
     shown = verdicts.seen_by(view, found)
-    data = [VerdictOut.of(one) for one in shown]
+    data = [VerdictOut.of(verdict) for verdict in shown]
     return Result(
         data=data,
-        evidence=list(dict.fromkeys(citation for one in data for citation in one.evidence)),
-        sources={number for one in shown for number in one.sources},
+        evidence=list(dict.fromkeys(citation for verdict in data for citation in verdict.evidence)),
+        sources={number for verdict in shown for number in verdict.sources},
         slots=_slots(view, shown, is_for_one=bool(subject)),
         is_all_relied_on=True,
     )
 
 
-def _as_things_stand(whole: View, found: list[Verdict], change: str | None) -> list[Verdict]:
+def _as_things_stand(whole: TenantGraph, found: list[Verdict], change: str | None) -> list[Verdict]:
     """An edit that no rule could judge leaves customers in doubt, until a person has closed its case."""
-    reviews = cases.awaiting_review(whole)
-    if not any(case.key == change for case in reviews):
-        found = [one for one in found if one.rule != UNREAD_EDIT]
-    in_doubt = filter(None, (directory(whole).get(id) for case in reviews for id in case.about))
+    reviews = dict(cases.awaiting_review(whole.scope).values_list("change__uid", "about"))
+    if change not in reviews:
+        found = [verdict for verdict in found if verdict.rule != UNREAD_EDIT]
+    in_doubt = filter(None, (directory(whole).get(id) for about in reviews.values() for id in about))
     return verdicts.doubted(found, {customer.id for customer in in_doubt})
 
 
-def _slots(view: View, shown: list[Verdict], *, is_for_one: bool) -> list[Slot]:
-    """What would change these verdicts by growing: a vendor's regions, a contract's, and who reaches the vendor."""
+def _slots(view: TenantGraph, shown: list[Verdict], *, is_for_one: bool) -> list[Slot]:
+    """Return the lists whose growth would change these verdicts: regions, contracts, and who reaches the vendor."""
     known, slots = directory(view), set()
-    for one in shown:
-        terms = {step.id.split(".")[0] for step in one.proof.obligation if step.predicate in ("ALLOWS", "FORBIDS")}
+    for verdict in shown:
+        terms = {step.id.split(".")[0] for step in verdict.proof.obligation if step.predicate in ("ALLOWS", "FORBIDS")}
         slots |= {Slot(entity=id, predicate=predicate) for id in terms for predicate in ("ALLOWS", "FORBIDS")}
-        slots.add(Slot(entity=one.subject_id, predicate="BOUND_BY"))
-        if cause := known.get(one.cause_id):
+        slots.add(Slot(entity=verdict.subject_id, predicate="BOUND_BY"))
+        if cause := known.get(verdict.cause_id):
             slots.add(Slot(entity=cause.id, predicate="PROCESSES_IN"))
-            reach = Slot(entity=one.subject_id, is_deep=True, kinds=(cause.kind,))
+            reach = Slot(entity=verdict.subject_id, is_deep=True, kinds=(cause.kind,))
             slots.add(reach if is_for_one else Slot(entity=cause.id, outward=False, is_deep=True, kinds=("customer",)))
     return [slot.filled(view) for slot in list(slots)[:_MAX_SLOTS]]
 
@@ -144,7 +141,7 @@ class CaseOut(ProofOut):
     id: str
     subject: str
     rule: str
-    state: cases.State
+    state: CaseState
     assignee: str | None
     severity: Severity
     change: str | None
@@ -157,24 +154,24 @@ class CaseOut(ProofOut):
     created_at: datetime
 
 
-def shown_cases(view: View, found: list[Case]) -> list[CaseOut]:
+def shown_cases(view: TenantGraph, found: list[Case]) -> list[CaseOut]:
     ids = {id for case in found for id in case.precedents}
-    earlier = {id: one for id in ids if (one := directory(view).get(id))}
+    earlier = {id: entity for id in ids if (entity := directory(view).get(id))}
     profiles = facts.profiles(view, set(earlier.values())) if earlier else {}
 
     def precedent(entity: Entity) -> Precedent:
         summary = profiles[entity].attributes.get("summary")
-        return Precedent(
-            id=entity.id, name=entity.name, evidence=summary[0].citation if summary else profiles[entity].named_at
-        )
+        quote = summary[0].citation if summary else profiles[entity].named_at
+        return Precedent(id=entity.id, name=entity.name, evidence=quote)
 
     return [
         CaseOut.model_validate(
-            case.model_dump(include={"id", "subject", "rule", "state", "assignee", "severity", "owners"})
-            | {name: getattr(case, name) or None for name in ("remediation", "decision", "resolution")}
+            {name: getattr(case, name) for name in ("subject", "rule", "state", "severity", "owners")}
+            | {name: getattr(case, name) or None for name in ("assignee", "remediation", "decision", "resolution")}
             | ProofOut.fields_of(case.proof)
             | {
-                "change": case.key,
+                "id": case.uid,
+                "change": case.change.uid if case.change else None,
                 "ownership": shown_steps(case.ownership),
                 "precedents": [precedent(earlier[id]) for id in case.precedents if earlier.get(id) in profiles],
                 "created_at": case.created_at,
@@ -184,21 +181,22 @@ def shown_cases(view: View, found: list[Case]) -> list[CaseOut]:
     ]
 
 
-def _result(view: View, found: list[Case]) -> Result[list[CaseOut]]:
+def _result(view: TenantGraph, found: list[Case]) -> Result[list[CaseOut]]:
     data = shown_cases(view, found)
-    quotes = (
-        c for one in data for c in (*one.evidence, *evidence_of(one.ownership), *(p.evidence for p in one.precedents))
-    )
+    quotes: list[Citation] = []
+    for case in data:
+        quotes += [*case.evidence, *evidence_of(case.ownership), *(earlier.evidence for earlier in case.precedents)]
     return Result(data=data, evidence=list(dict.fromkeys(quotes)), sources={n for case in found for n in case.sources})
 
 
 @tool()
 def list_cases(
-    scope: Scope, *, subject: NameText | None = None, state: cases.State | None = None, limit: Limit = 50
+    scope: Scope, *, subject: NameText | None = None, state: CaseState | None = None, limit: Limit = 50
 ) -> Result[list[CaseOut]]:
     """List cases, newest first, each with its proof, its owners and who must act."""
     view = open_graph(scope)
-    found = records.find(view, Case, states=[state] if state else None)
+    listed = cases.cases(scope).filter(**({"state": state} if state else {}))
+    found = list(listed if subject else listed[: limit + 1])
     if subject:
         entity = one_entity(view, subject)
         found = [case for case in found if entity in map(directory(view).get, case.about)]
@@ -211,8 +209,13 @@ def create_case(scope: Scope, *, rule: RuleName, subject: NameText, change: Chan
     refused. A breach that has a case keeps it."""
     view = open_graph(scope)
     whole, focus = _setting(view, RULES[rule], change)
-    opened = cases.open_cases(whole, RULES[rule], _in(whole, one_entity(view, subject)), focus, change=change)
-    result = _result(view, records.get_all(view, Case, [case.id for case in opened]))
+    entity = _in(whole, one_entity(view, subject))
+    own = [finding for finding in RULES[rule].evaluate(world(whole), focus) if finding.subject == entity]
+    if not (opened := cases.open_cases(whole, RULES[rule], own, changes.get_change(scope, change) if change else None)):
+        found = own[0].outcome if own else "no verdict"
+        said = "the breach is that of its direct dependency" if found == Outcome.IMPACTED else f"it gives {found}"
+        raise Conflict(f"{rule} finds no violation of its own here: {said}.", code="no_violation")
+    result = _result(view, [case for case in opened if scope.reads_all(case.sources)])
     if len(result.data) < len(opened):
         result.notices.append("A case draws on a document that you may not read, so it is not shown.")
     return result
@@ -222,7 +225,7 @@ def create_case(scope: Scope, *, rule: RuleName, subject: NameText, change: Chan
 def assign_case(scope: Scope, *, id: NameText, person: NameText) -> Result[CaseOut]:
     """Assign a case to someone in the team that owns the affected system. They need no account."""
     view = open_graph(scope)
-    result = _result(view, [cases.assign(view, cases.get_case(view, id), one_entity(view, person))])
+    result = _result(view, [cases.assign(view, cases.get_case(scope, id), one_entity(view, person))])
     return result.holding(result.data[0])
 
 
@@ -232,5 +235,5 @@ def propose_remediation(
 ) -> Result[CaseOut]:
     """Say what should be done about a case, which puts it in review. Only a person can approve it."""
     view = open_graph(scope)
-    result = _result(view, [cases.propose(view, cases.get_case(view, id), remediation)])
+    result = _result(view, [cases.propose(view, cases.get_case(scope, id), remediation)])
     return result.holding(result.data[0])

@@ -5,21 +5,19 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from agents.changes import previews, reports
-from agents.changes.reports import Impact
 from agents.tools.entities import MOMENT, Limit, NameText, one_entity
 from agents.tools.registry import Result, tool
+from impact import cases, previews, reports
+from impact.models import Verdict
+from impact.reports import Impact
 from infra.errors import Invalid
 from ingestion import documents
 from ingestion.versions import Upload
-from knowledge import records
-from knowledge.dates import start_of
+from knowledge import changes
 from knowledge.evidence import Citation
-from knowledge.impact import cases, changes
-from knowledge.impact.rules.unread import UNREAD_EDIT
-from knowledge.impact.verdicts import Verdict
+from knowledge.language.dates import start_of
 from knowledge.models import Change
-from knowledge.schema import open_graph, open_whole
+from knowledge.schema import open_graph
 from tenants.models import Role
 from tenants.scope import Scope
 
@@ -35,7 +33,8 @@ class ChangeBrief(BaseModel):
     material: bool
     summary: str
     effective: date
-    rules: list[str] = Field(description="Those that gave verdicts on it, which nobody has settled since.")
+    rules: list[str] = Field(description="Those that gave verdicts on it.")
+    awaits_review: bool = Field(description="It has an edit that no rule could judge, and nobody has found harmless.")
     names: list[str] = Field(description="In the facts that it added and retired.")
 
 
@@ -46,26 +45,22 @@ def list_changes(
     """List the latest changes to documents, newest first."""
     wanted = {name: value for name, value in (("path", path), ("material", material)) if value is not None}
     found = list(changes.changes(scope).filter(**wanted).defer("edits").order_by("-pk")[: limit + 1])
-    whole = open_whole(open_graph(scope))
-    in_doubt = {case.key for case in cases.awaiting_review(whole)} if found else set()
-
-    def rules_of(change: Change) -> list[str]:
-        judged = {one.rule for one in records.find(whole, Verdict, key=change.uid)} if change.nodes else set()
-        return sorted(judged - {UNREAD_EDIT}) + [UNREAD_EDIT] * (change.uid in in_doubt)
-
+    in_doubt = set(cases.awaiting_review(scope).values_list("change", flat=True))
+    verdicts = Verdict.objects.of(scope).filter(change__in=[change.pk for change in found])
+    judged = sorted(verdicts.values_list("change", "rule").distinct())
     data = [
         ChangeBrief(
-            id=one.uid,
-            **{name: getattr(one, name) for name in ("kind", "state", "path", "version", "material", "summary")},
-            effective=one.effective_at.date(),
-            rules=rules_of(one),
-            names=list(dict.fromkeys(fact[end] for fact in one.facts for end in ("subject", "object")))[:50],
+            id=change.uid,
+            **{name: getattr(change, name) for name in ("kind", "state", "path", "version", "material", "summary")},
+            effective=change.effective_at.date(),
+            rules=[rule for pk, rule in judged if pk == change.pk],
+            awaits_review=change.pk in in_doubt,
+            names=list(dict.fromkeys(fact[end] for fact in change.facts for end in ("subject", "object")))[:50],
         )
-        for one in found[:limit]
+        for change in found[:limit]
     ]
-    return Result(
-        data=data, truncated=len(found) > limit, sources={one.source for one in found[:limit] if one.resource_id}
-    )
+    sources = {change.source for change in found[:limit] if change.resource_id}
+    return Result(data=data, truncated=len(found) > limit, sources=sources)
 
 
 @tool()
@@ -106,7 +101,7 @@ def _result(change: Change, impact: Impact) -> Result[Impact]:
     own = {change.source} if change.resource_id else set()
     evidence = [*_quotes(change), *(citation for verdict in impact.verdicts for citation in verdict.evidence)]
     if change._state.adding:  # a candidate's words are in no stored version, so they are no evidence
-        evidence = [one for one in evidence if (one.source, one.version) != (change.source, change.version)]
+        evidence = [quote for quote in evidence if (quote.source, quote.version) != (change.source, change.version)]
     return Result(data=impact, evidence=list(dict.fromkeys(evidence)), sources=impact.sources | own, is_history=True)
 
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from infra.errors import Invalid, NotFound
-from knowledge.dates import read_moment
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
-from knowledge.schema import View
+from knowledge.language.dates import read_moment
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import KINDS, PREDICATES, Family
 
 NameText = Annotated[
@@ -52,7 +52,7 @@ def namesakes(entities: list[Entity]) -> list[Entity]:
     return [entity for entity in alike if entity.standing == best]
 
 
-def one_entity(view: View, name: str) -> Entity:
+def one_entity(view: TenantGraph, name: str) -> Entity:
     found = namesakes(directory(view).named(name))
     if not found:
         raise NotFound(
@@ -64,6 +64,6 @@ def one_entity(view: View, name: str) -> Entity:
     return found[0]
 
 
-def decision_or_thing(view: View, name: str) -> Entity:
-    decided = [one for one in directory(view).named(name) if one.family == Family.DECISION]
+def decision_or_thing(view: TenantGraph, name: str) -> Entity:
+    decided = [entity for entity in directory(view).named(name) if entity.family == Family.DECISION]
     return decided[0] if len(decided) == 1 else one_entity(view, name)

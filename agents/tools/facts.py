@@ -5,7 +5,6 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from agents.shapes import EntityOut, FactOut, evidence_of
 from agents.tools.entities import (
     AsOf,
     KindName,
@@ -19,6 +18,8 @@ from agents.tools.entities import (
 )
 from agents.tools.registry import Result, tool
 from agents.tools.search import Text
+from impact.authority import Authority, Status
+from impact.reliance.basis import Slot
 from ingestion.history import open_as_of
 from knowledge import regions
 from knowledge.claims import Standing
@@ -27,8 +28,7 @@ from knowledge.graph import decisions, facts, linking
 from knowledge.graph import experts as expertise
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
-from knowledge.impact.authority import Authority, Status
-from knowledge.impact.basis import Slot
+from knowledge.graph.shapes import EntityOut, FactOut, evidence_of
 from knowledge.names import name_key
 from knowledge.schema import open_graph
 from knowledge.vocabulary import KINDS, PREDICATES, STORED, Family, stored_as
@@ -63,15 +63,12 @@ def graph_schema(scope: Scope) -> Result[Schema]:
     """List the kinds of entity and the predicates, with how many of each you can see."""
     view = open_graph(scope)
     kinds = Counter(entity.kind for entity in directory(view).entities)
-    predicates = Counter(fact.predicate for fact in facts.find(view))
-    return Result(
-        data=Schema(
-            kinds=[KindCount(kind=kind.name, label=kind.label, count=kinds[kind.name]) for kind in KINDS.values()],
-            predicates=[
-                PredicateCount(predicate=p.name, reads=p.reads, count=predicates[p.name]) for p in PREDICATES.values()
-            ],
-        )
+    stated = Counter(fact.predicate for fact in facts.find(view))
+    data = Schema(
+        kinds=[KindCount(kind=kind.name, label=kind.label, count=kinds[kind.name]) for kind in KINDS.values()],
+        predicates=[PredicateCount(predicate=p.name, reads=p.reads, count=stated[p.name]) for p in PREDICATES.values()],
     )
+    return Result(data=data)
 
 
 class EntityDetails(EntityOut):
@@ -102,10 +99,11 @@ def find_entities(
     found = sorted(known.entities, key=lambda entity: (entity.name.casefold(), entity.id))
     if name:
         key = name_key(name)
-        found = known.named(name) or [one for one in found if key and any(key in name_key(s) for s in one.spellings)]
-    found = [
-        one for one in found if kind in (None, one.kind) and described in (None, one.standing == Standing.DECLARED)
-    ]
+        found = known.named(name) or [
+            entity for entity in found if key and any(key in name_key(s) for s in entity.spellings)
+        ]
+    found = [entity for entity in found if kind in (None, entity.kind)]
+    found = [entity for entity in found if described in (None, entity.standing == Standing.DECLARED)]
     profiles = facts.profiles(view, found[:limit])
     shown = [
         EntityDetails(
@@ -120,14 +118,10 @@ def find_entities(
     ]
     evidence = [citation for entity in shown for citation in entity.evidence]
     data = Entities(total=len(found), entities=shown)
-    census = (
-        [Slot(kinds=(kind,), members=tuple(e.id for e in known.entities if e.kind == kind))]
-        if kind and not name
-        else []
-    )
-    return Result(
-        data=data, evidence=evidence, truncated=len(found) > limit, sources=sources_of(found[:limit]), slots=census
-    )
+    result = Result(data=data, evidence=evidence, truncated=len(found) > limit, sources=sources_of(found[:limit]))
+    if kind and not name:
+        result.slots = [Slot(kinds=(kind,), members=tuple(e.id for e in known.entities if e.kind == kind))]
+    return result
 
 
 class Mentioned(BaseModel):
@@ -143,11 +137,12 @@ def link_entities(scope: Scope, *, text: Text, as_of: AsOf = None) -> Result[lis
     found = linking.mentions(directory(open_as_of(scope, as_of)), text)
     data = []
     for mention in found:
-        people = [one for one in mention.entities if one.kind == "person" and one.standing == Standing.DECLARED]
+        declared = (entity for entity in mention.entities if entity.standing == Standing.DECLARED)
+        people = [entity for entity in declared if entity.kind == "person"]
         is_ambiguous = len(people) > 1 and mention.entities[0].family == Family.PARTY
-        entities = [EntityOut.of(one) for one in (people if is_ambiguous else mention.entities)]
+        entities = [EntityOut.of(entity) for entity in (people if is_ambiguous else mention.entities)]
         data.append(Mentioned(start=mention.start, end=mention.end, entities=entities, is_ambiguous=is_ambiguous))
-    return Result(data=data, sources=sources_of(one for mention in found for one in mention.entities))
+    return Result(data=data, sources=sources_of(entity for mention in found for entity in mention.entities))
 
 
 @tool()
@@ -167,9 +162,12 @@ def find_facts(
     known = directory(view)
     subjects, objects = (known.named(name) if name else None for name in (subject, object))
     if within and object and (outer := regions.canonical(object)):
-        objects = [one for one in known.entities if one.kind == "region" and regions.contains(outer, one.name)]
+        places = (entity for entity in known.entities if entity.kind == "region")
+        objects = [place for place in places if regions.contains(outer, place.name)]
     if path and subjects is None:
-        subjects = [one for one in known.entities if any(known.sources[use.source].path == path for use in one.uses)]
+        subjects = [
+            entity for entity in known.entities if any(known.sources[use.source].path == path for use in entity.uses)
+        ]
     found = facts.find(view, subjects=subjects, predicates=[predicate] if predicate else STORED, objects=objects)
     slots = [] if path or not predicate else _slots(stored_as(predicate), found, subjects, objects)
     found = [fact for fact in found if predicate in (None, fact.predicate)]
@@ -187,7 +185,7 @@ def _slots(
         return [Slot.of(None, predicate, found, outward=False)]
     if subjects is not None and objects is not None:
         return []
-    return [Slot.of(one, predicate, found, outward=objects is None) for one in subjects or objects or ()]
+    return [Slot.of(end, predicate, found, outward=objects is None) for end in subjects or objects or ()]
 
 
 class Relations(BaseModel):
@@ -203,9 +201,9 @@ def find_related(
     view = open_as_of(scope, as_of)
     named = directory(view).named(entity)
     found = facts.around(view, named, [predicate])
-    slots = [Slot.of(one, stored_as(predicate), found, outward=way) for one in named for way in (True, False)]
+    slots = [Slot.of(end, stored_as(predicate), found, outward=way) for end in named for way in (True, False)]
     objects = {fact.object for fact in found} if PREDICATES[predicate].has_one_subject else set()
-    disputed = {one for one in objects if facts.disagree([fact for fact in found if fact.object == one])}
+    disputed = {end for end in objects if facts.disagree([fact for fact in found if fact.object == end])}
     # A person's confirmation settles a dispute in favour of the confirmed fact.
     if disputed and (settled := [fact for fact in found if fact.is_confirmed or fact.object not in disputed]):
         disputed -= {fact.object for fact in settled}
@@ -241,7 +239,7 @@ def neighbourhood(
             seen |= dict.fromkeys(frontier)
     result = facts_result(list(found.values()), limit)
     shown = {next(iter(seen)), *ends_of(list(found.values())[:limit])}
-    data = Neighbourhood(entities=[EntityOut.of(one) for one in seen if one in shown], facts=result.data)
+    data = Neighbourhood(entities=[EntityOut.of(node) for node in seen if node in shown], facts=result.data)
     result.sources = sources_of(shown)
     return result.holding(data)
 
@@ -272,7 +270,7 @@ def decision_provenance(scope: Scope, *, entity: NameText, as_of: AsOf = None) -
     data, evidence, judge, judged = [], [], Authority(view), set()
     for record in records:
         quoted = {
-            what: [Quoted(value=one.value, evidence=one.citation) for one in record.profile.attributes.get(what, ())]
+            what: [Quoted(value=said.value, evidence=said.citation) for said in record.profile.attributes.get(what, ())]
             for what in ("status", "date", "summary", "reason")
         }
         shown = [FactOut.of(fact) for fact in record.facts]
@@ -294,11 +292,8 @@ def decision_provenance(scope: Scope, *, entity: NameText, as_of: AsOf = None) -
                 facts=shown,
             )
         )
-        evidence += [
-            record.profile.named_at,
-            *(one.evidence for some in quoted.values() for one in some),
-            *evidence_of(shown),
-        ]
+        quotes = (quote.evidence for some in quoted.values() for quote in some)
+        evidence += [record.profile.named_at, *quotes, *evidence_of(shown)]
     sources = judged | sources_of(ends_of(fact for record in records for fact in record.facts))
     return Result(data=data, evidence=list(dict.fromkeys(evidence)), sources=sources)
 
@@ -315,12 +310,12 @@ def experts(scope: Scope, *, entity: NameText, limit: Limit = 10) -> Result[list
     found = expertise.experts(view, one_entity(view, entity))
     data = [
         ExpertOut(
-            **dict(EntityOut.of(one.person)),
-            score=round(one.score, 2),
-            reasons=[[FactOut.of(fact) for fact in chain] for chain in one.reasons],
+            **dict(EntityOut.of(expert.person)),
+            score=round(expert.score, 2),
+            reasons=[[FactOut.of(fact) for fact in chain] for chain in expert.reasons],
         )
-        for one in found[:limit]
+        for expert in found[:limit]
     ]
-    evidence = evidence_of(fact for one in data for chain in one.reasons for fact in chain)
-    sources = sources_of(ends_of(fact for one in found[:limit] for chain in one.reasons for fact in chain))
+    evidence = evidence_of(fact for expert in data for chain in expert.reasons for fact in chain)
+    sources = sources_of(ends_of(fact for expert in found[:limit] for chain in expert.reasons for fact in chain))
     return Result(data=data, evidence=evidence, truncated=len(found) > limit, sources=sources)

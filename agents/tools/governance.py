@@ -2,13 +2,13 @@
 
 from pydantic import BaseModel, Field
 
-from agents.shapes import EntityOut, FactOut, evidence_of
 from agents.tools.entities import NameText, ends_of, one_entity, sources_of
 from agents.tools.registry import Result, tool
 from agents.tools.search import Text
 from infra.errors import Invalid
 from knowledge.evidence import Citation
 from knowledge.graph import governance
+from knowledge.graph.shapes import EntityOut, FactOut, evidence_of
 from knowledge.schema import open_graph
 from tenants.scope import Scope
 
@@ -49,5 +49,6 @@ def check_proposal(scope: Scope, *, text: Text | None = None, work: NameText | N
                 decided=summary[0].citation if summary else None,
             )
         )
-    evidence = [*evidence_of(fact for one in data for fact in one.facts), *(one.decided for one in data if one.decided)]
+    evidence = evidence_of(fact for finding in data for fact in finding.facts)
+    evidence += [finding.decided for finding in data if finding.decided]
     return Result(data=data, evidence=evidence, sources=sources_of(named))

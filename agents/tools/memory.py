@@ -6,24 +6,24 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from agents import memory
-from agents.changes import registering
-from agents.memory import Kind, Memory
-from agents.shapes import EntityOut
+from agents.models import Memory, MemoryKind
 from agents.tools.entities import Ids, NameText, one_entity, sources_of
 from agents.tools.registry import Effect, Grounds, Result, tool
 from agents.tools.search import Text
+from impact.reliance import registering
 from infra.errors import Forbidden
 from ingestion import documents
 from knowledge.evidence import Citation
 from knowledge.graph.directory import Entity, directory
-from knowledge.schema import View, open_graph
+from knowledge.graph.shapes import EntityOut
+from knowledge.schema import TenantGraph, open_graph
 from tenants.models import Role
 from tenants.scope import Scope
 
 
 class MemoryOut(BaseModel):
     id: str
-    kind: Kind
+    kind: MemoryKind
     text: str
     author: str
     shared: bool
@@ -33,18 +33,19 @@ class MemoryOut(BaseModel):
     relevance: float | None = None
 
     @classmethod
-    def of(cls, view: View, one: Memory, relevance: float | None = None) -> "MemoryOut":
+    def of(cls, view: TenantGraph, saved: Memory, relevance: float | None = None) -> "MemoryOut":
         return cls(
-            **one.model_dump(include={"id", "kind", "text", "author", "evidence"}),
-            shared=one.is_shared,
-            about=[EntityOut.of(entity) for entity in _linked(view, one)],
-            created_at=one.created_at,
+            **{name: getattr(saved, name) for name in ("kind", "text", "author", "evidence")},
+            id=saved.uid,
+            shared=saved.is_shared,
+            about=[EntityOut.of(entity) for entity in _linked(view, saved)],
+            created_at=saved.created_at,
             relevance=relevance and round(relevance, 3),
         )
 
 
-def _linked(view: View, one: Memory) -> list[Entity]:
-    return list(dict.fromkeys(filter(None, map(directory(view).get, one.about))))
+def _linked(view: TenantGraph, saved: Memory) -> list[Entity]:
+    return list(dict.fromkeys(filter(None, map(directory(view).get, saved.about))))
 
 
 @tool(effect=Effect.WRITE)
@@ -52,7 +53,9 @@ def remember(
     scope: Scope,
     *,
     text: Text,
-    kind: Annotated[Kind, Field(description="What happened, what is true, or how to do something.")] = Kind.SEMANTIC,
+    kind: Annotated[
+        MemoryKind, Field(description="What happened, what is true, or how to do something.")
+    ] = MemoryKind.SEMANTIC,
     about: Annotated[list[NameText], Field(max_length=20, description="Beside those that the text names.")] = [],  # noqa: B006
     source_documents: Annotated[list[NameText], Field(max_length=50, description="Ids of what it came from.")] = [],  # noqa: B006
     shared: Annotated[bool, Field(description="For everyone who may read its sources, not only for you.")] = False,
@@ -71,7 +74,7 @@ def remember(
         view,
         text,
         kind,
-        owner="" if shared else scope.reader,
+        owner=None if shared else scope.member_id,
         about=[one_entity(view, name) for name in about],
         sources=grounds.sources | named,
         evidence=grounds.citations,
@@ -84,10 +87,11 @@ def remember(
 
 @tool()
 def recall(
-    scope: Scope, *, query: Text, kind: Kind | None = None, limit: Annotated[int, Field(ge=1, le=50)] = 5
+    scope: Scope, *, query: Text, kind: MemoryKind | None = None, limit: Annotated[int, Field(ge=1, le=50)] = 5
 ) -> Result[list[MemoryOut]]:
     """Find what was remembered earlier that bears on a question, most relevant first."""
     view = open_graph(scope)
     found = memory.recall(view, query, kind=kind, limit=limit)
-    sources = {number for one in found for number in (*one.memory.sources, *sources_of(_linked(view, one.memory)))}
-    return Result(data=[MemoryOut.of(view, one.memory, one.relevance) for one in found], sources=sources)
+    linked = (entity for match in found for entity in _linked(view, match.memory))
+    sources = sources_of(linked).union(*(match.memory.sources for match in found))
+    return Result(data=[MemoryOut.of(view, match.memory, match.relevance) for match in found], sources=sources)

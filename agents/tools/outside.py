@@ -5,16 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from agents.changes import registering
 from agents.outside import access, approvals, connections
 from agents.tools.curation import Note
 from agents.tools.entities import Ids
 from agents.tools.registry import Effect, Grounds, Result, tool
+from impact.reliance import registering
 from infra import composio
 from infra.errors import Conflict, Invalid
 from infra.text import storable
 from ingestion import uploads
-from knowledge.impact.dependents import RETIRED
 from knowledge.schema import open_graph
 from tenants import audit
 from tenants.grants import Audience
@@ -43,12 +42,12 @@ def find_outside_tools(
     found = connections.find_tools(toolkit, query)
     data = [
         OutsideToolOut(
-            slug=one.slug,
-            description=one.description,
-            needs_approval=not access.is_read(one.slug, one.tags),
-            parameters=one.parameters,
+            slug=match.slug,
+            description=match.description,
+            needs_approval=not access.is_read(match.slug, match.tags),
+            parameters=match.parameters,
         )
-        for one in found[:limit]
+        for match in found[:limit]
     ]
     return Result(data=data, truncated=len(found) > limit)
 
@@ -78,7 +77,7 @@ def run_outside_tool(
         raise Invalid(f"{slug} also needs: {', '.join(missing)}.")
     if not access.is_read(slug, declared.tags):
         basis, parents = registering.resolve(open_graph(scope), [*relies_on, *grounds.via])
-        if any(parent.is_withdrawn or parent.state == RETIRED for parent in parents):
+        if any(parent.is_withdrawn or parent.is_retired for parent in parents):
             raise Conflict("Something that this relies on was withdrawn or retired.", code="stale")
         for more in (grounds.basis, *(parent.basis for parent in parents)):
             basis |= more
@@ -91,9 +90,9 @@ def run_outside_tool(
             reason=reason,
             run=grounds.run,
             sources=grounds.sources | basis.sources,
-            grounds=grounds.citations or [one.shown for one in basis.quotes],
+            grounds=grounds.citations or [cited.shown for cited in basis.quotes],
             basis=basis,
-            via=[parent.id for parent in parents],
+            via=[parent.uid for parent in parents],
         )
         return Result(data=Outcome(tool=slug, approval=approval.uid))
     if save_as and grounds.by_model:

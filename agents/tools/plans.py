@@ -5,18 +5,17 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from agents.changes import registering
-from agents.changes.reports import ReasonOut
-from agents.shapes import EntityOut, FactOut, evidence_of
 from agents.tools.entities import Ids, Label, Limit, NameText, decision_or_thing, ends_of, one_entity, sources_of
 from agents.tools.registry import Effect, Result, by_a_person, tool
-from knowledge import records
+from impact import authority, people, plans, work
+from impact.authority import Standing
+from impact.models import Plan
+from impact.reliance import registering
+from impact.reports import ReasonOut
 from knowledge.evidence import Citation
-from knowledge.graph.directory import directory
-from knowledge.impact import authority, people, plans, work
-from knowledge.impact.authority import Standing
-from knowledge.impact.plans import Plan
-from knowledge.schema import View, open_graph
+from knowledge.graph.directory import Entity, directory
+from knowledge.graph.shapes import EntityOut, FactOut, evidence_of
+from knowledge.schema import TenantGraph, open_graph
 from tenants import organizations
 from tenants.models import Member, Role
 from tenants.scope import Scope
@@ -51,12 +50,11 @@ def current_decision(scope: Scope, *, entity: NameText) -> Result[list[StandingO
     an action; for each other, `why` says what is missing."""
     view = open_graph(scope)
     found = plans.guidance(view, decision_or_thing(view, entity))
-    data = [StandingOut.judged(one) for one in found]
-    evidence = [citation for one in data for citation in (one.says, *evidence_of(one.proof))]
-    named = sources_of(ends_of(fact for one in found for fact in one.proof))
-    return Result(
-        data=data, evidence=list(dict.fromkeys(evidence)), sources=named.union(*(one.sources for one in found))
-    )
+    data = [StandingOut.judged(standing) for standing in found]
+    evidence = [citation for standing in data for citation in (standing.says, *evidence_of(standing.proof))]
+    named = sources_of(ends_of(fact for standing in found for fact in standing.proof))
+    sources = named.union(*(standing.sources for standing in found))
+    return Result(data=data, evidence=list(dict.fromkeys(evidence)), sources=sources)
 
 
 class PlanOut(BaseModel):
@@ -73,28 +71,28 @@ class PlanOut(BaseModel):
     created_at: datetime
 
 
-def shown_plans(view: View, found: list[Plan]) -> Result[list[PlanOut]]:
+def shown_plans(view: TenantGraph, found: list[Plan]) -> Result[list[PlanOut]]:
     known, inspected = directory(view), plans.inspect(view, found)
     data = [
         PlanOut(
-            **one.plan.model_dump(include={"id", "revision", "title", "notes"}),
-            first_revision=one.plan.key or one.plan.id,
-            work=EntityOut.of(entity) if (entity := known.get(one.plan.work)) else None,
-            decisions=[EntityOut.of(decision) for id in one.plan.decisions if (decision := known.get(id))],
-            status=one.status,
-            reasons=[ReasonOut.of(reason) for reason in one.reasons],
-            acknowledged=one.is_acknowledged,
-            created_at=one.plan.created_at,
+            **{name: getattr(review.plan, name) for name in ("first_revision", "revision", "title", "notes")},
+            id=review.plan.uid,
+            work=EntityOut.of(entity) if (entity := known.get(review.plan.work)) else None,
+            decisions=[EntityOut.of(decision) for id in review.plan.decisions if (decision := known.get(id))],
+            status=review.status,
+            reasons=[ReasonOut.of(reason) for reason in review.reasons],
+            acknowledged=review.is_acknowledged,
+            created_at=review.plan.created_at,
         )
-        for one in inspected
+        for review in inspected
     ]
     named = filter(None, (known.get(id) for plan in found for id in (plan.work, *plan.decisions)))
-    sources = sources_of(named).union(*(reason.sources for one in inspected for reason in one.reasons))
-    evidence = [c for one in data for reason in one.reasons for c in (reason.stale, reason.current) if c]
+    sources = sources_of(named).union(*(reason.sources for review in inspected for reason in review.reasons))
+    evidence = [c for plan in data for reason in plan.reasons for c in (reason.stale, reason.current) if c]
     return Result(data=data, evidence=list(dict.fromkeys(evidence)), sources=sources, is_history=True)
 
 
-def _one(view: View, plan: Plan) -> Result[PlanOut]:
+def _one(view: TenantGraph, plan: Plan) -> Result[PlanOut]:
     result = shown_plans(view, [plan])
     return result.holding(result.data[0])
 
@@ -120,21 +118,21 @@ def save_plan(
 def inspect_plan(scope: Scope, *, id: NameText) -> Result[PlanOut]:
     """Compare a plan that you saved with the guidance that holds now."""
     view = open_graph(scope)
-    return _one(view, plans.get_plan(view, id))
+    return _one(view, plans.get_plan(scope, id))
 
 
 @by_a_person
 def acknowledge_plan(scope: Scope, *, id: NameText) -> Result[PlanOut]:
     """Say that you have read why your plan needs review. It stays as it is, and still needs review."""
     view = open_graph(scope)
-    return _one(view, plans.acknowledge(view, plans.get_plan(view, id)))
+    return _one(view, plans.acknowledge(view, plans.get_plan(scope, id)))
 
 
 @by_a_person
 def accept_plan(scope: Scope, *, id: NameText, notes: Notes | None = None) -> Result[PlanOut]:
     """Accept the new guidance. That makes a new revision of your plan, and keeps the old one as it was."""
     view = open_graph(scope)
-    return _one(view, plans.accept(view, plans.get_plan(view, id), notes))
+    return _one(view, plans.accept(view, plans.get_plan(scope, id), notes))
 
 
 class WorkOut(EntityOut):
@@ -150,18 +148,17 @@ def affected_work(scope: Scope, *, entity: NameText, limit: Limit = 200) -> Resu
     found, slots, is_cut = work.affected(view, origin := decision_or_thing(view, entity))
     data = [
         WorkOut(
-            **dict(EntityOut.of(one.item)),
-            routes=[[stop.name for stop in route] for route in one.routes],
-            assignees=[fact.subject.name for fact in one.assignments],
-            proof=[FactOut.of(fact) for fact in (*one.proof, *one.assignments)],
+            **dict(EntityOut.of(affected.item)),
+            routes=[[stop.name for stop in route] for route in affected.routes],
+            assignees=[fact.subject.name for fact in affected.assignments],
+            proof=[FactOut.of(fact) for fact in (*affected.proof, *affected.assignments)],
         )
-        for one in found[:limit]
+        for affected in found[:limit]
     ]
-    named = {origin, *ends_of(fact for one in found[:limit] for fact in (*one.proof, *one.assignments))}
-    evidence = evidence_of(fact for one in data for fact in one.proof)
-    return Result(
-        data=data, evidence=evidence, truncated=is_cut or len(found) > limit, sources=sources_of(named), slots=slots
-    )
+    named = {origin, *ends_of(fact for affected in found[:limit] for fact in (*affected.proof, *affected.assignments))}
+    evidence = evidence_of(fact for item in data for fact in item.proof)
+    is_cut |= len(found) > limit
+    return Result(data=data, evidence=evidence, truncated=is_cut, sources=sources_of(named), slots=slots)
 
 
 class ReviewerOut(EntityOut):
@@ -186,7 +183,7 @@ def reviewers(scope: Scope, *, entity: NameText) -> Result[list[ReviewerOut]]:
     ]
     named = ends_of(fact for proof in found.values() for fact in proof)
     return Result(
-        data=data, evidence=evidence_of(fact for one in data for fact in one.proof), sources=sources_of(named)
+        data=data, evidence=evidence_of(fact for reviewer in data for fact in reviewer.proof), sources=sources_of(named)
     )
 
 
@@ -204,7 +201,7 @@ def my_work(scope: Scope) -> Result[MyWork]:
     view = open_graph(scope)
     me = [person for person, member in people.members(view).items() if member == scope.person]
     assigned = work.assigned_to(view, me)
-    result = shown_plans(view, records.find(view, Plan, states=["current"], limit=200))
+    result = shown_plans(view, list(plans.plans(scope).filter(is_latest=True)[:200]))
     shown = [FactOut.of(fact) for fact in assigned]
     result.evidence += evidence_of(shown)
     result.sources |= sources_of({*me, *ends_of(assigned)})
@@ -216,17 +213,18 @@ class PersonOut(BaseModel):
     member: str | None = Field(description="The id of the member that they are.")
     approver: bool
 
+    @classmethod
+    def of(cls, person: Entity, member: Member | None, *, is_approver: bool) -> "PersonOut":
+        return cls(person=EntityOut.of(person), member=member.uid if member else None, approver=is_approver)
+
 
 @tool(role=Role.ADMIN)
 def list_people(scope: Scope) -> Result[list[PersonOut]]:
     """List the people in the documents who are linked to a member, or listed as approvers of decisions."""
     view = open_graph(scope)
     linked, listed = people.members(view), people.approvers(view)
-    found = sorted(linked.keys() | listed, key=lambda one: one.name)
-    data = [
-        PersonOut(person=EntityOut.of(one), member=linked[one].uid if one in linked else None, approver=one in listed)
-        for one in found
-    ]
+    found = sorted(linked.keys() | listed, key=lambda person: person.name)
+    data = [PersonOut.of(person, linked.get(person), is_approver=person in listed) for person in found]
     return Result(data=data, sources=sources_of(found))
 
 
@@ -244,7 +242,5 @@ def set_person(
     if member is not None:
         said["member"] = organizations.get_members(scope, [member])[0] if member else None
     role = people.set_role(scope, entity, **said)
-    data = PersonOut(
-        person=EntityOut.of(entity), member=role.member.uid if role.member else None, approver=role.is_approver
-    )
+    data = PersonOut.of(entity, role.member, is_approver=role.is_approver)
     return Result(data=data, sources={entity.named_by})

@@ -9,13 +9,13 @@ from typing import Any, Generic, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
+from impact.reliance.basis import Basis, Slot
 from infra import timings
 from infra.cypher import Query, recording
 from infra.errors import Invalid, NotFound
 from infra.text import require_storable, shorten
-from knowledge import steadiness
+from knowledge import read_consistency
 from knowledge.evidence import Citation
-from knowledge.impact.basis import Basis, Slot
 from tenants.models import Role
 from tenants.scope import Scope
 
@@ -58,7 +58,7 @@ class Result(BaseModel, Generic[T]):
     is_history: bool = Field(default=False, exclude=True)  # its evidence tells what was, and is not relied on
 
     def holding(self, data: U) -> "Result[U]":
-        """Other data on the same evidence."""
+        """Return a Result with other data and the same evidence."""
         return Result(data=data, **{name: value for name, value in self if name != "data"})
 
 
@@ -126,8 +126,8 @@ class Call:
 
 
 def available(scope: Scope) -> list[Tool]:
-    usable = (one for one in TOOLS.values() if scope.allows(one.role))
-    return [one for one in usable if one.effect == Effect.READ or not scope.read_only]
+    usable = (declared for declared in TOOLS.values() if scope.allows(declared.role))
+    return [declared for declared in usable if declared.effect == Effect.READ or not scope.read_only]
 
 
 def invoke(scope: Scope, name: str, arguments: Mapping[str, Any], grounds: Grounds | None = None) -> Call:
@@ -140,7 +140,8 @@ def invoke(scope: Scope, name: str, arguments: Mapping[str, Any], grounds: Groun
     try:
         valid = declared.arguments.model_validate(arguments)
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, one['loc'])) or 'arguments'}: {one['msg']}" for one in error.errors()[:5])
+        faults = error.errors()[:5]
+        problems = (f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}" for fault in faults)
         raise Invalid(f"Bad arguments for {name}. {'; '.join(problems)}.") from None
     given = dict(valid) | ({"grounds": grounds or Grounds()} if declared.takes_grounds else {})
     started = time.perf_counter()
@@ -151,12 +152,12 @@ def invoke(scope: Scope, name: str, arguments: Mapping[str, Any], grounds: Groun
 
 
 def _run(declared: Tool, scope: Scope, arguments: Mapping[str, Any]) -> tuple[Result[Any], list[Query]]:
-    """A read is repeated if a document was replaced under it, since it may then have seen neither version."""
+    """Run a tool. Repeat a read if a document was replaced during it, as it may have seen neither version."""
     for _ in range(_READ_ATTEMPTS):
         started = time.perf_counter()
         with recording() as queries:
             result = declared.function(scope, **arguments)
-        if not (declared.effect == Effect.READ and queries and steadiness.was_disturbed(scope, since=started)):
+        if not (declared.effect == Effect.READ and queries and read_consistency.was_disturbed(scope, since=started)):
             return result, queries
-    result.notices.append(steadiness.UNSTEADY)
+    result.notices.append(read_consistency.UNSTEADY)
     return result, queries

@@ -1,42 +1,43 @@
 """Tools for what relies on what: registering, checking, asking who relies on a rule, and mending."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from agents.changes import fixers, guard, registering, reports
-from agents.changes.registering import Quotation
-from agents.changes.reports import HolderOut, Naming, ReasonOut
+from agents.outside import approvals
 from agents.tools.curation import Note
 from agents.tools.entities import MOMENT, Ids, Label, NameText
 from agents.tools.registry import Result, by_a_person, tool, writes
 from agents.tools.search import Text
-from knowledge.dates import end_of
+from impact import reports
+from impact.models import Holding, Kind, Severity
+from impact.reliance import freshness, registering, tasks
+from impact.reliance.registering import Quotation
+from impact.reports import HolderOut, Naming, ReasonOut
 from knowledge.evidence import Citation
-from knowledge.impact import freshness
-from knowledge.impact.dependents import Kind, Severity
-from knowledge.impact.holdings import Holding
-from knowledge.schema import View, open_graph
+from knowledge.language.dates import end_of
+from knowledge.schema import open_graph
 from tenants.scope import Scope
 
 
-class Freshness(BaseModel):
-    state: freshness.State
+class FreshnessOut(BaseModel):
+    state: freshness.Freshness
     reasons: list[ReasonOut]
 
 
 @tool()
-def check_fresh(scope: Scope, *, id: str) -> Result[Freshness]:
+def check_fresh(scope: Scope, *, id: str) -> Result[FreshnessOut]:
     """Before you act on an answer, a memory, a fact, a plan, an approval or something that you registered, ask whether
     it still holds. Act only on `fresh`."""
-    reasons = guard.check(open_graph(scope), id.strip())
-    data = Freshness(state=freshness.state_of(reasons), reasons=[ReasonOut.of(one) for one in reasons])
-    evidence = [citation for one in data.reasons for citation in (one.stale, one.current) if citation]
-    return Result(data=data, evidence=evidence, sources={n for one in reasons for n in one.sources}, is_history=True)
+    reasons = approvals.check(open_graph(scope), id.strip())
+    data = FreshnessOut(state=freshness.state_of(reasons), reasons=[ReasonOut.of(reason) for reason in reasons])
+    evidence = [citation for reason in data.reasons for citation in (reason.stale, reason.current) if citation]
+    sources = {number for reason in reasons for number in reason.sources}
+    return Result(data=data, evidence=evidence, sources=sources, is_history=True)
 
 
-class Registered(Freshness):
+class Registered(FreshnessOut):
     id: str
     relies_on: list[Citation]
 
@@ -58,14 +59,14 @@ def register_dependent(
     saved = registering.register(
         view, Kind(kind), name, agent, relies_on, quotes, due=due and end_of(due), severity=severity
     )
-    checked, evidence = check_fresh(scope, id=saved.id).data, [one.shown for one in saved.basis.quotes]
-    return Result(data=Registered(id=saved.id, relies_on=evidence, **dict(checked)), evidence=evidence)
+    checked, evidence = check_fresh(scope, id=saved.uid).data, [cited.shown for cited in saved.basis.quotes]
+    return Result(data=Registered(id=saved.uid, relies_on=evidence, **dict(checked)), evidence=evidence)
 
 
 @writes
-def retire_dependent(scope: Scope, *, id: NameText) -> Result[Freshness]:
+def retire_dependent(scope: Scope, *, id: NameText) -> Result[FreshnessOut]:
     """Say that something you registered is done with, or dropped."""
-    registering.retire(open_graph(scope), id)
+    registering.retire(scope, id)
     return check_fresh(scope, id=id)
 
 
@@ -94,25 +95,24 @@ def who_relies_on(
     """Find the people, memories, agents, plans, actions and documents that would be wrong if a rule changed."""
     view = open_graph(scope)
     statements, found = registering.relying_on(view, rule, path)
-    naming = Naming(view, [one.id for one in found if one.kind == Kind.PLAN])
-    names = {one.id: naming.name(one.id, one.kind, one.name, one.keeper, is_private=bool(one.owner)) for one in found}
+    naming = Naming(scope, [dependent.uid for dependent in found if dependent.kind == Kind.PLAN])
+    names = {dependent.uid: naming.name(dependent.uid, dependent) for dependent in found}
     shown = [
         Reliant(
-            id=one.id if naming.is_open(one.keeper, is_private=bool(one.owner)) else None,
-            kind=one.kind,
-            name=names[one.id],
-            keeper=naming.keeper(one.keeper, is_private=bool(one.owner)),
-            agent=one.agent or None,
-            via=[names[id] for id in one.via if id in names],
-            due=one.due,
+            id=dependent.uid if naming.is_open(dependent) else None,
+            kind=Kind(dependent.kind),
+            name=names[dependent.uid],
+            keeper=naming.keeper(dependent),
+            agent=dependent.agent or None,
+            via=[names[id] for id in dependent.via if id in names],
+            due=dependent.due,
         )
-        for one in found
+        for dependent in found
     ]
-    evidence = [*statements, *(one.repeats.shown for one in found if one.repeats)]
-    sources = {number for one in found for number in one.sources}
-    return Result(
-        data=Reliance(statements=statements, dependents=shown), evidence=evidence, sources=sources, is_history=True
-    )
+    evidence = [*statements, *(dependent.repeats.shown for dependent in found if dependent.repeats)]
+    sources = {number for dependent in found for number in dependent.sources}
+    data = Reliance(statements=statements, dependents=shown)
+    return Result(data=data, evidence=evidence, sources=sources, is_history=True)
 
 
 class Claimed(BaseModel):
@@ -122,8 +122,8 @@ class Claimed(BaseModel):
     holder: HolderOut
 
 
-def _shown(view: View, holding: Holding) -> HolderOut:
-    return reports.shown_holders(view, view.scope.organization.changes.get(uid=holding.key), [holding])[0]
+def _shown(scope: Scope, holding: Holding) -> HolderOut:
+    return reports.shown_holders(scope, holding.change, [holding])[0]
 
 
 @writes
@@ -131,12 +131,11 @@ def claim_task(
     scope: Scope, *, id: NameText | None = None, minutes: Annotated[int, Field(ge=1, le=1440)] = 30
 ) -> Result[Claimed | None]:
     """Claim a task that a change left, so that nobody else does it. Without `id`, the one that does harm soonest."""
-    view = open_graph(scope)
-    if (claimed := fixers.claim(view, id, 60 * minutes)) is None:
+    if (holding := tasks.claim(scope, id, timedelta(minutes=minutes))) is None:
         return Result(data=None)
-    task, holding = claimed
-    until = datetime.fromtimestamp(task.until / 1e6, task.created_at.tzinfo)
-    data = Claimed(lease=task.holder, until=until, brief=task.brief, holder=_shown(view, holding))
+    task = holding.task
+    assert task.leased_until
+    data = Claimed(lease=task.lease, until=task.leased_until, brief=task.brief, holder=_shown(scope, holding))
     return Result(data=data, sources=set(holding.sources))
 
 
@@ -150,9 +149,8 @@ def complete_task(
     dismiss: Annotated[Note, Field(description="Why it needs no mending.")] = "",
 ) -> Result[HolderOut]:
     """Complete a task. That is refused while its holder still has the old answer, unless you retire or dismiss it."""
-    view = open_graph(scope)
-    holding = fixers.complete(view, id, lease=lease, retire=retire, dismissal=dismiss)
-    return Result(data=_shown(view, holding), sources=set(holding.sources))
+    holding = tasks.complete(open_graph(scope), id, lease=lease, retire=retire, dismissal=dismiss)
+    return Result(data=_shown(scope, holding), sources=set(holding.sources))
 
 
 class Patched(BaseModel):
@@ -165,6 +163,6 @@ def apply_patch(
     scope: Scope, *, id: NameText, text: Annotated[Note | None, Field(description="Your own wording.")] = None
 ) -> Result[Patched]:
     """Apply the patch that a task drafted, as a new version of its document."""
-    document = fixers.apply_patch(open_graph(scope), id, text)
+    document = tasks.apply_patch(scope, id, text)
     assert document.latest
     return Result(data=Patched(document_id=document.uid, version=document.latest.number))

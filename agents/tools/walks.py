@@ -6,17 +6,17 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from agents.shapes import EntityOut, FactOut, evidence_of
 from agents.tools.entities import AsOf, Limit, NameText, ends_of, one_entity, sources_of
 from agents.tools.registry import Result, tool
+from impact import work
+from impact.reliance.basis import Slot
 from ingestion.history import open_as_of
 from knowledge.graph import facts, replica, walks
 from knowledge.graph.directory import Entity
 from knowledge.graph.facts import Fact
 from knowledge.graph.replica import Algorithm
-from knowledge.impact import work
-from knowledge.impact.basis import Slot
-from knowledge.schema import View, open_graph
+from knowledge.graph.shapes import EntityOut, FactOut, evidence_of
+from knowledge.schema import TenantGraph, open_graph
 from knowledge.vocabulary import Family
 from tenants.scope import Scope
 
@@ -54,35 +54,43 @@ def dependencies(
     return _reached(view, walks.dependencies(view, one_entity(view, entity)), limit, is_downward=True)
 
 
-def _reached(view: View, reach: walks.Reach, limit: int, *, is_downward: bool) -> Result[list[Reached]]:
-    items = {one for one in reach.hops if one.family == Family.WORK}
+def _reached(view: TenantGraph, reach: walks.Reach, limit: int, *, is_downward: bool) -> Result[list[Reached]]:
+    items = {entity for entity in reach.hops if entity.family == Family.WORK}
     finished = items - work.unfinished(view, items)
-    ranked = sorted(reach.hops.keys() - finished, key=lambda one: (reach.hops[one], one.name, one.id))
-    routes = {one: [route[::-1] if is_downward else route for route in reach.routes(one)] for one in ranked[:limit]}
+    ranked = sorted(reach.hops.keys() - finished, key=lambda entity: (reach.hops[entity], entity.name, entity.id))
+    routes = {entity: reach.routes(entity) for entity in ranked[:limit]}
+    if is_downward:
+        routes = {entity: [route[::-1] for route in some] for entity, some in routes.items()}
     proved = ranked[: min(limit, _PROVED)]
-    links = walks.links(view, {pair for one in proved for route in routes[one] for pair in pairwise(route)})
-    shown = {pair: FactOut.of(fact) for pair, fact in links.items()}
+    links = walks.links(view, {pair for entity in proved for route in routes[entity] for pair in pairwise(route)})
+    firsts = {pair for entity in proved for pair in pairwise(routes[entity][0])}
+    shown = {pair: FactOut.of(fact) for pair, fact in links.items() if pair in firsts}
+    others = [fact.supports[0] for pair, fact in links.items() if pair not in firsts]
     owned, led = _ownership(view, list(routes))
 
     data = []
-    for at, (one, own_routes) in enumerate(routes.items()):
-        leading = [lead for fact in owned[one] for lead in led[fact.subject]]
+    for at, (entity, own_routes) in enumerate(routes.items()):
+        owning = owned.get(entity, [])
+        leading = [lead for fact in owning for lead in led[fact.subject]]
         data.append(
             Reached(
-                **dict(EntityOut.of(one)),
-                hops=reach.hops[one],
+                id=entity.id,
+                name=entity.name,
+                kind=entity.kind,
+                hops=reach.hops[entity],
                 routes=[[step.name for step in route] for route in own_routes],
-                owners=[fact.subject.name for fact in owned[one]],
+                owners=[fact.subject.name for fact in owning],
                 leads=[fact.subject.name for fact in leading],
                 proof=[shown[pair] for pair in pairwise(own_routes[0]) if pair in shown] if at < _PROVED else [],
-                ownership=[FactOut.of(fact) for fact in owned[one] + leading] if at < _PROVED else [],
+                ownership=[FactOut.of(fact) for fact in owning + leading] if at < _PROVED else [],
             )
         )
     is_cut = reach.is_cut_off or len(ranked) > limit
     people = [fact for some in (*owned.values(), *led.values()) for fact in some]
+    quoted = evidence_of([*shown.values(), *(fact for reached in data for fact in reached.ownership)])
     return Result(
         data=data,
-        evidence=evidence_of([*shown.values(), *(fact for one in data for fact in one.ownership)]),
+        evidence=list(dict.fromkeys([*quoted, *(support.citation for support in others)])),
         truncated=is_cut,
         notices=["The walk was cut off, so more may be affected than is shown."] if is_cut else [],
         sources=reach.sources | sources_of({reach.origin, *routes, *ends_of(people)}),
@@ -92,7 +100,7 @@ def _reached(view: View, reach: walks.Reach, limit: int, *, is_downward: bool) -
     )
 
 
-def _ownership(view: View, entities: list[Entity]) -> tuple[dict[Entity, list[Fact]], dict[Entity, list[Fact]]]:
+def _ownership(view: TenantGraph, entities: list[Entity]) -> tuple[dict[Entity, list[Fact]], dict[Entity, list[Fact]]]:
     owned, led = defaultdict(list), defaultdict(list)
     for fact in facts.find(view, objects=entities, predicates=["OWNS", "ASSIGNED_TO"]):
         owned[fact.object].append(fact)
@@ -135,9 +143,9 @@ def graph_algorithm(scope: Scope, *, algorithm: Algorithm, limit: Limit = 100) -
     bottlenecks (betweenness), clusters (label_propagation) or islands (wcc)."""
     graph = replica.dependencies(open_graph(scope))
     if algorithm.gives_groups:
-        members = [(one, n) for n, group in enumerate(replica.grouped(graph, algorithm), start=1) for one in group]
-        data = [Ranked(**dict(EntityOut.of(one)), score=None, group=n) for one, n in members[:limit]]
+        members = [(entity, n) for n, group in enumerate(replica.grouped(graph, algorithm), 1) for entity in group]
+        data = [Ranked(**dict(EntityOut.of(entity)), score=None, group=n) for entity, n in members[:limit]]
     else:
         scored = replica.ranked(graph, algorithm)
-        data = [Ranked(**dict(EntityOut.of(one)), score=score, group=None) for one, score in scored[:limit]]
+        data = [Ranked(**dict(EntityOut.of(entity)), score=score, group=None) for entity, score in scored[:limit]]
     return Result(data=data, truncated=len(graph.entities) > limit, sources=graph.sources)

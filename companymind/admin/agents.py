@@ -1,4 +1,4 @@
-"""The approval queue, and the team's records in the graph."""
+"""The approval queue."""
 
 from typing import Any
 
@@ -7,12 +7,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 
-from agents.activity import AgentRun
-from agents.memory import Memory
 from agents.models import Approval
 from agents.outside import approvals
-from agents.tasks import Task
-from companymind.admin.base import RecordPage, ScopedAdmin, site
+from companymind.admin.base import ScopedAdmin, site
 from companymind.web.approvals import card, decide_as_posted
 from companymind.web.sessions import session_scope
 
@@ -41,10 +38,3 @@ class ApprovalAdmin(ScopedAdmin):
             return HttpResponseRedirect(request.path)
         context = self.admin_site.each_context(request) | {"title": approval.tool} | card(scope, approval)
         return TemplateResponse(request, "admin/approval.html", context)
-
-
-site.record_pages += [
-    RecordPage("runs", AgentRun, ("goal", "actor", "planner", "state", "tokens")),
-    RecordPage("tasks", Task, ("agent", "brief", "state", "result")),
-    RecordPage("memories", Memory, ("kind", "text", "author", "state")),
-]

@@ -1,7 +1,6 @@
 """The admin site, and the one base for its pages."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -11,75 +10,30 @@ from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
-from django.urls import path, reverse
+from django.urls import reverse
 
-from companymind.api.base import position
 from companymind.web.sessions import session_scope
 from infra.errors import CompanyMindError, Forbidden, Invalid
 from infra.text import require_storable
-from knowledge import records
-from knowledge.records import Record
-from knowledge.schema import open_graph
 from tenants import organizations
 from tenants.models import Role
 from tenants.scope import Scope, operator_scope
 
-_PAGE = 100
-_SECTIONS = {"infra": "Background work", "ingestion": "Knowledge", "tenants": "People and access"}
+_SECTIONS = {"impact": "Changes", "infra": "Background work", "ingestion": "Knowledge", "tenants": "People and access"}
 
 
 def is_operator(request: HttpRequest) -> bool:
     return bool(getattr(request.user, "is_superuser", False))
 
 
-@dataclass(frozen=True)
-class RecordPage:
-    """A list of records that live in the graph, and so have no model."""
-
-    name: str
-    kind: type[Record]
-    columns: tuple[str, ...]
-
-    def view(self, request: HttpRequest) -> HttpResponse:
-        before = position(request.GET.get("before", ""))
-        found = records.find(open_graph(session_scope(request)), self.kind, before=before, limit=_PAGE)
-        context = site.each_context(request) | {
-            "title": self.name.capitalize(),
-            "columns": self.columns,
-            "rows": [(one.created_at, [getattr(one, column) for column in self.columns]) for one in found],
-            "older": found[-1].at if len(found) == _PAGE else None,
-        }
-        return TemplateResponse(request, "admin/records.html", context)
-
-
 class Site(admin.AdminSite):
     site_header = site_title = "CompanyMind"
     index_title = "Administration"
-    record_pages: list[RecordPage] = []
-
-    def get_urls(self) -> list[Any]:
-        own = [path(f"agents/{page.name}/", self.admin_view(page.view), name=page.name) for page in self.record_pages]
-        return [*own, *super().get_urls()]
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         """With the scope, for the workspace's masthead. An operator may have no membership, and is not given one."""
         is_member = request.user.is_authenticated and organizations.memberships(request.user).exists()
         return super().each_context(request) | {"scope": session_scope(request) if is_member else None}
-
-    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        apps = super().get_app_list(request, app_label)
-        for app in (app for app in apps if app["app_label"] == "agents"):
-            app["models"] += [
-                {
-                    "name": name.capitalize(),
-                    "object_name": name,
-                    "admin_url": reverse(f"admin:{name}"),
-                    "view_only": True,
-                }
-                for name in (page.name for page in self.record_pages)
-            ]
-        return apps
 
     def has_permission(self, request: HttpRequest) -> bool:
         require_storable([request.path, dict(request.GET), dict(request.POST)], "The request")

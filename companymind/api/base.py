@@ -17,9 +17,6 @@ from rest_framework.views import APIView
 
 from infra.errors import Invalid
 from infra.text import require_storable
-from knowledge import records
-from knowledge.records import Record
-from knowledge.schema import open_graph
 from tenants.scope import Scope
 
 
@@ -71,14 +68,6 @@ class ScopedView(APIView):
         limit, cursor = self._position()
         found = list((rows.filter(pk__lt=cursor) if cursor else rows).order_by("-pk")[: limit + 1])
         return self.listing(found[:limit], serializer, found[limit - 1].pk if found[limit:] else None)
-
-    def page_of_records(
-        self, kind: type[Record], serializer: type[serializers.Serializer[Any]], **filters: Any
-    ) -> Response:
-        """The same, for the records in the graph."""
-        limit, cursor = self._position()
-        found = records.find(open_graph(self.scope), kind, before=cursor, limit=limit + 1, **filters)
-        return self.listing(found[:limit], serializer, found[limit - 1].at if found[limit:] else None)
 
     def listing(
         self, rows: Sequence[Any], serializer: type[serializers.Serializer[Any]], cursor: int | None = None

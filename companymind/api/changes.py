@@ -9,17 +9,16 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.changes import inbox, previews, reports
-from agents.changes.reports import ChangeOut, Impact
-from agents.models import Notice
 from agents.tools.cases import CaseOut, shown_cases
 from agents.tools.plans import PlanOut, shown_plans
 from companymind.api.base import PageQuery, ScopedView
 from companymind.api.documents import MomentField
+from impact import cases, plans, previews, reports
+from impact.models import CaseState, Notice
+from impact.notices import inbox
+from impact.reports import ChangeOut, Impact
 from ingestion import documents, uploads
-from knowledge.impact import cases, changes, plans
-from knowledge.impact.cases import Case
-from knowledge.impact.plans import Plan
+from knowledge import changes
 from knowledge.schema import open_graph
 from tenants.scope import Scope
 
@@ -69,12 +68,15 @@ class ChangeQuery(PageQuery):
 
 
 class CaseQuery(PageQuery):
-    state = serializers.ChoiceField(list(cases.State), required=False)
+    state = serializers.ChoiceField(list(CaseState), required=False)
     change = serializers.RegexField(r"^[0-9a-f]{1,32}\Z", required=False)
 
 
 class RemediationSerializer(serializers.Serializer[Any]):
     remediation = serializers.CharField(max_length=1000, default="", help_text="By default, the one that was proposed.")
+    harmless = serializers.BooleanField(
+        default=False, help_text="For an unread edit: it breaks no promise, so close it."
+    )
 
 
 class CandidateSerializer(serializers.Serializer[Any]):
@@ -87,7 +89,7 @@ def _shown_by(show: Callable[[list[Any]], Sequence[BaseModel]]) -> Any:
 
     class Shown:
         def __init__(self, rows: Sequence[Any], **_: Any) -> None:
-            self.data = [one.model_dump(mode="json") for one in show(list(rows))]
+            self.data = [item.model_dump(mode="json") for item in show(list(rows))]
 
     return Shown
 
@@ -139,25 +141,24 @@ class CasesView(ScopedView):
     @extend_schema(parameters=[CaseQuery], responses=CasePage)
     def get(self, request: Request) -> Response:
         query, view = self.query(CaseQuery), open_graph(self.scope)
-        states = [query["state"]] if "state" in query else None
-        return self.page_of_records(
-            Case, _shown_by(lambda rows: shown_cases(view, rows)), states=states, key=query.get("change")
-        )
+        lookups = {"state": "state", "change": "change__uid"}
+        found = cases.cases(self.scope).filter(**{lookups[name]: query[name] for name in query.keys() & lookups})
+        return self.page(found, _shown_by(lambda rows: shown_cases(view, rows)))
 
 
 class CaseView(ScopedView):
     @extend_schema(responses=CaseOut)
     def get(self, request: Request, id: str) -> Response:
         view = open_graph(self.scope)
-        return _reply(shown_cases(view, [cases.get_case(view, id)])[0])
+        return _reply(shown_cases(view, [cases.get_case(self.scope, id)])[0])
 
 
 class ApproveRemediationView(ScopedView):
     @extend_schema(request=RemediationSerializer, responses=CaseOut)
     def post(self, request: Request, id: str) -> Response:
         """Approve what is to be done. That is written as a decision, which later cases and answers recall."""
-        view = open_graph(self.scope)
-        case = cases.approve(view, cases.get_case(view, id), self.body(RemediationSerializer)["remediation"])
+        view, said = open_graph(self.scope), self.body(RemediationSerializer)
+        case = cases.approve(view, cases.get_case(self.scope, id), said["remediation"], is_harmless=said["harmless"])
         return _reply(shown_cases(view, [case])[0])
 
 
@@ -166,29 +167,27 @@ class PlansView(ScopedView):
     def get(self, request: Request) -> Response:
         """Your own, with their earlier revisions."""
         view = open_graph(self.scope)
-        return self.page_of_records(Plan, _shown_by(lambda rows: shown_plans(view, rows).data))
+        return self.page(plans.plans(self.scope), _shown_by(lambda rows: shown_plans(view, rows).data))
 
 
 class PlanView(ScopedView):
     @extend_schema(responses=PlanOut)
     def get(self, request: Request, id: str) -> Response:
         view = open_graph(self.scope)
-        return _reply(shown_plans(view, [plans.get_plan(view, id)]).data[0])
+        return _reply(shown_plans(view, [plans.get_plan(self.scope, id)]).data[0])
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: str) -> Response:
         """With all its revisions."""
-        view = open_graph(self.scope)
-        plans.delete(view, plans.get_plan(view, id))
+        plans.delete(self.scope, id)
         return Response(status=204)
 
 
 class InboxView(ScopedView):
     @extend_schema(parameters=[PageQuery], responses=NoticePage)
     def get(self, request: Request) -> Response:
-        return self.page(
-            inbox.notices(self.scope), _shown_by(lambda rows: [NoticeOut.of(self.scope, row) for row in rows])
-        )
+        shown = _shown_by(lambda rows: [NoticeOut.of(self.scope, row) for row in rows])
+        return self.page(inbox.notices(self.scope), shown)
 
 
 class ReadNoticeView(ScopedView):

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -13,6 +14,7 @@ from agents.tools.search import MAX_QUESTION
 from companymind.api import streams
 from companymind.api.base import PageQuery, ScopedView, page_of
 from companymind.api.documents import MomentField
+from tenants.scope import Scope
 
 
 class QuestionSerializer(serializers.Serializer[Any]):
@@ -71,6 +73,11 @@ class ToolSerializer(serializers.Serializer[tools.Tool]):
 _ANSWER_OR_STREAM = {(200, "application/json"): AnswerSerializer, (200, "text/event-stream"): OpenApiTypes.STR}
 
 
+def transcript(scope: Scope, conversation: Conversation) -> dict[str, Any]:
+    answers = [AnswerSerializer(answer).data for answer in conversations.answers(scope, conversation)]
+    return {**ConversationSerializer(conversation).data, "answers": answers}
+
+
 class _AnswerView(ScopedView):
     def answer(self, answer: Answer) -> HttpResponseBase:
         if streams.is_wanted(self.request):
@@ -116,9 +123,7 @@ class ConversationsView(ScopedView):
 class ConversationView(ScopedView):
     @extend_schema(responses=TranscriptSerializer)
     def get(self, request: Request, id: str) -> Response:
-        conversation = conversations.get_conversation(self.scope, id)
-        answers = AnswerSerializer(conversations.answers(self.scope, conversation), many=True)  # type: ignore[arg-type]
-        return Response({**ConversationSerializer(conversation).data, "answers": answers.data})
+        return Response(transcript(self.scope, conversations.get_conversation(self.scope, id)))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: str) -> Response:
@@ -135,5 +140,7 @@ class ToolsView(ScopedView):
 
 class ToolView(ScopedView):
     @extend_schema(request=OpenApiTypes.OBJECT, responses=OpenApiTypes.OBJECT)
-    def post(self, request: Request, name: str) -> Response:
-        return Response(tools.invoke(self.scope, name, dict(request.data)).result.model_dump(mode="json"))
+    def post(self, request: Request, name: str) -> HttpResponse:
+        result = tools.invoke(self.scope, name, dict(request.data)).result
+        # Pydantic writes a large result several times faster than DRF's renderer.
+        return HttpResponse(result.model_dump_json(), content_type="application/json")

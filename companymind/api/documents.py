@@ -19,7 +19,7 @@ from infra.errors import Invalid
 from ingestion import documents, folders, moves, sharing, uploads
 from ingestion.models import Document, Version
 from ingestion.versions import Upload
-from knowledge import dates
+from knowledge.language import dates
 from tenants import groups, organizations
 from tenants.grants import Audience
 from tenants.models import Visibility
@@ -175,9 +175,8 @@ class DocumentsView(ScopedView):
         """The documents that you may read."""
         query = self.query(ListQuery)
         lookups = {"path": "path", "status": "latest__status", "archive": "archive__uid"}
-        found = documents.documents(self.scope).filter(
-            **{lookups[name]: query[name] for name in query.keys() & lookups}
-        )
+        wanted = {lookups[name]: query[name] for name in query.keys() & lookups}
+        found = documents.documents(self.scope).filter(**wanted)
         if prefix := query.get("prefix"):
             found = folders.starting_with(found, prefix)
         return self.page(found.prefetch_related("resource__groups"), DocumentSerializer)
@@ -206,10 +205,11 @@ class BatchView(ScopedView):
     def post(self, request: Request) -> Response:
         """Upload up to 1,000 texts at once. Either all are accepted or none is."""
         data = self.body(BatchSerializer)
-        texts = [_upload(one["path"], one["text"].encode(), one) for one in data["documents"]]
+        texts = [_upload(entry["path"], entry["text"].encode(), entry) for entry in data["documents"]]
         receipts = uploads.upload(self.scope, texts, audience_in(self.scope, data))
         stored = [receipt.document for receipt in receipts]
-        prefetch_related_objects([one for one in stored if one.resource.visibility == "groups"], "resource__groups")
+        for_groups = [document for document in stored if document.resource.visibility == "groups"]
+        prefetch_related_objects(for_groups, "resource__groups")
         return Response({"results": DocumentSerializer(stored, many=True).data}, status=202)
 
 
@@ -273,9 +273,8 @@ class SharingView(ScopedView):
         documents.get_document(self.scope, id)
         data = self.body(SharingSerializer)
         editors = organizations.get_members(self.scope, data["editors"]) if "editors" in data else None
-        return self._sharing(
-            sharing.share_document(self.scope, id, audience_in(self.scope, data) or Audience(), editors)
-        )
+        audience = audience_in(self.scope, data) or Audience()
+        return self._sharing(sharing.share_document(self.scope, id, audience, editors))
 
     def _sharing(self, document: Document) -> Response:
         resource = document.resource

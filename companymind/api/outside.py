@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.models import Approval
+from agents.models import Approval, ApprovalState
 from agents.outside import approvals, connections
 from companymind.api.base import PageQuery, ScopedView, page_of, public_url
 from companymind.api.chat import CitationsField
@@ -23,7 +23,7 @@ class ConnectionSerializer(serializers.Serializer[Any]):
 class ApprovalSerializer(RecordSerializer):
     tool = serializers.CharField()
     arguments = serializers.DictField(help_text="Exactly what is sent, except that credentials are hidden.")
-    state = serializers.ChoiceField(Approval.State.choices)
+    state = serializers.ChoiceField(ApprovalState.choices)
     requester = serializers.CharField()
     reason = serializers.CharField()
     grounds = CitationsField(help_text="Those that you may read.")
@@ -39,7 +39,7 @@ class ApprovalSerializer(RecordSerializer):
 
 
 class ApprovalsQuery(PageQuery):
-    state = serializers.ChoiceField(Approval.State.choices, required=False)
+    state = serializers.ChoiceField(ApprovalState.choices, required=False)
 
 
 class RejectionSerializer(serializers.Serializer[Any]):

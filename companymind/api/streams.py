@@ -28,9 +28,8 @@ def respond(request: Request, scope: Scope, answer: Answer, render: Callable[[An
     seen = request.headers.get("Last-Event-ID", "")
     start = int(seen) if seen.isascii() and seen.isdecimal() and len(seen) < 9 else 0
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(
-        _events(scope, answer, start, render), content_type="text/event-stream", headers=headers
-    )
+    events = _events(scope, answer, start, render)
+    return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
 
 
 async def _events(scope: Scope, answer: Answer, sent: int, render: Callable[[Answer], Any]) -> AsyncIterator[str]:

@@ -6,30 +6,25 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents import memory
-from agents.memory import Memory
-from agents.tasks import State, Task
+from agents.models import MemoryKind
 from companymind.api.base import PageQuery, ScopedView, page_of
-from knowledge.schema import open_graph
+from companymind.api.people import RecordSerializer
+from impact.models import Task, TaskState
 from tenants import spending
 
 
-class NodeSerializer(serializers.Serializer[Any]):
-    id = serializers.CharField(read_only=True)
-    created_at = serializers.DateTimeField(read_only=True)
-
-
-class MemorySerializer(NodeSerializer):
-    kind = serializers.ChoiceField(list(memory.Kind))
+class MemorySerializer(RecordSerializer):
+    kind = serializers.ChoiceField(list(MemoryKind))
     text = serializers.CharField()
     author = serializers.CharField()
     shared = serializers.BooleanField(source="is_shared")
     state = serializers.CharField()
 
 
-class TaskSerializer(NodeSerializer):
+class TaskSerializer(RecordSerializer):
     agent = serializers.CharField()
     brief = serializers.CharField()
-    state = serializers.ChoiceField(list(State))
+    state = serializers.ChoiceField(list(TaskState))
     result = serializers.CharField()
 
 
@@ -44,20 +39,20 @@ class UsageSerializer(serializers.Serializer[Any]):
 class MemoriesView(ScopedView):
     @extend_schema(parameters=[PageQuery], responses=page_of(MemorySerializer))
     def get(self, request: Request) -> Response:
-        return self.page_of_records(Memory, MemorySerializer)
+        return self.page(memory.memories(self.scope), MemorySerializer)
 
 
 class MemoryView(ScopedView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: str) -> Response:
-        memory.forget(open_graph(self.scope), id)
+        memory.forget(self.scope, id)
         return Response(status=204)
 
 
 class TasksView(ScopedView):
     @extend_schema(parameters=[PageQuery], responses=page_of(TaskSerializer))
     def get(self, request: Request) -> Response:
-        return self.page_of_records(Task, TaskSerializer)
+        return self.page(Task.objects.visible_to(self.scope), TaskSerializer)
 
 
 class UsageView(ScopedView):

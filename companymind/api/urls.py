@@ -1,6 +1,6 @@
 from django.urls import path
 
-from companymind.api import changes, chat, corrections, documents, folders, health, operations, outside, people, team
+from companymind.api import changes, chat, corrections, documents, export, folders, health, outside, people, team
 
 urlpatterns = [
     path("status", health.StatusView.as_view()),
@@ -49,7 +49,7 @@ urlpatterns = [
     path("corrections/<str:id>", corrections.CorrectionView.as_view()),
     path("me", people.MeView.as_view()),
     path("organization", people.OrganizationView.as_view()),
-    path("organization/export", operations.ExportView.as_view()),
+    path("organization/export", export.ExportView.as_view()),
     path("organizations", people.OrganizationsView.as_view()),
     path("quotas", people.QuotasView.as_view()),
     path("members", people.MembersView.as_view()),

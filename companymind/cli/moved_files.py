@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from posixpath import dirname
+from posixpath import dirname, splitext
 from typing import Any
 
 from companymind.cli.client import Client
@@ -14,6 +14,7 @@ from infra.errors import CompanyMindError, Conflict
 from ingestion import likeness
 from ingestion.parsers import limits, registry
 from ingestion.parsers.reading import Reading, Unreadable
+from ingestion.paths import folders_of
 from ingestion.renames import File, Move, find_moves
 
 Document = dict[str, Any]
@@ -22,7 +23,7 @@ Document = dict[str, Any]
 def find(client: Client, gone: Sequence[Document], new: Mapping[str, Path], kept: Iterable[str]) -> list[Move]:
     if not gone:
         return []
-    stored = [File(one["path"], one["sha256"], partial(_stored_text, client, one)) for one in gone]
+    stored = [File(row["path"], row["sha256"], partial(_stored_text, client, row)) for row in gone]
     local = [File(path, digest, partial(_text, file)) for path, file in new.items() if (digest := _digest(file))]
     return find_moves(stored, local, kept)
 
@@ -44,6 +45,18 @@ def require_not_renamed(client: Client, prefix: str, files: Mapping[str, Path]) 
                 f"This looks like the folder {old} under a new name, and part of that is restricted, so nothing was "
                 f"sent. Add --moved-from {old.rstrip('/')} if it is, or --unrelated if it is not."
             )
+
+
+def possible_rewrites(client: Client, gone: Sequence[Document], new: Iterable[str]) -> dict[str, Document]:
+    """For each new file that everyone would read, a restricted document that vanished beside it or had its format."""
+    restricted = [document for document in gone if document["visibility"] != "org"]
+    if not restricted:
+        return {}
+    closed = {folder["path"] for folder in client.listed("folders") if folder["visibility"] != "org"}
+    by_folder = {dirname(document["path"]): document for document in restricted}
+    by_format = {splitext(document["path"])[1]: document for document in restricted}
+    public = (path for path in new if closed.isdisjoint(folders_of(path)))
+    return {path: old for path in public if (old := by_folder.get(dirname(path)) or by_format.get(splitext(path)[1]))}
 
 
 def narrow_to_folder(client: Client, document: Document, path: str) -> None:

@@ -9,14 +9,14 @@ from pathlib import Path
 import click
 
 from companymind.cli.up import stores_running
-from companymind.operations import backups, rebuilding, restoring
-from companymind.operations.doctor import Finding, Level, examine
 from infra import broker, health, jobs
 from infra.errors import Unavailable
 from infra.jobs import worker
 from infra.models import Job
 from infra.text import require_storable
 from knowledge import schema
+from operations import backups, rebuilding, restoring
+from operations.doctor import Finding, Level, examine
 from tenants.models import Organization
 from tenants.scope import Scope, operator_scope, system_scope
 
@@ -84,7 +84,7 @@ def _verdict(problems: list[Finding]) -> str:
 @chosen
 @click.option("--keep-vectors", is_flag=True, help="Embed only what has no vector of the model in use.")
 def rebuild(tenants: tuple[str, ...], keep_vectors: bool) -> None:
-    """Make passages, facts and vectors again from the stored documents. Memories and other records are kept."""
+    """Make passages, facts and vectors again from the stored documents."""
     with stores_running():
         # One at a time, since an organisation cannot be asked questions while its turn lasts.
         for scope in [operator(tenant) for tenant in tenants or Organization.objects.values_list("uid", flat=True)]:
@@ -113,6 +113,7 @@ def restore(file: Path, tenants: tuple[str, ...], replace: bool) -> None:
     """Load a backup. Organisations that it does not hold are left alone."""
     with stores_running():
         outcome = restoring.restore(file, tenants, replace=replace)
+        finish_jobs(outcome.organizations)  # which rebuild their graphs
     for tenant, name in outcome.organizations.items():
         click.echo(f"Restored {tenant}  {name}")
     for warning in outcome.warnings:

@@ -11,9 +11,9 @@ from django.db import transaction
 from companymind.cli.manage import migrate
 from companymind.cli.operations import as_json, finish_jobs, new_file, operator, report
 from companymind.cli.up import stores_running
-from companymind.operations import backups
 from infra import health, jobs
 from infra.text import require_storable
+from operations import backups
 from tenants import keys, organizations, purging, signin
 from tenants.models import Organization, Role
 from tenants.scope import GRAPH_PREFIX, system_scope

@@ -97,13 +97,13 @@ class _Sync:
         self._outcomes: list[Outcome] = []
         self._unlisted: list[str] = []  # folders that could not be opened, whose documents must not be deleted
         is_private = sharing.get("visibility") == "private"
-        listed = [one for one in self._listed() if not one["archive"]]
+        listed = [row for row in self._listed() if not row["archive"]]
         # As on the server, a path means one's own private document before a shared one.
-        self._known = {one["path"]: one for one in listed if one["visibility"] != "private" and not is_private}
+        self._known = {row["path"]: row for row in listed if row["visibility"] != "private" and not is_private}
         self._known |= {
-            one["path"]: one for one in listed if one["visibility"] == "private" and not sharing.get("groups")
+            row["path"]: row for row in listed if row["visibility"] == "private" and not sharing.get("groups")
         }
-        self._deletable = {one["id"]: one for one in listed if (one["visibility"] == "private") == is_private}
+        self._deletable = {row["id"]: row for row in listed if (row["visibility"] == "private") == is_private}
 
     def _listed(self) -> list[Document]:
         return list(self._client.listed("documents", **({"prefix": self._prefix} if self._prefix else {})))
@@ -118,24 +118,35 @@ class _Sync:
         new = {path: file for path, file in files.items() if path not in self._known}
         if self._prefix and not (self._known or self._sharing or self._is_unrelated):
             moved_files.require_not_renamed(self._client, self._prefix, new)
-        gone = [one for path, one in self._known.items() if self._prefix and self._is_gone(path, files)]
+        gone = [row for path, row in self._known.items() if self._prefix and self._is_gone(path, files)]
         moves = {move.new.path: move for move in moved_files.find(self._client, gone, new, files.keys() - new.keys())}
-        self._moves_first(files, moves, is_whole=is_whole)
-
-    def _moves_first(self, files: dict[str, Path], moves: dict[str, Move], *, is_whole: bool) -> None:
-        """So that a renamed folder has its sharing before a new file arrives in it."""
-        for path in self._progress.track(sorted(files, key=lambda path: path not in moves), description="Sending"):
-            move, file = moves.get(path), files[path]
+        # Moves go first, so that a renamed folder has its sharing before a new file arrives in it.
+        for move in self._progress.track(moves.values(), description="Moving"):
+            with self._noting_failure(move.new.path):
+                self._outcomes.append(self._follow(move, files[move.new.path], is_whole=is_whole))
+        moved = {move.old.path for move in moves.values()}
+        is_in_doubt = is_whole and not (self._sharing or self._is_unrelated)
+        doomed = [document for document in gone if is_in_doubt and document["path"] not in moved]
+        rewrites = moved_files.possible_rewrites(self._client, doomed, new.keys() - moves.keys())
+        for path in self._progress.track([path for path in files if path not in moves], description="Sending"):
             with self._noting_failure(path):
-                if move and (is_whole or not move.is_guess):
-                    self._outcomes.append(self._move(move, file))
-                elif move and self._known[move.old.path]["visibility"] != "org" and not self._is_unrelated:
+                if old := rewrites.get(path):
+                    self._deletable.pop(old["id"], None)  # or the next run would see no reason to hold back
                     raise Conflict(
-                        f"It looks like {move.old.path}, renamed and edited, which not everyone may read. "
-                        "Add --delete if it is, or --unrelated if it is not."
+                        f"It may be {old['path']}, renamed and rewritten, which not everyone may read. "
+                        "Move that document on its page if it is, or add --unrelated if it is not."
                     )
-                else:
-                    self._outcomes.append(self._send(file, path))
+                self._outcomes.append(self._send(files[path], path))
+
+    def _follow(self, move: Move, file: Path, *, is_whole: bool) -> Outcome:
+        if is_whole or not move.is_guess:
+            return self._move(move, file)
+        if self._known[move.old.path]["visibility"] != "org" and not self._is_unrelated:
+            raise Conflict(
+                f"It looks like {move.old.path}, renamed and edited, which not everyone may read. "
+                "Add --delete if it is, or --unrelated if it is not."
+            )
+        return self._send(file, move.new.path)
 
     def _is_gone(self, path: str, present: Container[str]) -> bool:
         return path not in present and not path.startswith(tuple(self._unlisted))
@@ -223,7 +234,7 @@ class _Sync:
     def results(self) -> list[Outcome]:
         listed = {document["id"]: document for document in self._listed()}
         own = {outcome.id for outcome in self._outcomes if outcome.id}
-        members = [Outcome(one["path"], "unpacked", id=one["id"]) for one in listed.values() if one["archive"] in own]
+        members = [Outcome(row["path"], "unpacked", id=row["id"]) for row in listed.values() if row["archive"] in own]
         outcomes = sorted([*self._outcomes, *members], key=lambda outcome: outcome.path)
         for outcome in outcomes:
             if document := listed.get(outcome.id):

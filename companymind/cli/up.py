@@ -23,6 +23,7 @@ from infra.supervisor import Service, Supervisor
 
 HOST = "127.0.0.1"
 _DEMO_WAIT_SECONDS = 30
+_FIRST_STEPS = 'To create an organisation:\n  companymind org create "Your company" --owner you@example.com'
 
 
 @click.command()
@@ -34,15 +35,15 @@ def up(port: int, demo: bool) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, _stop)
     with _only_instance(), suppress(KeyboardInterrupt), Supervisor(settings.DATA_DIR) as supervisor:
-        _require_free(port)
+        listener = _listen(port)
         stores = list(_stores())  # first, since it names what this machine lacks
         _warn_if_no_disposable_server()
         migrate()
         supervisor.start(*stores)
         if not broker.ping():  # the worker would wait for it for ever, in silence
             raise Unavailable("The broker is not answering. Start it, or correct COMPANYMIND_BROKER_URL.")
-        supervisor.start(*_application(port, url))
-        welcome = _load_demo(url) if demo else _first_steps()
+        supervisor.start(*_application(listener, url))
+        welcome = _load_demo(url) if demo else _FIRST_STEPS
         click.echo(
             f"\nCompanyMind is running at {url}\n\n{welcome}\n\nData and logs: {settings.DATA_DIR}\nCtrl-C stops it."
         )
@@ -87,18 +88,24 @@ def _warn_if_no_disposable_server() -> None:
         click.echo(f"warning: Free-form Cypher needs a FalkorDB process on this machine. {error.message}", err=True)
 
 
-def _application(port: int, url: str) -> list[Service]:
+def _application(listener: socket.socket, url: str) -> list[Service]:
     python = [sys.executable, "-P", "-m"]  # -P: a folder named `agents` in the current directory must not be imported
     celery = [*python, "celery", "--app", "companymind.celery", "--quiet"]
-    web = [*python, "uvicorn", "companymind.asgi:application", "--host", HOST, "--port", str(port)]
+    web = [*python, "uvicorn", "companymind.asgi:application", "--fd", str(listener.fileno())]
+    web += ["--app-dir", str(settings.PACKAGE_DIR.parent)]  # uvicorn's default would undo -P
     web += ["--lifespan", "off", "--no-access-log", "--timeout-graceful-shutdown", "3", "--timeout-keep-alive", "75"]
-    environment = {"COMPANYMIND_DATA_DIR": str(settings.DATA_DIR), "COMPANYMIND_INSTANCE": str(port)}
+    environment = {
+        "COMPANYMIND_DATA_DIR": str(settings.DATA_DIR),
+        "COMPANYMIND_INSTANCE": str(listener.getsockname()[1]),
+    }
     # glibc gives threads up to eight heaps for each core, and each keeps the most that it ever held.
     environment["MALLOC_ARENA_MAX"] = os.environ.get("MALLOC_ARENA_MAX", "2")
+    names = ["web", *(f"web-{number}" for number in range(2, settings.WEB_PROCESSES + 1))]
+    answers = partial(_answers, f"{url}/healthz")
     return [
         Service("worker", [*celery, "worker"], broker.worker_is_running, environment),
         Service("scheduler", [*celery, "beat"], environment=environment),
-        Service("web", web, partial(_answers, f"{url}/healthz"), environment),
+        *(Service(name, web, answers, environment, open_files=[listener.fileno()]) for name in names),
     ]
 
 
@@ -121,14 +128,17 @@ def _only_instance() -> Iterator[None]:
         yield
 
 
-def _require_free(port: int) -> None:
+def _listen(port: int) -> socket.socket:
+    """One socket, from which all the web processes take connections."""
     try:
-        socket.create_server((HOST, port)).close()
+        listener = socket.create_server((HOST, port), backlog=2048)
     except OSError as error:
         raise Conflict(
             f"Cannot listen on port {port} ({os.strerror(error.errno or 0)}). "
             "Choose another, as in `companymind up --port 8080` or `make demo PORT=8080`."
         ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # uvicorn does this only for a socket of its own
+    return listener
 
 
 def _load_demo(url: str) -> str:
@@ -141,7 +151,3 @@ def _load_demo(url: str) -> str:
         f"Or ask from another terminal:\n  export COMPANYMIND_URL={url} COMPANYMIND_KEY={access.key}\n"
         f'  {sys.argv[0]} ask "{sample.first_question()}"'
     )
-
-
-def _first_steps() -> str:
-    return 'To create an organisation:\n  companymind org create "Your company" --owner you@example.com'

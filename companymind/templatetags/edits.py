@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from django import template
 from django.core.paginator import Page, Paginator
 
-from agents.changes.reports import EditOut
-from knowledge.impact.summary import shared_ends
+from impact.reports import EditOut
+from knowledge.diff.summary import shared_ends
 
 register = template.Library()
 

@@ -1,7 +1,6 @@
 """Wording and addresses that many templates share."""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -13,12 +12,12 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
-from agents.changes import inbox
 from agents.outside.connections import TOOLKITS
 from agents.tools import TOOLS
 from companymind import demo
 from companymind.web import proofs
 from companymind.web.base import SHOWN_FOR
+from impact.notices import inbox
 from infra.errors import Unavailable
 from ingestion.paths import folders_of
 from knowledge.evidence import Citation
@@ -51,14 +50,6 @@ _WORDS = {
     "review": "Needs review",
     "stale": "Out of date",
 }
-# The parts of a notice's paragraph: the words that lead to each, and its label on the page.
-_LEADS = {
-    " Earlier I told you: ": "You were told",
-    " relies on: ": "It relies on",
-    " That no longer holds. Now: ": "Now",
-    " Now: ": "Now",
-    " Source: ": "Source",
-}
 
 
 @register.filter
@@ -74,15 +65,6 @@ def memberships(scope: Scope) -> Any:
 @register.filter
 def unread(scope: Scope) -> int:
     return inbox.notices(scope).filter(read_at=None).count()
-
-
-@register.filter
-def in_parts(paragraph: str) -> dict[str, Any]:
-    opening, *rest = re.split(f"({'|'.join(_LEADS)})", paragraph)
-    return {
-        "opening": opening,
-        "parts": [(_LEADS[lead], said) for lead, said in zip(rest[::2], rest[1::2], strict=True)],
-    }
 
 
 @register.simple_tag
@@ -127,9 +109,8 @@ def as_json(value: object) -> str:
 def source_url(citation: Citation | Mapping[str, Any]) -> str:
     """Empty for a fact that a person added, and for a version that was never stored: neither has a text to open."""
     place = dict(citation)
-    if (place.get("area") or "").startswith(("added by", "approved by")) or not (
-        place["document_id"] and place["version"]
-    ):
+    is_from_a_person = (place.get("area") or "").startswith(("added by", "approved by"))
+    if is_from_a_person or not (place["document_id"] and place["version"]):
         return ""
     query = urlencode({name: place[name] for name in ("version", "start", "end")})
     return f"{reverse('document', args=[place['document_id']])}?{query}#quote"
@@ -138,9 +119,8 @@ def source_url(citation: Citation | Mapping[str, Any]) -> str:
 @register.simple_tag
 def badge(state: str, label: str = "") -> str:
     tone = next((tone for tone, states in _TONES.items() if state in states.split()), "plain")
-    return format_html(
-        '<span class="badge {}">{}</span>', tone, label or _WORDS.get(state) or words(state).capitalize()
-    )
+    text = label or _WORDS.get(state) or words(state).capitalize()
+    return format_html('<span class="badge {}">{}</span>', tone, text)
 
 
 @register.simple_tag(takes_context=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from agents.changes.correcting import Opening
+from agents.corrections import Opening
 from agents.models import Answer
 from companymind.web.drawing import Drawing
 from knowledge.evidence import Citation
@@ -37,7 +37,7 @@ class Shown:
 
     @cached_property
     def marks(self) -> list[Mark]:
-        return [Mark(number, Citation(**one)) for number, one in enumerate(self.answer.citations, start=1)]
+        return [Mark(number, Citation(**cited)) for number, cited in enumerate(self.answer.citations, start=1)]
 
     @property
     def lines(self) -> list[Line]:

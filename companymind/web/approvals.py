@@ -24,7 +24,7 @@ def card(scope: Scope, approval: Approval) -> dict[str, Any]:
 
 
 def by_id(scope: Scope, ids: Collection[str]) -> dict[str, dict[str, Any]]:
-    return {one.uid: card(scope, one) for one in approvals.approvals(scope).filter(uid__in=ids)}
+    return {approval.uid: card(scope, approval) for approval in approvals.approvals(scope).filter(uid__in=ids)}
 
 
 def decide_as_posted(request: HttpRequest, scope: Scope, id: str) -> Approval:

@@ -9,20 +9,18 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from agents import tools
-from agents.changes import following, previews, reports
-from agents.changes.reports import Impact
 from agents.tools.cases import shown_cases
 from companymind.web.base import FOR_PEOPLE, action, back, cleaned, go, is_partial, page, paged, posted, show
 from companymind.web.spread import Spread
 from companymind.web.spreadsheets import spreadsheet
+from impact import cases, previews, reports, upload_progress
+from impact.reports import Impact
 from infra.errors import CompanyMindError
 from ingestion import documents, uploads
 from ingestion.models import Document
 from ingestion.progress import progress
-from knowledge import records
-from knowledge.dates import read_moment, start_of
-from knowledge.impact import changes
-from knowledge.impact.cases import Case
+from knowledge import changes
+from knowledge.language.dates import read_moment, start_of
 from knowledge.schema import open_graph
 from tenants.scope import Scope
 
@@ -57,24 +55,24 @@ def listing(request: HttpRequest, scope: Scope) -> HttpResponse:
 def change(request: HttpRequest, scope: Scope, id: str) -> HttpResponse:
     found = changes.get_change(scope, id)
     if is_partial(request):  # the page asks until there is more to show
-        is_tracing = following.is_being_traced(scope, found)
+        is_tracing = upload_progress.is_being_traced(scope, found)
         return HttpResponse(status=204, headers={} if is_tracing else {"HX-Refresh": "true"})
     view = open_graph(scope)
     impact = reports.impact(view, found)
     if "export" in request.GET:
         return _export(impact)
-    spread = Spread(impact, shown_cases(view, records.find(view, Case, key=id)))
+    spread = Spread(impact, shown_cases(view, list(cases.cases(scope).filter(change=found))))
     return show(request, "changes/change", impact=impact, spread=spread)
 
 
 def _export(impact: Impact) -> HttpResponse:
-    rows = [
-        *((one.subject, one.rule, one.verdict, one.explanation, one.notice_by or "") for one in impact.verdicts),
-        *(
-            (one.name, one.kind, one.state, f"{one.was} Now: {one.now}", one.harm.deadline or "")
-            for one in impact.holders
-        ),
+    rows: list[tuple[object, ...]] = [
+        (verdict.subject, verdict.rule, verdict.verdict, verdict.explanation, verdict.notice_by or "")
+        for verdict in impact.verdicts
     ]
+    for holder in impact.holders:
+        why = f"{holder.was} Now: {holder.now}"
+        rows.append((holder.name, holder.kind, holder.state, why, holder.harm.deadline or ""))
     return spreadsheet("impact", ("Who", "Rule or kind", "State", "Why", "Due"), rows)
 
 
@@ -123,9 +121,9 @@ def arrival(request: HttpRequest, scope: Scope) -> HttpResponse:
     """Waits for a document's latest version to be read and traced, and then leads to what came of it."""
     document = documents.get_document(scope, request.GET.get("id", ""))
     assert document.latest
-    is_undecided = following.is_undecided(scope, document.latest)
-    found = following.change_of(scope, document.latest)
-    if following.is_being_traced(scope, found) if found else is_undecided:
+    is_undecided = upload_progress.is_undecided(scope, document.latest)
+    found = upload_progress.change_of(scope, document.latest)
+    if upload_progress.is_being_traced(scope, found) if found else is_undecided:
         return show(request, "changes/arrival", document=document, is_read=bool(found), progress=progress(scope))
     if found:
         return go(request, reverse("change", args=[found.uid]))

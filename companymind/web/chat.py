@@ -5,12 +5,12 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from agents import asking, conversations
-from agents.changes import inbox
 from agents.models import Answer, Conversation
 from agents.tools.search import MAX_QUESTION
 from companymind.web import approvals
 from companymind.web.answers import Shown
 from companymind.web.base import action, go, is_partial, page, paged, posted, show
+from impact.notices import inbox
 from ingestion import documents
 from ingestion.progress import progress
 from tenants.scope import Scope
@@ -20,9 +20,11 @@ _SHOWN_DOCUMENTS = 5
 
 def _shown(scope: Scope, answers: list[Answer]) -> list[Shown]:
     cards = approvals.by_id(scope, [id for answer in answers for id in answer.approvals])
-    notices = inbox.notices(scope).filter(retractions__answer__in=answers)
-    retracted = set(notices.values_list("retractions__answer", flat=True))
-    return [Shown(one, [cards[id] for id in one.approvals if id in cards], one.pk in retracted) for one in answers]
+    retracted = inbox.retracted(scope, [answer.uid for answer in answers])
+    return [
+        Shown(answer, [cards[id] for id in answer.approvals if id in cards], answer.uid in retracted)
+        for answer in answers
+    ]
 
 
 def address_of(answer: Answer) -> str:

@@ -5,9 +5,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 
-from agents.changes.reports import ChangeOut
 from companymind.web.base import action, back, cleaned, is_partial, page, paged, posted, show
 from companymind.web.graph import fact_row
+from impact.reports import ChangeOut
 from infra.errors import Conflict, Invalid
 from ingestion import documents, excerpts, moves, sharing, uploads
 from ingestion.lookalikes import ChooseDocument
@@ -15,8 +15,8 @@ from ingestion.models import Document, Version
 from ingestion.paths import clean_path, is_clutter
 from ingestion.progress import progress
 from ingestion.versions import Upload
+from knowledge import changes
 from knowledge.graph import exploring
-from knowledge.impact import changes
 from knowledge.schema import open_graph
 from tenants import grants, groups, organizations
 from tenants.grants import Audience
@@ -96,7 +96,10 @@ def upload(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 
 def _choices(question: ChooseDocument) -> dict[str, str]:
-    choices = {one.uid: f"A new version of {one.path}, for {Audience.of(one.resource)}" for one in question.choices}
+    choices = {
+        document.uid: f"A new version of {document.path}, for {Audience.of(document.resource)}"
+        for document in question.choices
+    }
     return choices | ({"new": f"A separate document, for {question.new_audience}"} if question.new_audience else {})
 
 
@@ -133,9 +136,9 @@ def _facts(request: HttpRequest, scope: Scope, document: Document) -> dict[str, 
 
 def _versions(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:
     found = paged(request, document.versions.select_related("uploaded_by__user").order_by("-number"))
-    made = changes.changes(scope).filter(document_id=document.uid, version__in=[one.number for one in found])
+    made = changes.changes(scope).filter(document_id=document.uid, version__in=[version.number for version in found])
     by_version = {change.version: ChangeOut.of(change) for change in made.order_by("-pk")}
-    return {"page": found, "versions": [(one, by_version.get(one.number)) for one in found]}
+    return {"page": found, "versions": [(version, by_version.get(version.number)) for version in found]}
 
 
 def _sharing(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:

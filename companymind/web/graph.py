@@ -18,7 +18,7 @@ from knowledge.graph import corrections, exploring, facts, replica
 from knowledge.graph.directory import directory
 from knowledge.graph.facts import Fact
 from knowledge.graph.replica import Algorithm
-from knowledge.schema import View, open_graph
+from knowledge.schema import TenantGraph, open_graph
 from tenants.scope import Scope
 
 _MATCHES = 30
@@ -27,7 +27,7 @@ _QUOTES = _SUGGESTIONS = 10
 _RANKED = 12
 
 
-def _entity(view: View, id: str, kinds: list[str], skip: int = 0) -> dict[str, Any]:
+def _entity(view: TenantGraph, id: str, kinds: list[str], skip: int = 0) -> dict[str, Any]:
     entity = exploring.get_entity(view, id)
     around = exploring.neighbourhood(view, entity, kinds, skip=skip, limit=_FACTS)
     profile = facts.profiles(view, [entity]).get(entity)
@@ -66,11 +66,11 @@ def names(request: HttpRequest, scope: Scope) -> HttpResponse:
     """Suggestions for the field that is being typed in. A name that several share is offered by its id."""
     view, text = open_graph(scope), request.GET.get(request.headers.get("HX-Trigger-Name", ""), "").strip()
     matches, _ = exploring.search(view, text, limit=_SUGGESTIONS)
-    offered = [(one, namesakes(directory(view).named(one.name)) == [one]) for one in matches]
+    offered = [(entity, namesakes(directory(view).named(entity.name)) == [entity]) for entity in matches]
     return show(request, "graph/names", offered=offered)
 
 
-def fact_row(view: View, fact: Fact) -> dict[str, Any]:
+def fact_row(view: TenantGraph, fact: Fact) -> dict[str, Any]:
     return {"fact": fact, "is_rejected": exploring.is_rejected(view, fact)}
 
 
@@ -109,7 +109,7 @@ def split(request: HttpRequest, scope: Scope) -> HttpResponse:
 def edits(request: HttpRequest, scope: Scope) -> HttpResponse:
     view = open_graph(scope)
     made = paged(request, corrections.corrections(scope).select_related("resource__owner__user").order_by("-id"))
-    return show(request, "graph/edits", page=made, edits=[(one, exploring.describe(view, one)) for one in made])
+    return show(request, "graph/edits", page=made, edits=[(edit, exploring.describe(view, edit)) for edit in made])
 
 
 @action
@@ -126,25 +126,25 @@ def risk(request: HttpRequest, scope: Scope) -> HttpResponse:
 
     def ranking(algorithm: Algorithm) -> list[Any]:
         found = tools.invoke(scope, "graph_algorithm", {"algorithm": algorithm, "limit": _RANKED}).result.data
-        return [one for one in found if one.score]
+        return [entity for entity in found if entity.score]
 
     view = open_graph(scope)
     graph = replica.dependencies(view)
     central, bridges = ranking(Algorithm.CRITICALITY), ranking(Algorithm.BETWEENNESS)
-    ranked = [exploring.get_entity(view, one.id) for one in (*central, *bridges)]
+    ranked = [exploring.get_entity(view, entity.id) for entity in (*central, *bridges)]
     owners = defaultdict(list)
     for owning in facts.find(view, objects=ranked, predicates=["OWNS"]):
         owners[owning.object.id].append(owning.subject.name)
     drawing = Drawing.of(exploring.dependencies_near(view, ranked, limit=_FACTS))
-    for one in central:
-        drawing.node(one.id, one.name, one.kind, weight=one.score / central[0].score)
+    for hub in central:
+        drawing.node(hub.id, hub.name, hub.kind, weight=hub.score / central[0].score)
     return show(
         request,
         "graph/risk",
         is_ready=True,
         drawing=drawing,
-        central=[(one, owners[one.id]) for one in central],
-        bridges=[(one, owners[one.id]) for one in bridges],
+        central=[(entity, owners[entity.id]) for entity in central],
+        bridges=[(entity, owners[entity.id]) for entity in bridges],
         clusters=replica.grouped(graph, Algorithm.LABEL_PROPAGATION),
         islands=replica.grouped(graph, Algorithm.WCC),
     )

@@ -6,22 +6,19 @@ from django import forms
 from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.forms import PasswordChangeForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
 from agents import memory, tools
-from agents.memory import Memory
 from agents.outside import connections
-from companymind.api.base import position, public_url
-from companymind.api.operations import export
-from companymind.web.base import PAGE_SIZE, action, back, cleaned, page, paged, posted, show
+from companymind.api.base import public_url
+from companymind.api.export import export
+from companymind.web.base import action, back, cleaned, page, paged, posted, show
 from infra import composio
 from infra.errors import Invalid
 from ingestion import quotas
 from ingestion.progress import progress
-from knowledge import records
-from knowledge.schema import open_graph
 from tenants import groups, invitations, keys, leavers, organizations, spending
 from tenants.models import Role
 from tenants.scope import Scope
@@ -63,9 +60,8 @@ def members(request: HttpRequest, scope: Scope) -> HttpResponse:
 def invite(request: HttpRequest, scope: Scope) -> HttpResponse:
     """The link is in this reply alone: neither the session nor a cookie keeps it."""
     invited, token = invitations.invite(scope, email=posted(request, "email"), **cleaned(RoleForm(request.POST)))
-    return show(
-        request, "settings/invited", invited=invited, link=public_url(request, reverse("invitation", args=[token]))
-    )
+    link = public_url(request, reverse("invitation", args=[token]))
+    return show(request, "settings/invited", invited=invited, link=link)
 
 
 @action
@@ -95,7 +91,7 @@ def remove_member(request: HttpRequest, scope: Scope) -> HttpResponse:
 def people(request: HttpRequest, scope: Scope) -> HttpResponse:
     linked = tools.invoke(scope, "list_people", {}).result.data
     everyone = {member.uid: member for member in organizations.members(scope).order_by("user__email")}
-    rows = [(one, everyone.get(one.member)) for one in linked]
+    rows = [(person, everyone.get(person.member)) for person in linked]
     return show(request, "settings/people", people=rows, members=everyone.values())
 
 
@@ -155,7 +151,9 @@ def revoke_key(request: HttpRequest, scope: Scope) -> HttpResponse:
 @page
 def accounts(request: HttpRequest, scope: Scope) -> HttpResponse:
     own = connections.accounts(scope)
-    services = [(id, name, [one for one in own if one.toolkit == id]) for id, name in connections.TOOLKITS.items()]
+    services = [
+        (id, name, [account for account in own if account.toolkit == id]) for id, name in connections.TOOLKITS.items()
+    ]
     return show(request, "settings/accounts", services=services, is_configured=composio.is_configured())
 
 
@@ -188,13 +186,12 @@ def set_budget(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 @page
 def memories(request: HttpRequest, scope: Scope) -> HttpResponse:
-    found = records.find(open_graph(scope), Memory, before=position(request.GET.get("before", "")), limit=PAGE_SIZE)
-    return show(request, "settings/memories", memories=found, older=found[-1].at if len(found) == PAGE_SIZE else None)
+    return show(request, "settings/memories", page=paged(request, memory.memories(scope).order_by("-pk")))
 
 
 @action
 def forget(request: HttpRequest, scope: Scope) -> HttpResponse:
-    memory.forget(open_graph(scope), posted(request))
+    memory.forget(scope, posted(request))
     return back(request, "Forgotten.")
 
 
@@ -211,7 +208,9 @@ def save_organization(request: HttpRequest, scope: Scope) -> HttpResponse:
     return back(request, "Saved.")
 
 
-export_organization = action(export)
+@action
+def export_organization(request: HttpRequest, scope: Scope) -> StreamingHttpResponse:
+    return export(scope)
 
 
 @action

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from agents.changes.reports import ProofOut
-from agents.shapes import FactOut, evidence_of
+from impact.reports import ProofOut
 from knowledge.evidence import Citation
+from knowledge.graph.shapes import FactOut, evidence_of
 
 
 @dataclass(frozen=True)

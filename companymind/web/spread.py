@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from agents.changes.reports import HolderOut, Impact, VerdictOut
-from agents.shapes import FactOut
 from agents.tools.cases import CaseOut
 from companymind.web.drawing import Drawing
-from knowledge.impact.holdings import State
-from knowledge.impact.rules import Outcome
+from impact.models import HoldingState
+from impact.reports import HolderOut, Impact, VerdictOut
+from impact.rules import Outcome
+from knowledge.graph.shapes import FactOut
 
 # From the bottom up. A kind that no floor lists goes with the services.
 FLOORS = {
@@ -33,21 +33,21 @@ class Spread:
 
     @cached_property
     def reached(self) -> list[VerdictOut]:
-        return [one for one in self.impact.verdicts if one.verdict != Outcome.NO_DEPENDENCY]
+        return [verdict for verdict in self.impact.verdicts if verdict.verdict != Outcome.NO_DEPENDENCY]
 
     @property
     def breaches(self) -> list[VerdictOut]:
-        return [one for one in self.impact.verdicts if one.verdict == Outcome.IMPACTED]
+        return [verdict for verdict in self.impact.verdicts if verdict.verdict == Outcome.IMPACTED]
 
     @property
     def unknowns(self) -> list[VerdictOut]:
-        return [one for one in self.impact.verdicts if one.verdict == Outcome.UNKNOWN]
+        return [verdict for verdict in self.impact.verdicts if verdict.verdict == Outcome.UNKNOWN]
 
     @property
     def hops(self) -> list[list[str]]:
         """The names at each distance from the cause."""
         distance: dict[str, int] = {}
-        for route in (route for one in self.reached for route in one.routes):
+        for route in (route for verdict in self.reached for route in verdict.routes):
             for hop, name in enumerate(reversed(route)):
                 distance[name] = min(hop, distance.get(name, hop))
         names = defaultdict(list)
@@ -57,7 +57,7 @@ class Spread:
 
     @property
     def waiting(self) -> list[HolderOut]:
-        return [one for one in self.impact.holders if one.state == State.OPEN]
+        return [holder for holder in self.impact.holders if holder.state == HoldingState.OPEN]
 
     @cached_property
     def drawing(self) -> Drawing:
@@ -75,15 +75,15 @@ class Spread:
             drawing.node(verdict.subject_id, verdict.subject, verdict.subject_kind, **bad)
             for fact in (*verdict.dependency, *verdict.conflict):
                 draw(fact, **lit, **bad)
-        causes = {one.cause for one in self.reached}
+        causes = {verdict.cause for verdict in self.reached}
         for id in [id for id, node in drawing.nodes.items() if node["name"] in causes]:
             drawing.edge(f"{_ORIGIN}.{id}", _ORIGIN, "", id, lit=True)
         for fact in (fact for case in self.cases[:_MAX_DRAWN] for fact in case.ownership):
             draw(fact, lit=True)
 
-        held = {one.name: f"holder{at}" for at, one in enumerate(self.impact.holders[:_MAX_DRAWN])}
+        held = {holder.name: f"holder{at}" for at, holder in enumerate(self.impact.holders[:_MAX_DRAWN])}
         for at, holder in enumerate(self.impact.holders[:_MAX_DRAWN]):
-            drawing.node(id := f"holder{at}", holder.name, "holder", bad=holder.state == State.OPEN)
+            drawing.node(id := f"holder{at}", holder.name, "holder", bad=holder.state == HoldingState.OPEN)
             drawing.edge(f"{id}.from", held.get(holder.path[-2], _ORIGIN), "", id, lit=True)
         for node in drawing.nodes.values():
             node["floor"] = _FLOOR_OF.get(node["kind"], "The change" if node["name"] in causes else "Services")

@@ -15,7 +15,7 @@ from tenants.scope import Scope
 @action
 def take(request: HttpRequest, scope: Scope) -> HttpResponse:
     """Each step is what a person could do by hand."""
-    step = next((one for one in demo.steps() if one.id == posted(request, "step")), None)
+    step = next((step for step in demo.steps() if step.id == posted(request, "step")), None)
     if step is None or not demo.is_sample(scope):
         raise NotFound("There is no such step. They belong to the sample company.")
     if step.ask:

@@ -3,17 +3,16 @@
 from django.http import HttpRequest, HttpResponse
 
 from agents import tools
-from agents.changes import inbox
-from agents.models import Approval
+from agents.models import ApprovalState
 from agents.outside import approvals
 from agents.tools.cases import shown_cases
 from companymind.web.approvals import card
 from companymind.web.base import PAGE_SIZE, action, back, page, paged, posted, show
-from knowledge import records
+from impact import cases, people, plans
+from impact.models import CaseState, Holding, HoldingState
+from impact.notices import inbox
+from knowledge import changes
 from knowledge.graph.directory import directory
-from knowledge.impact import cases, changes, holdings, people, plans
-from knowledge.impact.cases import Case
-from knowledge.impact.holdings import Holding
 from knowledge.schema import open_graph
 from tenants.scope import Scope
 
@@ -23,8 +22,9 @@ _DECIDED = 5  # approvals that no longer wait
 @page
 def notices(request: HttpRequest, scope: Scope) -> HttpResponse:
     found = paged(request, inbox.notices(scope).order_by("-pk"))
-    readable = set(changes.changes(scope).filter(uid__in=[one.change for one in found]).values_list("uid", flat=True))
-    shown = [(one, inbox.text_of(scope, one).split("\n\n"), one.change in readable) for one in found]
+    ids = [notice.change for notice in found]
+    readable = set(changes.changes(scope).filter(uid__in=ids).values_list("uid", flat=True))
+    shown = [(notice, inbox.items_of(scope, notice), notice.change in readable) for notice in found]
     return show(request, "work/inbox", page=found, notices=shown)
 
 
@@ -38,12 +38,12 @@ def mark_read(request: HttpRequest, scope: Scope) -> HttpResponse:
 @page
 def my_work(request: HttpRequest, scope: Scope) -> HttpResponse:
     view, mine = open_graph(scope), tools.invoke(scope, "my_work", {}).result.data
-    states = [cases.State.RESOLVED] if "resolved" in request.GET else cases.UNRESOLVED
     me = mine.person and directory(view).get(mine.person.id)
-    listed = records.find(view, Case, states=states)
-    own = {case.id for case in listed if me and directory(view).get(case.assignee_id) == me}
-    found = paged(request, sorted(listed, key=lambda case: case.id not in own))
-    held = [one for one in records.find(view, Holding, states=[holdings.State.OPEN]) if one.keeper == scope.reader]
+    resolved = cases.cases(scope).filter(state=CaseState.RESOLVED)
+    listed = resolved if "resolved" in request.GET else cases.unresolved(scope)
+    own = {case.uid for case in listed if me and directory(view).get(case.assignee_id) == me}
+    found = paged(request, sorted(listed, key=lambda case: case.uid not in own))
+    held = Holding.objects.visible_to(scope).filter(keeper=scope.member, state=HoldingState.OPEN).order_by("-pk")
     requests = approvals.approvals(scope).order_by("-pk")
     return show(
         request,
@@ -52,18 +52,18 @@ def my_work(request: HttpRequest, scope: Scope) -> HttpResponse:
         page=found,
         own=own,
         cases=shown_cases(view, list(found)),
-        tasks=[one for one in held if one.dependent not in {plan.id for plan in mine.plans}][:PAGE_SIZE],
-        waiting=[card(scope, one) for one in requests.filter(state=Approval.State.PENDING)[:PAGE_SIZE]],
-        decided=[card(scope, one) for one in requests.exclude(state=Approval.State.PENDING)[:_DECIDED]],
+        tasks=held.exclude(dependent_uid__in=[plan.id for plan in mine.plans])[:PAGE_SIZE],
+        waiting=[card(scope, approval) for approval in requests.filter(state=ApprovalState.PENDING)[:PAGE_SIZE]],
+        decided=[card(scope, approval) for approval in requests.exclude(state=ApprovalState.PENDING)[:_DECIDED]],
     )
 
 
 @page
 def case(request: HttpRequest, scope: Scope) -> HttpResponse:
     view = open_graph(scope)
-    found = cases.get_case(view, request.GET.get("id", ""))
+    found = cases.get_case(scope, request.GET.get("id", ""))
     staff = people.staff(view, filter(None, map(directory(view).get, found.owner_ids)))
-    has_change = changes.changes(scope).filter(uid=found.key or "").exists()
+    has_change = changes.changes(scope).filter(pk=found.change_id or 0).exists()
     staff_by_name = sorted(staff, key=lambda person: person.name)
     return show(request, "work/case", case=shown_cases(view, [found])[0], staff=staff_by_name, has_change=has_change)
 
@@ -81,7 +81,8 @@ def remediate(request: HttpRequest, scope: Scope) -> HttpResponse:
         tools.invoke(scope, "propose_remediation", {"id": posted(request), "remediation": text})
         return back(request, "Proposed. It now waits for approval.")
     view = open_graph(scope)
-    cases.approve(view, cases.get_case(view, posted(request)), text[:1000])
+    case = cases.get_case(scope, posted(request))
+    cases.approve(view, case, text[:1000], is_harmless=request.POST["approve"] == "harmless")
     return back(request, "Approved, and recorded as a decision.")
 
 
@@ -102,8 +103,7 @@ def review_plan(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 @action
 def delete_plan(request: HttpRequest, scope: Scope) -> HttpResponse:
-    view = open_graph(scope)
-    plans.delete(view, plans.get_plan(view, posted(request)))
+    plans.delete(scope, posted(request))
     return back(request, "The plan is deleted.")
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 
-from ingestion.blocks import Block, Cell
+from ingestion.blocks import Block
 from ingestion.extraction import values
 from ingestion.extraction.page import Entry, Page
 from knowledge.claims import Name, Standing
 from knowledge.names import name_key
-from knowledge.statements import Kind
+from knowledge.statements import Cell, Kind
 from knowledge.vocabulary import Family
 
 Cells = dict[str, Cell]
@@ -36,6 +36,7 @@ _BACKSTAGE_RELATIONS = {
     "children": ("PART_OF", False, "group"),
 }
 _GITHUB_FIELDS = {"state", "author.login", "user.login", "headRefName"}
+_GITHUB_ROLES = {"user": "AUTHORED", "author": "AUTHORED", "assignee": "ASSIGNED_TO", "assignees": "ASSIGNED_TO"}
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)", re.I)
 _IDENTIFIER = re.compile(r"(?<![\w/#-])[A-Za-z][\w]*(?:[-_.]\w+)*")
 
@@ -138,11 +139,8 @@ def _github(page: Page, entry: Entry, cells: Cells) -> None:
     )
     work = _work(page, number.value, "pull_request" if is_pull else "issue", title.value)
     called = ("pr", "pullrequest") if is_pull else ("issue",)
-    page.name(
-        work,
-        page.cell_quote(entry, number, title),
-        [name_key(title.value), number.value, *(word + number.value for word in called)],
-    )
+    aliases = [name_key(title.value), number.value, *(word + number.value for word in called)]
+    page.name(work, page.cell_quote(entry, number, title), aliases)
     if state := cells.get("state"):
         page.detail(work, "status", state.value.lower(), page.cell_quote(entry, number, state))
     _github_part(page, entry, cells)
@@ -154,14 +152,9 @@ def _github_part(page: Page, entry: Entry, cells: Cells) -> None:
     work = _work(page, number.value)
     for column, cell in cells.items():
         quote, field = page.cell_quote(entry, number, cell), column.removesuffix(".login")
-        predicate = {
-            "user": "AUTHORED",
-            "author": "AUTHORED",
-            "assignee": "ASSIGNED_TO",
-            "assignees": "ASSIGNED_TO",
-        }.get(field)
-        for login in values.names_in(cell.value) if predicate else ():
-            page.claim(values.person(login), predicate or "", work, quote, "github")
+        if predicate := _GITHUB_ROLES.get(field):
+            for login in values.names_in(cell.value):
+                page.claim(values.person(login), predicate, work, quote, "github")
         if column == "body":
             for closed in _CLOSES.findall(cell.value):
                 page.claim(work, "CLOSES", _work(page, closed), quote, "github")

@@ -11,6 +11,7 @@ from ingestion.extraction.columns import meaning
 from ingestion.extraction.page import Entry, Page
 from knowledge import regions
 from knowledge.claims import Name, Quote, Standing
+from knowledge.language.negation import DENIAL
 from knowledge.language.periods import periods_in
 from knowledge.statements import Kind, Statement
 
@@ -26,7 +27,7 @@ _OWN_DATA = re.compile(
 _CUSTOMERS_DATA = re.compile(
     r"\b(?:customer|client|personal|covered|your)(?:['’]s)? (?:data|content|information)", re.I
 )
-_NEGATIVE = re.compile(r"\b(?:not|never|no|neither)\b|n['’]t|prohibit|forbid|exclud", re.I)
+_NEGATIVE = re.compile(rf"{DENIAL}|prohibit|forbid|exclud", re.I)
 _OUTSIDE = re.compile(r"\b(?:outside|leave|out of|other than|except|beyond)\b", re.I)
 _EXCLUDING = re.compile(
     r"[,;(] *(?:but |and )?(?:(?:shall|must|will|may) )?(?:not|never|no|excluding|except)\b"

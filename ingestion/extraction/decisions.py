@@ -15,6 +15,7 @@ from ingestion.extraction.records import Record, Value
 from ingestion.extraction.references import NUMBER, decision_references, number_keys
 from knowledge.claims import Name, Standing
 from knowledge.graph.decisions import ACCEPTED, RETIRED, UNDECIDED
+from knowledge.language.negation import denies_a_verb
 from knowledge.names import is_placeholder, name_key, path_key
 from knowledge.statements import Kind, Statement
 
@@ -32,7 +33,6 @@ _TROUBLE = re.compile(
 _SUPERSESSION = re.compile(r"\b(?:super[sc]ede|replace)(?:(d) (?:\w+ )?(?:\w+ )?by|s)\b:?", re.I)
 _PARTLY = re.compile(r"\bin part\b|\bpart(?:ly|ially|s? of)\b|\bsection\b|\bsome of\b", re.I)
 _NOT_YET = re.compile(r"\b(?:will|would|if|once|may|might|to be|propos\w+|pending)\b", re.I)
-_DENIED = re.compile(r"\b(?:not|never|nor)\b|n['’]t", re.I)
 _WHOLE = re.compile(
     r"\W*(?:status\W*)?(?:th(?:is|e) (?:adr|rfc|decision|record|document|proposal)\b.*"
     r"|it\b.*|(?:accepted|approved).*|)",
@@ -89,22 +89,16 @@ def _under_headings(page: Page) -> Iterator[Value]:
     """`## Status` with its value below."""
     answered = set()
     for entry in page.of_kind(Kind.PARAGRAPH, Kind.ITEM):
-        if (
-            (role := _role(entry.heading))
-            and entry.statements
-            and (entry.section not in answered or entry.block.kind == Kind.ITEM)
-        ):
+        is_open = entry.section not in answered or entry.block.kind == Kind.ITEM
+        if (role := _role(entry.heading)) and entry.statements and is_open:
             answered.add(entry.section)
             yield Value(role, entry.statements[0].text, page.quote(entry.statements[0]))
 
 
 def _is_record(page: Page, given: list[Value]) -> bool:
     name = posixpath.basename(page.path)
-    if (
-        "template" in f"{name} {page.title}".lower()
-        or is_placeholder(page.title)
-        or re.match(r"readme|index", name, re.I)
-    ):
+    is_template = "template" in f"{name} {page.title}".lower() or is_placeholder(page.title)
+    if is_template or re.match(r"readme|index", name, re.I):
         return False
     statuses = [value.text for value in given if value.role == "status"]
     has_status = any(pattern.match(status) for status in statuses for pattern in (ACCEPTED, RETIRED, UNDECIDED))
@@ -112,11 +106,9 @@ def _is_record(page: Page, given: list[Value]) -> bool:
     is_titled = bool(_TITLED.search(page.title) or re.search(r"(?:^|[_-])(?:adr|rfc)[_-]?\d", name, re.I))
     is_filed = bool(re.search(r"(?:^|/)(?:adrs?|rfcs?|(?>[\w-]*?decision)[\w-]*)/", page.path, re.I))
     has_approver = any(value.role == "approver" for value in given)
-    return (
-        (has_status and (decides or is_titled or is_filed))
-        or (decides and (is_titled or is_filed))
-        or (has_approver and (is_titled or is_filed))
-    )
+    if is_titled or is_filed:
+        return has_status or decides or has_approver
+    return has_status and decides
 
 
 def _aliases(page: Page) -> list[str]:
@@ -139,7 +131,7 @@ def _supersessions(page: Page, decision: Name, status: str) -> None:
             if heading := re.fullmatch(r"super[sc]ede(?:s|d by)", entry.heading, re.I):
                 text = f"{heading.group()} {text}"
             verb = _SUPERSESSION.search(text)
-            if not verb or _DENIED.search(before := text[: verb.start()]):
+            if not verb or denies_a_verb(before := text[: verb.start()]):
                 continue
             is_labelled = before.strip().lower() in ("", "it", "this decision") or entry.block.kind == Kind.FIELD
             is_passive = bool(verb.group(1))
@@ -173,11 +165,8 @@ def _superseded(
 
 def _substance(page: Page, decision: Name, *, is_taken: bool, has_scope: bool) -> None:
     """What was decided, about what, why, and on whose word."""
-    prose = [
-        (entry, statement)
-        for entry in page.of_kind(Kind.PARAGRAPH, Kind.ITEM, Kind.FIELD)
-        for statement in entry.statements
-    ]
+    entries = page.of_kind(Kind.PARAGRAPH, Kind.ITEM, Kind.FIELD)
+    prose = [(entry, statement) for entry in entries for statement in entry.statements]
     decided = [
         (e, s) for e, s in prose if any(map(_DECIDING.fullmatch, e.headings)) or s.text.lower().startswith("decision:")
     ]
@@ -190,7 +179,7 @@ def _substance(page: Page, decision: Name, *, is_taken: bool, has_scope: bool) -
     reasons = [s for _, s in decided if _BECAUSE.search(s.text)][:1] + (
         titled_why or [s for s in explained if _TROUBLE.search(s.text)] or explained
     )
-    for reason in [one for one in reasons if not one.text.endswith(":")][:_MAX_REASONS]:
+    for reason in [reason for reason in reasons if not reason.text.endswith(":")][:_MAX_REASONS]:
         page.detail(decision, "reason", reason.text, page.quote(reason))
 
     titles = [
@@ -202,11 +191,8 @@ def _substance(page: Page, decision: Name, *, is_taken: bool, has_scope: bool) -
     for entry, statement in titles[:1] + decided[:3]:
         _subjects(page, decision, entry, statement, is_taken=is_taken)
     scoped = [statement for _, statement in prose if _APPLIES.search(statement.text)]
-    about = scoped or [
-        statement
-        for _, statement in titles[:1] + (decided or prose[:8])[: 3 if decided else 8]
-        if not _DENIED.search(statement.text)
-    ]
+    leading = titles[:1] + (decided[:3] or prose[:8])
+    about = scoped or [statement for _, statement in leading if not denies_a_verb(statement.text)]
     for statement in () if has_scope else about:
         for text in _MAYBE_A_NAME.findall(statement.text):
             known = Name.of("service", text)._replace(if_known=(text,))
@@ -216,7 +202,7 @@ def _substance(page: Page, decision: Name, *, is_taken: bool, has_scope: bool) -
         if (
             approval
             and _WHOLE.fullmatch(before := statement.text[: approval.start()])
-            and not (_NOT_YET.search(before) or _DENIED.search(before))
+            and not (_NOT_YET.search(before) or denies_a_verb(before))
         ):
             for phrase in Sentence(statement.text, ()).phrases_after(approval.end()):
                 if phrase.is_certain or phrase.is_opening:
@@ -227,7 +213,7 @@ def _subjects(page: Page, decision: Name, entry: Entry, statement: Statement, *,
     sentence = Sentence(statement.text, entry.links_near(statement))
     for pattern, predicates in ((_RETIRING, ("DEPRECATES", "GOVERNS")), (_CHOOSING, ("GOVERNS",))):
         for verb in pattern.finditer(statement.text):
-            if _DENIED.search(statement.text[: verb.start()]):
+            if denies_a_verb(statement.text[: verb.start()]):
                 continue
             after = sentence.phrases_after(verb.end())
             is_passive = verb.group().endswith("ed") and re.search(

@@ -27,15 +27,11 @@ def read(page: Page) -> None:
     ]
     for entry in page.of_kind(Kind.ITEM, Kind.PARAGRAPH, Kind.FIELD):
         is_listed = len(entry.heading) < 20 and (found := meaning(entry.heading)) and found.role == "attendees"
-        speaker = (
-            entry.block.text.partition(": ")[0]
-            if entry.block.location.timestamp and ": " in entry.block.text[:40]
-            else ""
-        )
+        is_spoken = entry.block.location.timestamp and ": " in entry.block.text[:40]
+        speaker = entry.block.text.partition(": ")[0] if is_spoken else ""
         if (is_listed or speaker) and entry.statements:
-            attendees += [
-                (name, page.quote(entry.statements[0])) for name in values.names_in(speaker or entry.statements[0].text)
-            ]
+            first = entry.statements[0]
+            attendees += [(name, page.quote(first)) for name in values.names_in(speaker or first.text)]
     if not attendees:
         return
     meeting = page.subject = Name("meeting", page.title, path_key(page.path), Standing.DECLARED)

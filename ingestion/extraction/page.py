@@ -11,13 +11,13 @@ from importlib.metadata import version
 from urllib.parse import unquote, urlsplit
 
 from infra.ids import derived_id
-from ingestion.blocks import CELL_SEPARATOR, Block, Cell, Link, lay_out
+from ingestion.blocks import Block, Link, lay_out
 from ingestion.chunking import Outline, statements_of
 from knowledge.chunks import Chunk
 from knowledge.claims import Claim, Detail, Name, Quote, Reading, Standing
 from knowledge.locations import Location
 from knowledge.names import path_key
-from knowledge.statements import Kind, Statement
+from knowledge.statements import CELL_SEPARATOR, Cell, Kind, Statement
 
 MAX_ENTRIES = 60_000
 RULES_VERSION = version("companymind")  # a later release may find facts where this one found none
@@ -87,10 +87,8 @@ class Page:
         chunks: Sequence[Chunk],
         keeps_row: Callable[[Block], bool],
     ) -> None:
-        self.path, self.title = (
-            path,
-            title[:_MAX_TITLE],
-        )  # the path that it came with, so that a move changes no identity
+        self.path = path  # the path that it came with, so that a move changes no identity
+        self.title = title[:_MAX_TITLE]
         self.present_path = path  # for links, and for what is numbered within a folder
         self.reading = Reading()
         self.warnings: list[str] = []
@@ -179,10 +177,8 @@ class Page:
         for chunk in self._chunks[quote.part - 1 : quote.part + 2]:
             low, high = max(chunk.start, quote.start), min(chunk.start + len(chunk.text), end)
             if low < high:
-                if (
-                    chunk.text[low - chunk.start : high - chunk.start]
-                    != quote.text[low - quote.start : high - quote.start]
-                ):
+                in_chunk = chunk.text[low - chunk.start : high - chunk.start]
+                if in_chunk != quote.text[low - quote.start : high - quote.start]:
                     return False
                 found = True
         return found

@@ -112,12 +112,9 @@ class Token:
         if not self.is_content or text[0].isdecimal() or ("/" in text.lstrip("@") and text[0] != "@"):
             return False
         is_dotted = bool(re.fullmatch(r"[a-z]{2,}(?:\.[a-z]{2,})+", text))
-        return (
-            text[0].isupper()
-            or text[0] in "#@"
-            or is_dotted
-            or (values.is_identifier(text) and not _ADJECTIVE.fullmatch(text))
-        )
+        if text[0].isupper() or text[0] in "#@" or is_dotted:
+            return True
+        return values.is_identifier(text) and not _ADJECTIVE.fullmatch(text)
 
 
 @dataclass(frozen=True)
@@ -145,12 +142,10 @@ class Sentence:
     def __init__(self, text: str, links: Sequence[Link]) -> None:
         self.text, self.links = text, links
         spans = [(at, at + len(link.text)) for link in links if link.text and (at := text.find(link.text)) >= 0]
-        self.tokens = [
-            Token(
-                m.group(), m.start(), m.end(), next((n for n, (a, b) in enumerate(spans, 1) if a <= m.start() < b), 0)
-            )
-            for m in _TOKEN.finditer(text)
-        ]
+        self.tokens: list[Token] = []
+        for word in _TOKEN.finditer(text):
+            number = next((n for n, (start, end) in enumerate(spans, 1) if start <= word.start() < end), 0)
+            self.tokens.append(Token(word.group(), word.start(), word.end(), number))
 
     def word(self, at: int) -> str:
         return self.tokens[at].lower if 0 <= at < len(self.tokens) else ""
@@ -306,13 +301,8 @@ class Sentence:
             return Phrase(self._text(self.tokens[first : last + 1]), start, last, kind, True)
         whole = self.tokens[first : last + 1]
         tails = [self._text(some[at:]) for some in (whole, tokens) for at in range(min(len(some), _MAX_MODIFIERS + 1))]
-        spellings = tuple(
-            dict.fromkeys(
-                tail
-                for tail in tails
-                if tail.lower() not in _COMMON and tail not in _KIND_WORDS and tail not in _GENERIC
-            )
-        )
+        specific = [tail for tail in tails if tail not in _KIND_WORDS and tail not in _GENERIC]
+        spellings = tuple(dict.fromkeys(tail for tail in specific if tail.lower() not in _COMMON))
         return Phrase(text, start, last, kind, False, spellings=spellings) if spellings else None
 
     @staticmethod
@@ -381,9 +371,6 @@ def titled_name(title: str) -> tuple[Name | None, bool]:
         kind = kind or _KIND_WORDS[words.pop().lower()]
     elif not all(Token(word, 0, 0).is_name_like for word in words) and len(words) > 1:
         return None, False
-    is_plain = (
-        bool(kind)
-        or words[-1] in ("API", "Service")
-        or (len(words) == 1 and bool(re.search(r"\w[-_.]\w|\d|[a-z][A-Z]", words[0])))
-    )
+    is_identifier = len(words) == 1 and bool(re.search(r"\w[-_.]\w|\d|[a-z][A-Z]", words[0]))
+    is_plain = bool(kind) or words[-1] in ("API", "Service") or is_identifier
     return Name.of(kind or "service", " ".join(words), Standing.LISTED if kind else Standing.MENTIONED), is_plain

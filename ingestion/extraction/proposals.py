@@ -12,6 +12,7 @@ from ingestion.extraction.page import Page
 from knowledge import regions
 from knowledge.chunks import Chunk
 from knowledge.claims import Name, Standing
+from knowledge.language.negation import DENIED_VERB
 from knowledge.names import name_key
 from knowledge.vocabulary import KINDS, PREDICATES, Family
 
@@ -19,7 +20,7 @@ from knowledge.vocabulary import KINDS, PREDICATES, Family
 _FAMILIES = (Family.THING, Family.API, Family.PARTY, Family.REGION)
 _PREDICATES = [one for one in PREDICATES.values() if one.subject in _FAMILIES and one.object in _FAMILIES]
 _NOT_NOW = re.compile(
-    r"\b(?:not|never|no longer|used to|previously|formerly|will|would|might|if|plans? to|propos\w+)\b|n['’]t", re.I
+    rf"{DENIED_VERB}|\b(?:used to|previously|formerly|will|would|might|if|plans? to|propos\w+)\b", re.I
 )
 
 INSTRUCTIONS = f"""List the facts that these passages of a company's document state as true now. Leave out whatever is
@@ -56,14 +57,13 @@ def parse(reply: str) -> list[Proposal]:
 
 def read(page: Page, chunks: Sequence[Chunk], proposed: Mapping[str, Iterable[Proposal]]) -> None:
     # A sentence keeps its facts when its chunk is edited, so that an edit beside it retires none.
-    earlier = list(dict.fromkeys(one for some in proposed.values() for one in some))
+    earlier = list(dict.fromkeys(proposal for some in proposed.values() for proposal in some))
     for chunk in chunks if proposed and page.is_current else ():
-        for proposal in dict.fromkeys(
-            [*proposed.get(key_of(chunk), ()), *(p for p in earlier if p.quote in chunk.text)]
-        ):
+        still_quoted = [proposal for proposal in earlier if proposal.quote in chunk.text]
+        for proposal in dict.fromkeys([*proposed.get(key_of(chunk), ()), *still_quoted]):
             # The whole sentence is judged and cited: a piece of it could leave out a "not".
-            statement = next((one for one in chunk.statements if proposal.quote in one.text), None)
-            predicate = next((one for one in _PREDICATES if one.name == proposal.predicate), None)
+            statement = next((sentence for sentence in chunk.statements if proposal.quote in sentence.text), None)
+            predicate = next((known for known in _PREDICATES if known.name == proposal.predicate), None)
             if not (statement and predicate) or _NOT_NOW.search(statement.text):
                 continue
             subject = _name(proposal.subject, proposal.subject_kind, f"{chunk.heading} {statement.text}")

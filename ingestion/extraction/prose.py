@@ -164,11 +164,9 @@ class _Reader:
                     continue
                 sentence = sentence or _parsed(entry, statement)
                 predicate = wording.predicate
-                before, after = (
-                    (predicate.object, predicate.subject)
-                    if wording.is_reversed
-                    else (predicate.subject, predicate.object)
-                )
+                before, after = predicate.subject, predicate.object
+                if wording.is_reversed:
+                    before, after = after, before
                 if not (seconds := self._objects(sentence, found, after, quote, items)):
                     continue
                 for first in self._subjects(entry, sentence, found, wording, before, previous):
@@ -226,11 +224,8 @@ class _Reader:
         if re.match(r"\s*(?:neither|no|none)\b", rest):
             return []
         if family == Family.REGION:
-            return (
-                [Name.of("region", name, Standing.LISTED) for name in regions.mentioned(rest)]
-                if regions.mentioned(rest[:50])
-                else []
-            )
+            mentioned = regions.mentioned(rest) if regions.mentioned(rest[:50]) else []
+            return [Name.of("region", name, Standing.LISTED) for name in mentioned]
         if family == Family.DECISION:
             return decision_references(self._page, rest[:40], sentence.links)
         phrases = sentence.phrases_after(offset)[: 1 if is_item else None]
@@ -239,9 +234,8 @@ class _Reader:
         ]
 
     def _name(self, phrase: Phrase, family: Family, *, trusted: bool = False) -> Name | None:
-        if family not in _USUAL_KIND or (
-            phrase.kind is not None and (phrase.kind == "team") != (family == Family.PARTY)
-        ):
+        is_other_kind = phrase.kind is not None and (phrase.kind == "team") != (family == Family.PARTY)
+        if family not in _USUAL_KIND or is_other_kind:
             return None
         return phrase.name(_USUAL_KIND[family], trusted=trusted)
 
@@ -257,9 +251,8 @@ class _Reader:
         before = sentence.text[: found.start()].rstrip()
         if family == Family.DECISION:
             return decision_references(self._page, before[-30:], sentence.links)[-1:]
-        if (term := re.search(r"(?:^|[Tt]he )(\w+)$", before)) and (
-            party := self._page.defined.get(term.group(1).lower())
-        ):
+        last_word = re.search(r"(?:^|[Tt]he )(\w+)$", before)
+        if last_word and (party := self._page.defined.get(last_word.group(1).lower())):
             return [party] if family == Family.THING else []
         if before == "We" and wording.predicate.name == "OWNS":  # on a team's own page
             return [team] if (team := self._page.subject) and team.kind == "team" else []
@@ -292,18 +285,12 @@ class _Reader:
 
     def _opening(self, sentence: Sentence) -> list[Phrase]:
         """The name that a sentence starts with, if a verb follows it."""
-        verb = next(
-            (
-                token
-                for token in sentence.tokens[1:8]
-                if token.text.islower()
-                and re.fullmatch(r"is|are|\w+[^s]s", token.text)
-                and token.text not in ("its", "this", "as")
-            ),
-            None,
-        )
-        phrases = sentence.phrases_before(verb.start) if verb else []
-        return phrases if phrases and phrases[0].first == 0 else []
+        for token in sentence.tokens[1:8]:
+            word = token.text
+            if word.islower() and re.fullmatch(r"is|are|\w+[^s]s", word) and word not in ("its", "this", "as"):
+                phrases = sentence.phrases_before(token.start)
+                return phrases if phrases and phrases[0].first == 0 else []
+        return []
 
     def _described(self, sentence: Sentence, before: str) -> list[Phrase]:
         """The subject of "A is a Rails application hosted on B", or of "A, owned by B, ..."."""
@@ -320,11 +307,8 @@ class _Reader:
             earlier = _parsed(entry, previous) if previous and len(before) <= 2 else sentence
             phrases = self._opening(earlier)
             if phrases or not (previous and re.match(r"(?:It|This) ", previous.text)):
-                return [
-                    name
-                    for phrase in phrases[:1]
-                    if (name := self._name(phrase, family, trusted=self._is_proper(phrase)))
-                ]
+                name = self._name(phrases[0], family, trusted=self._is_proper(phrases[0])) if phrases else None
+                return [name] if name else []
         topic = self._topic(entry)
         return [topic] if topic and topic.family == family else []
 

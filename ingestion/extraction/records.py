@@ -219,11 +219,8 @@ class Record:
             is_below = ENTITY_ROLES.index(role) > ENTITY_ROLES.index(subject.kind)
             for other in self._in(value, role):
                 if (subject.kind, role) == ("service", "system"):
-                    yield (
-                        subject,
-                        "PART_OF" if not re.search(r"data|db|sql", value.quote.text, re.I) else "DEPENDS_ON",
-                        other,
-                    )
+                    is_database = re.search(r"data|db|sql", value.quote.text, re.I)
+                    yield subject, "DEPENDS_ON" if is_database else "PART_OF", other
                 # In a list of vendors, "Service" mostly describes what one does.
                 elif subject.kind != "vendor" or role in ("customer", "product") or values.is_identifier(other.text):
                     yield (subject, "DEPENDS_ON", other) if is_below else (other, "DEPENDS_ON", subject)

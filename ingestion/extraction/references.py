@@ -30,12 +30,8 @@ def decision_references(page: Page, text: str, links: Sequence[Link], *, bare: b
         return []
     found = []
     for link in links:
-        if (
-            link.text
-            and link.text in text
-            and (path := page.linked_path(link.target))
-            and (bare or re.search(r"\d", path))
-        ):
+        is_quoted = link.text and link.text in text
+        if is_quoted and (path := page.linked_path(link.target)) and (bare or re.search(r"\d", path)):
             found.append(Name("decision", link.text, path))
             text = text.replace(link.text, " ")
     within_record = page.subject is not None and page.subject.kind == "decision"

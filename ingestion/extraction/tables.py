@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from ingestion.blocks import Block, Cell
+from ingestion.blocks import Block
 from ingestion.extraction import catalogs, values
 from ingestion.extraction.columns import Meaning, meaning
 from ingestion.extraction.page import Entry, Page
 from ingestion.extraction.records import ENTITY_ROLES, Record, Value, entity
 from knowledge.claims import Name, Standing
 from knowledge.names import name_key
-from knowledge.statements import Kind
+from knowledge.statements import Cell, Kind
 from knowledge.vocabulary import KINDS, Family, kind_called
 
 Meanings = list[tuple[Cell, Meaning]]
@@ -66,29 +66,22 @@ def read(page: Page) -> None:
     namesakes = _namesakes(subjects)
     for entry, meanings, (cell, kind) in subjects:
         given = [
-            Value(found.role, _text(one, meanings), page.cell_quote(entry, cell, one))
-            for one, found in meanings
-            if one != cell
+            Value(found.role, _text(other, meanings), page.cell_quote(entry, cell, other))
+            for other, found in meanings
+            if other != cell
         ]
         for text in _subject_names(_text(cell, meanings), kind):
             name = entity(kind, text, Standing.DECLARED, page)
-            aliases = [
-                name_key(v.text, name.family)
-                for v in given
-                if v.role in ("id", "title") and kind in ("work_item", "decision")
-            ]
+            roles_naming_it = ("id", "title") if kind in ("work_item", "decision") else ()
+            aliases = [name_key(value.text, name.family) for value in given if value.role in roles_naming_it]
             if kind == "person":
                 name, aliases = _identified(name, given, is_shared=name.key in namesakes)
             quote = page.cell_quote(entry, cell)
             page.name(name, quote, [alias for alias in aliases if not alias.isdecimal()])
             Record(page, name, given, "table").read()
-            if (
-                kind == "vendor"
-                and page.subject
-                and page.subject.kind == "vendor"
-                and _lists_sub_processors(page, entry)
-            ):
-                page.claim(page.subject, "DEPENDS_ON", name, quote, "table")
+            owner = page.subject
+            if kind == "vendor" and owner and owner.kind == "vendor" and _lists_sub_processors(page, entry):
+                page.claim(owner, "DEPENDS_ON", name, quote, "table")
 
 
 def _meanings(entry: Entry) -> Meanings:

@@ -79,13 +79,8 @@ def _records(
             line = lines[start]
             unclosed = line.count('"') % 2 == 1
             on_bad_quotes(start + 1)
-            yield (
-                start + 1,
-                next(
-                    csv.reader([line], delimiter=separator, quotechar=None if unclosed else '"', skipinitialspace=True),
-                    [],
-                ),
-            )
+            alone = csv.reader([line], delimiter=separator, quotechar=None if unclosed else '"', skipinitialspace=True)
+            yield start + 1, next(alone, [])
             start += 1
         else:
             return

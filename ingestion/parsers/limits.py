@@ -1,4 +1,4 @@
-"""What one file may hold. docs/formats.md states the same figures."""
+"""What one file may hold. docs/reference/formats.md states the same figures."""
 
 MB = 1024 * 1024
 

@@ -4,6 +4,7 @@ import codecs
 import email
 import email.policy
 from collections.abc import Iterator
+from contextlib import suppress
 from email.message import Message
 from typing import Any
 
@@ -58,7 +59,7 @@ def _part(part: Message, reading: Reading) -> Iterator[Block]:
             yield from _part(child, reading)
     elif isinstance(data := part.get_payload(decode=True), bytes) and kind not in _SIGNATURES:
         if kind in ("text/plain", "text/html") and not name:
-            text = decode(data, reading, part.get_content_charset())
+            text = decode(data, reading, _charset(part))
             body = Location(area="body")
             yield from html.fragment(text, reading, body) if kind == "text/html" else plain.parse(text, reading, body)
         elif not (kind.startswith("image/") and part["Content-ID"] and len(data) < _LOGO_BYTES):
@@ -69,3 +70,12 @@ def _attachment(name: str, data: bytes, reading: Reading) -> Iterator[Block]:
     area = f"attachment {name}"
     yield Block(Kind.HEADING, name, Location(area=area), level=1)
     yield from reading.nested(name, data, area)
+
+
+def _charset(part: Message) -> str | None:
+    """Mail programs write ASCII, Latin-1 and UTF-8 on whatever they send, so only other names are believed."""
+    with suppress(LookupError, ValueError):
+        name = codecs.lookup(part.get_content_charset() or "ascii").name
+        "a".encode(name)  # raises for a codec that is no text encoding
+        return None if name in ("ascii", "iso8859-1", "utf-8") else name
+    return None

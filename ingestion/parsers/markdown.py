@@ -106,12 +106,8 @@ def _paragraphs(token: Token, marker: str | None) -> Iterator[Block]:
     for at, text in plain.split_lines(content.split("\n"), short_lines_end=False):
         own = tuple(link for line in range(at, at + text.count("\n") + 1) for link in links.get(line, ()))
         if marker is not None and at == 0:
-            yield Block(
-                Kind.ITEM,
-                marker + _TASK_BOX.sub(lambda box: "☐ " if box[1] == " " else "☑ ", text),
-                Location(line=first),
-                links=own,
-            )
+            item = marker + _TASK_BOX.sub(lambda box: "☐ " if box[1] == " " else "☑ ", text)
+            yield Block(Kind.ITEM, item, Location(line=first), links=own)
         else:
             yield Block(Kind.PARAGRAPH, text, Location(line=first + at), links=own)
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ingestion.blocks import Block, Cell, row
+from ingestion.blocks import Block, row
 from ingestion.parsers.reading import Reading
 from ingestion.parsers.tidying import BULLET, FIELD, NUMBERING
 from knowledge.locations import Location
-from knowledge.statements import Kind
+from knowledge.statements import Cell, Kind
 
 _UNDERLINE = re.compile(r"(=|-)\1{2,}")
 _SHORT_LINE = 45

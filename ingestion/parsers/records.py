@@ -8,12 +8,12 @@ from typing import Any
 
 import yaml
 
-from ingestion.blocks import Block, Cell, field, row
+from ingestion.blocks import Block, field, row
 from ingestion.parsers import limits, plain
 from ingestion.parsers.reading import Reading, over_limit
 from ingestion.parsers.tables import GridRow, table_blocks
 from knowledge.locations import Location
-from knowledge.statements import Kind
+from knowledge.statements import Cell, Kind
 
 _LONG_VALUE = 400
 _MAX_JSON_WITH_LINES = 2 * limits.MB  # larger files go through the faster parser, which knows no lines
@@ -278,12 +278,8 @@ def _flatten(mapping: dict[str, _Node], prefix: str, *, split_maps: bool) -> Ite
 
 
 def _labels(items: list[_Node]) -> list[str] | None:
-    values = [item.value for item in items]
-    return (
-        [value for value in values if isinstance(value, str) and value]
-        if all(isinstance(v, str) for v in values)
-        else None
-    )
+    texts = [item.value for item in items if isinstance(item.value, str)]
+    return [text for text in texts if text] if len(texts) == len(items) else None
 
 
 def _is_map_of_records(mapping: dict[str, _Node]) -> bool:

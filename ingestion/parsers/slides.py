@@ -35,11 +35,8 @@ def parse(data: bytes, reading: Reading) -> Iterator[Block]:
                 body += _diagram(relation.target_part.blob, location)
         yield from body
         if not any(block.text.strip() for block in body):
-            pictures = (
-                r.target_part.blob
-                for r in slide.part.rels.values()
-                if r.reltype.endswith("/image") and not r.is_external
-            )
+            relations = slide.part.rels.values()
+            pictures = (r.target_part.blob for r in relations if r.reltype.endswith("/image") and not r.is_external)
             yield from images.embedded(pictures, reading, location)
         if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
             yield from _paragraphs(notes, location._replace(area="notes"))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from ingestion import blocks
-from ingestion.blocks import Block, Cell, Link
+from ingestion.blocks import Block, Link
 from ingestion.parsers import limits
 from ingestion.parsers.reading import over_limit
 from knowledge.locations import Location
-from knowledge.statements import Kind
+from knowledge.statements import Cell, Kind
 
 _LOOKAHEAD = 30
 _NUMERIC = re.compile(r"[-+(]?\W{0,3}\d[\d\s.,:/'’-]*\W{0,3}")

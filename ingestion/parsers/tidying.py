@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from infra.text import normalized
-from ingestion.blocks import Block, Cell, field, row
-from knowledge.statements import Kind
+from ingestion.blocks import Block, field, row
+from knowledge.statements import Cell, Kind
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff\ud800-\udfff]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -53,12 +53,8 @@ def tidy(blocks: Iterable[Block]) -> Iterator[Block]:
 
 def _clean_cells(block: Block) -> Block:
     text = block.text
-    if (
-        text.isprintable()
-        and text.isascii()
-        and "  " not in text
-        and all(c.value.strip() == c.value != "" for c in block.cells)
-    ):
+    is_plain = text.isprintable() and text.isascii() and "  " not in text
+    if is_plain and all(cell.value.strip() == cell.value != "" for cell in block.cells):
         return block
     cells = (Cell(clean(cell.column), clean(cell.value), cell.reference) for cell in block.cells)
     cleaned = row((cell for cell in cells if cell.value), block.location, kind=block.kind)

@@ -9,21 +9,20 @@ from django.db.models import QuerySet
 
 from infra import jobs
 from infra.errors import Invalid, NotFound, Unavailable
-from knowledge import regions
+from knowledge import changes, regions
 from knowledge.claims import Claim, Name, Quote, Reading, Standing
+from knowledge.erasure import erase_sources
 from knowledge.graph import facts, store
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
-from knowledge.impact import changes
-from knowledge.models import Change, Correction, Extraction
+from knowledge.jobs import APPLY_CORRECTION
+from knowledge.models import Correction, Extraction
 from knowledge.names import is_placeholder
-from knowledge.schema import View, open_graph
+from knowledge.schema import TenantGraph, open_graph
 from knowledge.vocabulary import KINDS, PREDICATES, Family, stored_as
-from tenants import audit, grants, grounds
-from tenants.models import Resource, Role
+from tenants import audit, grounds
+from tenants.models import Role
 from tenants.scope import Scope, system_scope
-
-APPLY = jobs.JobKind("apply_correction", lane="index")
 
 Action = Correction.Action
 _USUAL_KIND = {Family.THING: "service", Family.PARTY: "team", Family.TERMS: "contract", Family.WORK: "work_item"}
@@ -34,7 +33,7 @@ def corrections(scope: Scope) -> QuerySet[Correction]:
     return Correction.objects.filter(resource__in=scope.resources()).select_related("resource__owner")
 
 
-def add_fact(view: View, subject: str, predicate: str, object: str, *, note: str = "") -> Correction:
+def add_fact(view: TenantGraph, subject: str, predicate: str, object: str, *, note: str = "") -> Correction:
     declared = PREDICATES[predicate]
     hints = _KIND_HINTS.get(predicate, (None, None))
     (first, first_entity), (second, second_entity) = (
@@ -49,29 +48,35 @@ def add_fact(view: View, subject: str, predicate: str, object: str, *, note: str
         Claim(first, predicate, second, Quote(said, 0, 1, {"area": f"added by {view.scope.actor}"}), "person")
     )
     existing = [_sources(entity) for entity in (first_entity, second_entity) if entity]
-    return add_reading(view, reading, existing, note=note)
-
-
-def add_reading(view: View, reading: Reading, sources: Iterable[set[int]], *, note: str = "") -> Correction:
-    """Something that a person states. `sources` has, for each thing that it draws on, those that would do."""
-    edges = [(claim.subject.id, stored_as(claim.predicate), claim.object.id) for claim in reading.claims]
-    with transaction.atomic():
-        correction = _create(view.scope, Action.ADD, edges, note, sources)
-        Extraction.objects.create(resource=correction.resource, reading=reading.to_json())
-        jobs.enqueue(APPLY, view.scope.tenant, [str(correction.resource.number)])
-    with suppress(Unavailable):  # so that the next call sees it; the job is what makes it certain
-        store.write(view, {correction.resource.number: reading})
+    correction = add_reading(view.scope, reading, existing, note=note)
+    show_at_once(view, correction)
     return correction
 
 
-def judge_fact(view: View, id: str, action: Action, *, note: str = "") -> Correction:
+@transaction.atomic
+def add_reading(scope: Scope, reading: Reading, sources: Iterable[set[int]], *, note: str = "") -> Correction:
+    """Something that a person states. `sources` has, for each thing that it draws on, those that would do."""
+    edges = [(claim.subject.id, stored_as(claim.predicate), claim.object.id) for claim in reading.claims]
+    correction = _create(scope, Action.ADD, edges, note, sources)
+    Extraction.objects.create(resource=correction.resource, reading=reading.to_json())
+    jobs.enqueue(APPLY_CORRECTION, scope.tenant, [str(correction.resource.number)])
+    return correction
+
+
+def show_at_once(view: TenantGraph, correction: Correction) -> None:
+    """So that the next call sees an addition. Its job is what makes that certain."""
+    with suppress(Unavailable):
+        store.write(view, store.saved(view, [correction.resource.number]))
+
+
+def judge_fact(view: TenantGraph, id: str, action: Action, *, note: str = "") -> Correction:
     """Confirming settles a disagreement, but keeps no fact alive once its sources are gone."""
     fact = get_fact(view, id)
     sources = {support.source.number for support in fact.supports}
     return _create(view.scope, action, sorted({support.edge for support in fact.supports}), note, [sources])
 
 
-def merge(view: View, one: Entity, other: Entity, *, note: str = "") -> Correction:
+def merge(view: TenantGraph, one: Entity, other: Entity, *, note: str = "") -> Correction:
     if one == other:
         raise Invalid(f"Both names already mean {one.name}.")
     if one.family != other.family and {one.family, other.family} != {Family.THING, Family.API}:
@@ -79,7 +84,7 @@ def merge(view: View, one: Entity, other: Entity, *, note: str = "") -> Correcti
     return _create(view.scope, Action.MERGE, [(one.id, other.id)], note, [_sources(one), _sources(other)])
 
 
-def split(view: View, entity: Entity, *, name: str | None, path: str | None, note: str = "") -> Correction:
+def split(view: TenantGraph, entity: Entity, *, name: str | None, path: str | None, note: str = "") -> Correction:
     """Part one of an entity's names from it, or part what one document means by the name."""
     known = directory(view)
     if path:
@@ -103,43 +108,15 @@ def undo(scope: Scope, id: str) -> None:
     if correction is None:
         raise NotFound("There is no such correction.")
     scope.require_write(Role.MEMBER, "undo corrections")
-    _erase(scope, [correction])
-    erase_groundless(scope)
+    erase_sources(scope, corrections=[correction])
     audit.record(scope, "correction.undone", id)
 
 
-def erase_groundless(scope: Scope) -> None:
-    """Call after deleting sources: an edit goes with the last source of anything that it is about."""
-    orphans = Correction.objects.filter(resource__in=grounds.groundless(scope)).select_related("resource")
-    while found := list(orphans.all()):
-        _erase(scope, found)
-
-
-def _erase(scope: Scope, doomed: Sequence[Correction]) -> None:
-    for correction in doomed:
-        if correction.action == Action.ADD:
-            jobs.enqueue(APPLY, scope.tenant, [str(correction.resource.number)])
-        changes.withdraw(scope, [(correction.resource, "")], Change.Kind.EDIT, nodes=nodes_of(correction))
-    grants.delete_resources(scope, Resource.objects.filter(correction__in=doomed))
-    changes.forget(scope, [correction.resource.number for correction in doomed])
-
-
-@jobs.handles(APPLY)
+@jobs.handles(APPLY_CORRECTION)
 def _apply(tenant: str, subjects: list[str]) -> None:
     view, numbers = open_graph(system_scope(tenant), rebuilding=True), [int(subject) for subject in subjects]
     store.record(view, {number: Reading() for number in numbers} | store.saved(view, numbers))
     changes.review(view.scope, numbers)
-
-
-def nodes_of(correction: Correction) -> list[str]:
-    return sorted(
-        {
-            part
-            for target in correction.targets
-            for part in target
-            if part not in PREDICATES and not isinstance(part, int)
-        }
-    )
 
 
 @transaction.atomic
@@ -159,7 +136,7 @@ def _sources(entity: Entity) -> set[int]:
     return {use.source for use in entity.uses if use.name == entity.name}
 
 
-def _name(view: View, text: str, family: Family, hint: str | None) -> tuple[Name, Entity | None]:
+def _name(view: TenantGraph, text: str, family: Family, hint: str | None) -> tuple[Name, Entity | None]:
     entities = directory(view).named(text)
     fitting = [entity for entity in entities if entity.family == family] or entities[:1]
     if len(fitting) > 1:
@@ -175,7 +152,7 @@ def _name(view: View, text: str, family: Family, hint: str | None) -> tuple[Name
     return Name.of(kind, spelling, Standing.MENTIONED if hint else Standing.GUESSED), None
 
 
-def get_fact(view: View, id: str) -> Fact:
+def get_fact(view: TenantGraph, id: str) -> Fact:
     """Rejected ones too, so that a rejection can be looked at and reversed."""
     if fact := facts.get(view, id, with_rejected=True):
         return fact

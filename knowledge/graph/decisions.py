@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from knowledge.dates import first_date
 from knowledge.graph import facts
 from knowledge.graph.directory import Entity
 from knowledge.graph.facts import Fact, Profile
-from knowledge.schema import View
+from knowledge.language.dates import first_date
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import Family
 
 ACCEPTED = re.compile(r"^\W*(?:accepted|approved|adopted|agreed|decided|active|implemented|final|partl|partial)", re.I)
@@ -49,7 +49,7 @@ def _is_yet_to_come(profile: Profile) -> bool:
     return bool(UNDECIDED.match(profile.value("status") or "") or (effective and effective > timezone.localdate()))
 
 
-def about(view: View, entity: Entity) -> list[Provenance]:
+def about(view: TenantGraph, entity: Entity) -> list[Provenance]:
     """A decision itself, or the decisions that govern something. Those in force come first, then the newest."""
     found = [entity]
     if entity.family != Family.DECISION:
@@ -63,23 +63,19 @@ def precedence(record: Provenance) -> tuple[bool, str]:
     return record.in_force is not False, record.profile.value("date") or ""
 
 
-def records_of(view: View, found: Collection[Entity]) -> list[Provenance]:
+def records_of(view: TenantGraph, found: Collection[Entity]) -> list[Provenance]:
     related = defaultdict(list)
     for fact in facts.around(view, found):
         related[fact.subject].append(fact)
         related[fact.object].append(fact)
     successors = {
-        one: [f for f in related[one] if f.predicate == "SUPERSEDES" and f.object == one and not f.qualifier]
-        for one in found
+        entity: [f for f in related[entity] if f.predicate == "SUPERSEDES" and f.object == entity and not f.qualifier]
+        for entity in found
     }
     profiles = facts.profiles(view, {*found, *(fact.subject for some in successors.values() for fact in some)})
-    return [
-        Provenance(
-            one,
-            profiles[one],
-            related[one],
-            [fact for fact in successors[one] if not _is_yet_to_come(profiles[fact.subject])],
-        )
-        for one in found
-        if one in profiles
-    ]
+    records = []
+    for decision in found:
+        if decision in profiles:
+            in_effect = [fact for fact in successors[decision] if not _is_yet_to_come(profiles[fact.subject])]
+            records.append(Provenance(decision, profiles[decision], related[decision], in_effect))
+    return records

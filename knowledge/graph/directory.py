@@ -18,7 +18,7 @@ from knowledge.evidence import Source
 from knowledge.graph import overlay
 from knowledge.models import Correction
 from knowledge.names import entity_id, name_key, path_key
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import KINDS, Family
 
 QUERIES = Queries(__file__)
@@ -135,11 +135,8 @@ class Directory:
         candidates = dict.fromkeys(
             entity for key in {*keys.values(), path_key(name)} for entity in self._by_key.get(key, ())
         )
-        found = [
-            e
-            for e in candidates
-            if e in self._by_key.get(keys[e.family], ()) or e in self._by_key.get(path_key(name), ())
-        ]
+        by_path = self._by_key.get(path_key(name), ())
+        found = [e for e in candidates if e in self._by_key.get(keys[e.family], ()) or e in by_path]
         return sorted(found, key=lambda entity: (list(Family).index(entity.family), -entity.standing, entity.id))
 
     def knows(self, key: str) -> bool:
@@ -184,15 +181,8 @@ class Directory:
             endings = ["/" + "/".join(key.split("/")[-depth:]) for depth in range(1, _LINK_DEPTH + 1)]
             if aliases := [alias for alias in (key, *endings) if alias in linked]:
                 id = entity_id(Family.DOCUMENT, key)
-                yield Use(
-                    id,
-                    source.number,
-                    source.path,
-                    key,
-                    "document",
-                    Standing.DECLARED,
-                    [*aliases, name_key(source.title)],
-                )
+                aliases.append(name_key(source.title))
+                yield Use(id, source.number, source.path, key, "document", Standing.DECLARED, aliases)
 
     def _entity(self, group: list[str], members: dict[str, list[Use]]) -> Entity | None:
         uses = [use for member in group for use in members[member]]
@@ -214,7 +204,7 @@ class Directory:
         return entity
 
 
-def directory(view: View) -> Directory:
+def directory(view: TenantGraph) -> Directory:
     """Cached: a correction is a resource, so adding or undoing one changes the view's key too."""
 
     def load() -> Directory:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from knowledge.graph import facts
 from knowledge.graph.directory import Entity
 from knowledge.graph.facts import Fact
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 
 # How much a tie to the entity counts, and then a person's tie to whatever that leads to.
 _TIES = {"OWNS": 1.0, "REVIEWER_FOR": 1.0, "GOVERNS": 0.6, "DEPRECATES": 0.6, "TOUCHES": 0.6}
@@ -20,7 +20,7 @@ class Expert:
     reasons: list[list[Fact]] = field(default_factory=list)  # chains of facts, from the person to the entity
 
 
-def experts(view: View, entity: Entity) -> list[Expert]:
+def experts(view: TenantGraph, entity: Entity) -> list[Expert]:
     ties = defaultdict(list)
     for tie in facts.find(view, objects=[entity], predicates=_TIES):
         ties[tie.subject].append(tie)

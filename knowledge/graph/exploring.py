@@ -12,7 +12,7 @@ from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
 from knowledge.models import Correction
 from knowledge.names import name_key
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import PREDICATES, Family
 
 _SEEDS = 12  # entities whose surroundings make the overview
@@ -24,22 +24,22 @@ class Piece:
     total: int  # how many there are, shown or not
 
 
-def kinds(view: View) -> list[tuple[str, int]]:
+def kinds(view: TenantGraph) -> list[tuple[str, int]]:
     return Counter(entity.kind for entity in directory(view).entities).most_common()
 
 
-def get_entity(view: View, id: str) -> Entity:
+def get_entity(view: TenantGraph, id: str) -> Entity:
     if entity := directory(view).get(id):
         return entity
     raise NotFound("Nothing that you can read has this name any more. Search for it again.")
 
 
-def is_rejected(view: View, fact: Fact) -> bool:
+def is_rejected(view: TenantGraph, fact: Fact) -> bool:
     rejected = directory(view).rejected
     return all(support.edge in rejected for support in fact.supports)
 
 
-def search(view: View, text: str, among: Collection[str] = (), *, limit: int) -> tuple[list[Entity], int]:
+def search(view: TenantGraph, text: str, among: Collection[str] = (), *, limit: int) -> tuple[list[Entity], int]:
     """The best matches and the number of all. Exact names come first, then what most sources mention."""
     known, key = directory(view), name_key(text)
     exact = set(known.named(text)) if text else set()
@@ -53,7 +53,7 @@ def search(view: View, text: str, among: Collection[str] = (), *, limit: int) ->
     return best, len(found)
 
 
-def neighbourhood(view: View, entity: Entity, among: Collection[str] = (), *, skip: int, limit: int) -> Piece:
+def neighbourhood(view: TenantGraph, entity: Entity, among: Collection[str] = (), *, skip: int, limit: int) -> Piece:
     """Of a hub, some facts of every relation, so that its thousand dependents never hide its one owner."""
     found = [fact for fact in facts.around(view, [entity]) if not among or fact.other(entity).kind in among]
     relations = defaultdict(list)
@@ -63,14 +63,14 @@ def neighbourhood(view: View, entity: Entity, among: Collection[str] = (), *, sk
     return Piece([fact for fact in found if fact in shown], len(found))
 
 
-def overview(view: View, among: Collection[str] = (), *, limit: int) -> list[Fact]:
+def overview(view: TenantGraph, among: Collection[str] = (), *, limit: int) -> list[Fact]:
     """The surroundings of the most mentioned entities, with the facts between well-connected ones first."""
     seeds, _ = search(view, "", among, limit=_SEEDS)
     found = facts.around(view, seeds)
     return _densest([fact for fact in found if {fact.subject.kind, fact.object.kind} <= set(among)] or found, limit)
 
 
-def dependencies_near(view: View, entities: Collection[Entity], *, limit: int) -> list[Fact]:
+def dependencies_near(view: TenantGraph, entities: Collection[Entity], *, limit: int) -> list[Fact]:
     """Some of each one's, so that none is left standing alone."""
     found = facts.around(view, entities, ["DEPENDS_ON"])
     found = _densest(found, len(found))
@@ -86,7 +86,7 @@ def _densest(found: list[Fact], limit: int) -> list[Fact]:
     return nsmallest(limit, found, lambda fact: (-min(degree[fact.subject], degree[fact.object]), fact.sentence))
 
 
-def stated_in(view: View, number: int) -> list[Fact]:
+def stated_in(view: TenantGraph, number: int) -> list[Fact]:
     """The facts that one source supports, rejected ones too, each with that source's quotes first."""
     named = [one for one in directory(view).entities if any(use.source == number for use in one.uses)]
     found = facts.find(view, subjects=named, with_rejected=True)
@@ -95,7 +95,7 @@ def stated_in(view: View, number: int) -> list[Fact]:
     return [fact for fact in found if fact.supports[0].source.number == number]
 
 
-def describe(view: View, correction: Correction) -> str:
+def describe(view: TenantGraph, correction: Correction) -> str:
     """What an edit is about. It keeps only ids, so the names are those that this reader sees now."""
     known = directory(view)
 

@@ -10,6 +10,12 @@ MATCH (b:Entity {id: id})<-[r:<types>]-(a:Entity)
 WHERE READABLE(r.doc)
 RETURN a.id, type(r), b.id, r.doc, r.quote, r.method, r.qualifier
 
+// name: between
+UNWIND $pairs AS pair
+MATCH (a:Entity {id: pair[0]})-[r:<types>]->(b:Entity)
+WHERE b.id = pair[1] AND READABLE(r.doc)
+RETURN a.id, type(r), b.id, r.doc, r.quote, r.method, r.qualifier
+
 // name: everywhere
 MATCH (a:Entity)-[r:<types>]->(b:Entity)
 WHERE READABLE(r.doc)

@@ -2,9 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Set
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from infra.cypher import Queries
 from knowledge import regions
@@ -12,10 +12,12 @@ from knowledge.claims import Quote
 from knowledge.evidence import Citation, Source
 from knowledge.graph import overlay
 from knowledge.graph.directory import Entity, directory
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import PREDICATES, STORED, read_as, stored_as
 
 QUERIES = Queries(__file__)
+
+_MANY = 5000  # entities, for which one scan is quicker than looking each up
 
 
 def cite(source: Source, saved: list[object]) -> Citation:
@@ -62,7 +64,7 @@ class Fact:
 
 
 def find(
-    view: View,
+    view: TenantGraph,
     *,
     subjects: Collection[Entity] | None = None,
     predicates: Iterable[str] = STORED,
@@ -70,26 +72,46 @@ def find(
     with_rejected: bool = False,
 ) -> list[Fact]:
     """In a stable order. DEPENDS_ON, USES and POWERED_BY each bring all three."""
-    known = directory(view)
     stored_types = list(dict.fromkeys(map(stored_as, predicates)))
     types = "|".join(stored_types)
     start, name = (subjects, "from_nodes") if subjects is not None else (objects, "to_nodes")
-    if start is None:
+    if start is None or len(start) > _MANY:
         rows = view.graph.read(QUERIES["everywhere"].filled(types=types))
     else:
         nodes = list({node for entity in start for node in entity.nodes})
         rows = view.graph.read(QUERIES[name].filled(types=types), nodes=nodes) if nodes else []
 
     wanted_subjects, wanted_objects = (None if some is None else set(some) for some in (subjects, objects))
+
+    def is_wanted(subject: Entity, object: Entity) -> bool:
+        return (wanted_subjects is None or subject in wanted_subjects) and (
+            wanted_objects is None or object in wanted_objects
+        )
+
+    return _grouped(view, overlay.claims(view, rows, stored_types), is_wanted, with_rejected=with_rejected)
+
+
+def between(view: TenantGraph, pairs: Set[tuple[Entity, Entity]], predicate: str) -> list[Fact]:
+    """Each pair is a subject and an object."""
+    nodes = [[start, end] for subject, object in pairs for start in subject.nodes for end in object.nodes]
+    rows = view.graph.read(QUERIES["between"].filled(types=predicate), pairs=nodes) if nodes else []
+    return _grouped(view, overlay.claims(view, rows, [predicate]), lambda *pair: pair in pairs)
+
+
+def _grouped(
+    view: TenantGraph,
+    claims: Iterable[Any],
+    is_wanted: Callable[[Entity, Entity], bool],
+    *,
+    with_rejected: bool = False,
+) -> list[Fact]:
+    known = directory(view)
     facts: dict[tuple[Entity, str, Entity], Fact] = {}
-    for from_node, stored, to_node, number, quote, method, qualifier in overlay.claims(view, rows, stored_types):
+    for from_node, stored, to_node, number, quote, method, qualifier in claims:
         subject, object, edge = known.at(from_node, number), known.at(to_node, number), (from_node, stored, to_node)
         if not (subject and object) or subject == object or number not in known.sources:
             continue
-        is_wanted = (wanted_subjects is None or subject in wanted_subjects) and (
-            wanted_objects is None or object in wanted_objects
-        )
-        if is_wanted and (with_rejected or edge not in known.rejected):
+        if is_wanted(subject, object) and (with_rejected or edge not in known.rejected):
             if (fact := facts.get((subject, stored, object))) is None:
                 fact = facts[subject, stored, object] = Fact(
                     subject, read_as(stored, subject.kind, object.kind), object
@@ -101,7 +123,7 @@ def find(
     return sorted(facts.values(), key=lambda fact: (fact.subject.name, fact.predicate, fact.object.name, fact.id))
 
 
-def get(view: View, id: str, *, with_rejected: bool = False) -> Fact | None:
+def get(view: TenantGraph, id: str, *, with_rejected: bool = False) -> Fact | None:
     subject_id, predicate, object_id = (*id.split("."), "", "")[:3]
     subject, object = directory(view).get(subject_id), directory(view).get(object_id)
     if not (subject and object and predicate in PREDICATES):
@@ -110,16 +132,16 @@ def get(view: View, id: str, *, with_rejected: bool = False) -> Fact | None:
     return found[0] if found else None
 
 
-def any_of(view: View, predicates: Collection[str]) -> bool:
+def any_of(view: TenantGraph, predicates: Collection[str]) -> bool:
     """In the whole graph, whoever may read it. It lets a job skip work, and is never shown."""
     return any(view.graph.read(QUERIES["count"].filled(type=type)) != [[0]] for type in predicates)
 
 
-def any_detail(view: View, name: str, kinds: Collection[str]) -> bool:
+def any_detail(view: TenantGraph, name: str, kinds: Collection[str]) -> bool:
     return bool(view.graph.read(QUERIES["any_detail"], kinds=list(kinds), opening=json.dumps([name])[:-1]))
 
 
-def around(view: View, entities: Collection[Entity], predicates: Collection[str] = STORED) -> list[Fact]:
+def around(view: TenantGraph, entities: Collection[Entity], predicates: Collection[str] = STORED) -> list[Fact]:
     """Facts with one of these entities at either end."""
     both = find(view, subjects=entities, predicates=predicates) + find(view, objects=entities, predicates=predicates)
     return list({fact.id: fact for fact in both}.values())
@@ -132,16 +154,11 @@ def disagree(facts: Collection[Fact]) -> bool:
         for support in fact.supports:
             by_source[support.source.number].add(fact.subject)
     # A person may be named as the owner by one document, and their team by another.
-    groups = [
-        {entity for entity in named if entity.kind == kind}
-        for named in by_source.values()
-        for kind in ("team", "person")
-    ]
-    return any(
-        one and other and one.isdisjoint(other) and next(iter(one)).kind == next(iter(other)).kind
-        for one in groups
-        for other in groups
-    )
+    for kind in ("team", "person"):
+        groups = [{entity for entity in named if entity.kind == kind} for named in by_source.values()]
+        if any(first and second and first.isdisjoint(second) for first in groups for second in groups):
+            return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -161,7 +178,7 @@ class Profile:
         return self.attributes[name][0].value if self.attributes.get(name) else None
 
 
-def profiles(view: View, entities: Collection[Entity]) -> dict[Entity, Profile]:
+def profiles(view: TenantGraph, entities: Collection[Entity]) -> dict[Entity, Profile]:
     known = directory(view)
     nodes = {node for entity in entities for node in entity.nodes}
     rows = overlay.details(view, view.graph.read(QUERIES["details"], nodes=list(nodes)), nodes)

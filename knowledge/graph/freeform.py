@@ -17,7 +17,7 @@ from knowledge import library
 from knowledge.graph import facts, replica
 from knowledge.graph.directory import directory
 from knowledge.graph.replica import QUERIES, Replica
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 
 MAX_LENGTH = 2000
 MAX_ROWS = 1000
@@ -90,7 +90,7 @@ def _refusal(reason: str) -> Invalid:
     return Invalid(f"This query was refused: {reason}. Send one read-only query.", code="query_refused")
 
 
-def run(view: View, cypher: str, layers: Sequence[Layer] = ()) -> tuple[list[dict[str, Any]], set[int]]:
+def run(view: TenantGraph, cypher: str, layers: Sequence[Layer] = ()) -> tuple[list[dict[str, Any]], set[int]]:
     """Up to one row more than MAX_ROWS, and every source that they could have come from."""
     check(cypher)
     copy = _replicas.get(view.cache_key, lambda: replica.replicate(directory(view).entities, facts.find(view)))
@@ -102,7 +102,7 @@ def run(view: View, cypher: str, layers: Sequence[Layer] = ()) -> tuple[list[dic
     return rows, copy.sources.union(*(layer.sources for layer in layers))
 
 
-def _documents(view: View, *, with_chunks: bool) -> Iterator[Layer]:
+def _documents(view: TenantGraph, *, with_chunks: bool) -> Iterator[Layer]:
     sources = library.sources(view)
     described = [{"id": s.id, "path": s.path, "title": s.title, "version": s.version} for s in sources.values()]
     yield Layer("Doc", described, sources=set(sources))

@@ -10,7 +10,7 @@ from knowledge.graph import decisions, facts, linking
 from knowledge.graph.decisions import Provenance
 from knowledge.graph.directory import Entity, directory
 from knowledge.graph.facts import Fact
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import Family
 
 # Words that stand shortly before something that a text gives up, rather than takes on.
@@ -37,7 +37,7 @@ class Finding:
     chain: tuple[Fact, ...] = ()
 
 
-def review(view: View, text: str, work: Entity | None = None) -> list[Finding]:
+def review(view: TenantGraph, text: str, work: Entity | None = None) -> list[Finding]:
     """Conflicts first."""
     leaves: dict[Entity, bool] = {}
     for mention in linking.mentions(directory(view), text):
@@ -52,7 +52,7 @@ def review(view: View, text: str, work: Entity | None = None) -> list[Finding]:
     return sorted(found, key=lambda finding: list(Outcome).index(finding.outcome))
 
 
-def _in_force(view: View, entity: Entity) -> list[tuple[Provenance, Fact]]:
+def _in_force(view: TenantGraph, entity: Entity) -> list[tuple[Provenance, Fact]]:
     """Each with the fact that ties it to the entity, a retirement if there is one."""
     return [
         (record, next(f for name in ("DEPRECATES", "GOVERNS") for f in record.by(name) if f.object == entity))
@@ -61,7 +61,7 @@ def _in_force(view: View, entity: Entity) -> list[tuple[Provenance, Fact]]:
     ]
 
 
-def _findings(view: View, entity: Entity, is_left: bool, touched: set[Entity]) -> Iterator[Finding]:
+def _findings(view: TenantGraph, entity: Entity, is_left: bool, touched: set[Entity]) -> Iterator[Finding]:
     governing = _in_force(view, entity)
     for record, tie in governing:
         name = record.decision.name

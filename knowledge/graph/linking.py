@@ -38,12 +38,8 @@ def mentions(known: Directory, text: str) -> list[Mention]:
 
 def _meanings(known: Directory, phrase: str, first: str, last: str) -> list[Entity]:
     region = regions.canonical(phrase) if len(phrase) > 2 or phrase.isupper() or phrase in ("eu", "uk") else None
-    keys = (
-        name_key(phrase),
-        name_key(phrase, Family.PARTY),
-        name_key(region or phrase, Family.REGION),
-        phrase.casefold(),
-    )
+    region_key = name_key(region or phrase, Family.REGION)
+    keys = (name_key(phrase), name_key(phrase, Family.PARTY), region_key, phrase.casefold())
     if first.lower() == "the" or not any(map(known.knows, keys)):
         return []
     if phrase.islower() and (kind_called(phrase) or (first == last and first in STOP_WORDS)):
@@ -52,13 +48,6 @@ def _meanings(known: Directory, phrase: str, first: str, last: str) -> list[Enti
     if (kind := kind_called(last)) and first != last:  # "the payments team"
         entities.sort(key=lambda entity: entity.kind != kind)
     # A plain word such as "search" counts only where a record, not a passing mention, makes it a name.
-    is_plain = phrase.isalpha() and phrase.islower()
-    return [
-        entity
-        for entity in entities
-        if not is_plain
-        or entity.standing > Standing.GUESSED
-        or len(entity.uses) > 1
-        or entity.name.islower()
-        or len(phrase) > 5
-    ]
+    if phrase.isalpha() and phrase.islower() and len(phrase) <= 5:
+        return [e for e in entities if e.standing > Standing.GUESSED or len(e.uses) > 1 or e.name.islower()]
+    return entities

@@ -9,7 +9,7 @@ from typing import Any
 from infra.ids import derived_id, new_id
 from knowledge.claims import Reading
 from knowledge.evidence import Source
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import stored_as
 
 Row = list[Any]
@@ -24,7 +24,7 @@ class Edition:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Overlay(View):
+class Overlay(TenantGraph):
     editions: Mapping[int, Edition | None]  # None for a source that does not exist there
     removed: frozenset[str]  # nodes that have no facts there
 
@@ -41,7 +41,7 @@ class Overlay(View):
 
 
 def suppose(
-    view: View, editions: Mapping[int, Edition | None], *, removed: Collection[str] = (), is_stored: bool = False
+    view: TenantGraph, editions: Mapping[int, Edition | None], *, removed: Collection[str] = (), is_stored: bool = False
 ) -> Overlay:
     """Its revision is its own. Where the editions are stored versions, what is cached for it can be used again."""
     readable = {number: one for number, one in editions.items() if number in view.scope.readable}
@@ -52,17 +52,17 @@ def suppose(
     return Overlay(view.scope, view.graph, revision, view.model, editions=readable, removed=frozenset(removed))
 
 
-def sources(view: View, stored: Mapping[int, Source]) -> dict[int, Source]:
+def sources(view: TenantGraph, stored: Mapping[int, Source]) -> dict[int, Source]:
     editions = view.editions if isinstance(view, Overlay) else {}
     kept = {number: source for number, source in stored.items() if number not in editions}
     return kept | {number: one.source for number, one in editions.items() if one}
 
 
-def is_absent(view: View, number: int) -> bool:
+def is_absent(view: TenantGraph, number: int) -> bool:
     return isinstance(view, Overlay) and number in view.editions and view.editions[number] is None
 
 
-def namings(view: View, rows: Iterable[Row]) -> Iterable[Row]:
+def namings(view: TenantGraph, rows: Iterable[Row]) -> Iterable[Row]:
     if not isinstance(view, Overlay):
         return rows
     return [row for row in rows if row[1] not in view.editions] + [
@@ -72,7 +72,7 @@ def namings(view: View, rows: Iterable[Row]) -> Iterable[Row]:
     ]
 
 
-def details(view: View, rows: Iterable[Row], nodes: Collection[str]) -> Iterable[Row]:
+def details(view: TenantGraph, rows: Iterable[Row], nodes: Collection[str]) -> Iterable[Row]:
     if not isinstance(view, Overlay):
         return rows
     return [row for row in rows if row[1] not in view.editions] + [
@@ -83,7 +83,7 @@ def details(view: View, rows: Iterable[Row], nodes: Collection[str]) -> Iterable
     ]
 
 
-def claims(view: View, rows: Iterable[Row], types: Collection[str]) -> Iterable[Row]:
+def claims(view: TenantGraph, rows: Iterable[Row], types: Collection[str]) -> Iterable[Row]:
     """With every supposed claim of these types, whatever its ends: the caller picks those that it asked for."""
     if not isinstance(view, Overlay):
         return rows
@@ -91,7 +91,9 @@ def claims(view: View, rows: Iterable[Row], types: Collection[str]) -> Iterable[
     return [row for row in both if view.removed.isdisjoint((row[0], row[2]))]
 
 
-def steps(view: View, found: Iterable[tuple[str, str, int]], type: str, inward: bool) -> Iterable[tuple[str, str, int]]:
+def steps(
+    view: TenantGraph, found: Iterable[tuple[str, str, int]], type: str, inward: bool
+) -> Iterable[tuple[str, str, int]]:
     """The same for one level of a walk, whose rows are a near node, a far node and a source."""
     if not isinstance(view, Overlay):
         return found

@@ -13,7 +13,7 @@ from infra.disposable import Disposable, disposable
 from knowledge.graph import clusters, facts, ranking
 from knowledge.graph.directory import Entity
 from knowledge.graph.facts import Fact
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import KINDS
 
 QUERIES = Queries(__file__)
@@ -44,7 +44,7 @@ class Replica:
 _replicas: Recent[Replica] = Recent(8)
 
 
-def dependencies(view: View) -> Replica:
+def dependencies(view: TenantGraph) -> Replica:
     """What depends on what. An API depends on the service that provides it."""
 
     def copy() -> Replica:

@@ -18,7 +18,7 @@ from infra.ids import derived_id, new_id
 from knowledge import schema
 from knowledge.claims import Reading
 from knowledge.models import Extraction, NameUse
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.vocabulary import stored_as
 from tenants import grants
 
@@ -28,7 +28,7 @@ _WRITE_SIZE = 1000
 _LOOKUP_SIZE = 10_000
 
 
-def record(view: View, readings: Mapping[int, Reading]) -> None:
+def record(view: TenantGraph, readings: Mapping[int, Reading]) -> None:
     """Replace what these sources say; an empty reading withdraws one. Call from the tenant's index seat.
 
     Other sources are resolved again only if they have a claim that waits on a name which came or went.
@@ -49,18 +49,18 @@ def record(view: View, readings: Mapping[int, Reading]) -> None:
     _save(view, readings, own)
 
 
-def resolved(view: View, number: int, reading: Reading) -> Reading:
+def resolved(view: TenantGraph, number: int, reading: Reading) -> Reading:
     """As it would be written if this source said it now."""
     others = NameUse.objects.filter(organization=view.scope.organization, introduces=True).exclude(source=number)
     return reading.resolved(reading.introduced() | _matching(others, reading.wanted(), "entity"))
 
 
-def saved(view: View, numbers: Iterable[int]) -> dict[int, Reading]:
+def saved(view: TenantGraph, numbers: Iterable[int]) -> dict[int, Reading]:
     rows = Extraction.objects.filter(resource__in=view.scope.resources().filter(number__in=numbers))
     return {number: Reading.from_json(data) for number, data in rows.values_list("resource__number", "reading")}
 
 
-def restore(view: View) -> None:
+def restore(view: TenantGraph) -> None:
     """Write every saved reading into a graph that was lost."""
     known = NameUse.objects.filter(organization=view.scope.organization, introduces=True)
     ids = set(known.values_list("entity", flat=True))
@@ -76,7 +76,7 @@ def _matching(uses: QuerySet[NameUse], ids: Iterable[str], column: str) -> set[A
 
 
 @transaction.atomic
-def _save(view: View, readings: Mapping[int, Reading], old_uses: QuerySet[NameUse]) -> None:
+def _save(view: TenantGraph, readings: Mapping[int, Reading], old_uses: QuerySet[NameUse]) -> None:
     organization = grants.lock(view.scope)
     resources = dict(view.scope.resources().filter(number__in=readings).values_list("number", "pk"))
     old_uses.delete()
@@ -95,7 +95,7 @@ def _save(view: View, readings: Mapping[int, Reading], old_uses: QuerySet[NameUs
     )
 
 
-def write(view: View, readings: Mapping[int, Reading]) -> None:
+def write(view: TenantGraph, readings: Mapping[int, Reading]) -> None:
     """Add what is new before removing what is old, so that a fact which stays is never missing meanwhile."""
     old_namings: dict[str, str] = {}  # id: entity
     old_claims: dict[str, str] = {}  # id: subject
@@ -124,12 +124,12 @@ def write(view: View, readings: Mapping[int, Reading]) -> None:
     view.graph.write(QUERIES["finish"], docs=list(readings), revision=new_id())
 
 
-def _each(view: View, query: Query, rows: list[Any]) -> None:
+def _each(view: TenantGraph, query: Query, rows: list[Any]) -> None:
     for batch in batched(rows, _WRITE_SIZE):
         view.graph.write(query, rows=batch)
 
 
-def _retract(view: View, query: Query, rows: list[Any]) -> None:
+def _retract(view: TenantGraph, query: Query, rows: list[Any]) -> None:
     """Each write gives the graph a new revision: names that a reader cached earlier may lack what replaced these."""
     for batch in batched(rows, _WRITE_SIZE):
         view.graph.write(query, rows=batch, revision=new_id())

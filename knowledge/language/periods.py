@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import timedelta
 from typing import NamedTuple
 
 from knowledge.language.numbers import in_digits
@@ -34,3 +35,12 @@ def periods_in(text: str) -> list[Period]:
         said = f"{amount} {found['unit'].lower()}{'s' * (amount != 1)}"
         periods.append(Period(said, text[max(start - _CONTEXT, 0) : start], text[end : end + _CONTEXT]))
     return periods
+
+
+def length_of(value: str) -> timedelta | None:
+    """Of a period, or of a cell's bare number of days. Rounded up: a month is 31 days, and five working days a week."""
+    for period in periods_in(value) or periods_in(re.sub(r"\d+", r"\g<0> days ", value, count=1)):
+        amount, *kind, unit = period.text.split()
+        days = int(amount) * {"week": 7, "month": 31}.get(unit.removesuffix("s"), 1)
+        return timedelta(days=math.ceil(days * 7 / 5) if kind in (["business"], ["working"]) else days)
+    return None

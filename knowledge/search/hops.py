@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from knowledge.chunks import Passage
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.search import keywords
 from knowledge.search.keywords import Keywords, Postings
 from knowledge.search.terms import query_terms
@@ -47,7 +47,7 @@ class Seed:
 
 
 def seeds(
-    view: View, asked: Keywords, titles: Titles, best: Sequence[tuple[Passage, Mapping[str, int], float]]
+    view: TenantGraph, asked: Keywords, titles: Titles, best: Sequence[tuple[Passage, Mapping[str, int], float]]
 ) -> list[Seed]:
     """From the best passages, each with its terms and its strength."""
     names = {passage.id: _names(passage.chunk.text, asked) for passage, _, _ in best}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from infra.caches import Recent
 from infra.cypher import Queries
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 
 QUERIES = Queries(__file__)
 
@@ -41,7 +41,7 @@ class Corpus:
 _corpora: Recent[Corpus] = Recent(64)
 
 
-def corpus(view: View) -> Corpus:
+def corpus(view: TenantGraph) -> Corpus:
     def count() -> Corpus:
         [[chunks, length, everyones]] = view.graph.read(QUERIES["totals"])
         is_sparse = chunks <= min(_EXCERPT_CHUNKS, _EXCERPT_SHARE * everyones)
@@ -53,7 +53,7 @@ def corpus(view: View) -> Corpus:
 class _Excerpt:
     """An index of one reader's chunks. The tenant's index cannot filter, so it would visit every hidden match."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: TenantGraph) -> None:
         [[chunks]] = view.graph.read(QUERIES["all_terms"], docs=list(view.scope.readable.numbers))
         self._chunks: dict[str, list[tuple[str, int]]] = defaultdict(list)
         for id, length, terms in json.loads(chunks):
@@ -69,7 +69,7 @@ class _Excerpt:
 _excerpts: Recent[_Excerpt] = Recent(16)
 
 
-def _excerpt(view: View) -> _Excerpt | None:
+def _excerpt(view: TenantGraph) -> _Excerpt | None:
     return _excerpts.get(view.cache_key, lambda: _Excerpt(view)) if corpus(view).is_sparse else None
 
 
@@ -90,7 +90,7 @@ class Keywords:
         )
 
 
-def frequencies(view: View, terms: Iterable[str]) -> dict[str, int]:
+def frequencies(view: TenantGraph, terms: Iterable[str]) -> dict[str, int]:
     """How many readable chunks have each term."""
     if excerpt := _excerpt(view):
         return {term: len(excerpt.postings(term)) for term in terms}
@@ -103,13 +103,13 @@ def frequencies(view: View, terms: Iterable[str]) -> dict[str, int]:
     return found
 
 
-def weigh(view: View, terms: Iterable[str]) -> Keywords:
+def weigh(view: TenantGraph, terms: Iterable[str]) -> Keywords:
     known, counts = corpus(view), frequencies(view, terms)
     weights = {term: math.log(1 + (max(known.chunks - n, 0) + 0.5) / (n + 0.5)) for term, n in counts.items()}
     return Keywords(counts, weights, known.average_length)
 
 
-def postings(view: View, terms: Iterable[str], *, most: int) -> dict[str, Postings]:
+def postings(view: TenantGraph, terms: Iterable[str], *, most: int) -> dict[str, Postings]:
     """For each term that between one and `most` readable chunks have. Terms joined by spaces must all be there."""
     if excerpt := _excerpt(view):
         return {term: found for term in terms if 0 < len(found := excerpt.postings(term)) <= most}
@@ -120,7 +120,7 @@ def postings(view: View, terms: Iterable[str], *, most: int) -> dict[str, Postin
     return {term: dict(zip(*json.loads(lists), strict=True)) for term, _, lists in rows if lists}
 
 
-def rarest(view: View, keywords: Keywords, wanted: int) -> dict[str, Postings]:
+def rarest(view: TenantGraph, keywords: Keywords, wanted: int) -> dict[str, Postings]:
     """The chunks of as many of a query's terms as the budget allows, and of enough to give `wanted`."""
     terms, visited = [], 0
     for term, count in sorted(keywords.frequencies.items(), key=lambda item: item[1]):

@@ -8,7 +8,7 @@ from infra.cypher import Queries, Vector
 from infra.embedder import Embedder, NoEmbedder, Vectors, get_embedder
 from knowledge import chunks
 from knowledge.chunks import Passage
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.search import hops, keywords, vectors
 from knowledge.search.keywords import Keywords, Postings
 from knowledge.search.terms import query_terms
@@ -80,7 +80,7 @@ def keyword_only_notice(reason: object) -> str:
     return f"Searching by keyword only: {reason}."
 
 
-def prepare(view: View, text: str) -> Question:
+def prepare(view: TenantGraph, text: str) -> Question:
     weighed = keywords.weigh(view, query_terms(text)[:_MAX_TERMS])
     try:
         embedder = get_embedder()
@@ -89,7 +89,7 @@ def prepare(view: View, text: str) -> Question:
     return Question(text, weighed, embedder, embedder.embed_one(text), [])
 
 
-def search(view: View, question: Question, k: int, recipe: Recipe = RECIPES["graph"]) -> list[Hit]:
+def search(view: TenantGraph, question: Question, k: int, recipe: Recipe = RECIPES["graph"]) -> list[Hit]:
     asked, readable = question.keywords, keywords.corpus(view).chunks
     wanted = max(_CANDIDATES if readable < _MANY_CHUNKS else 3 * _CANDIDATES, k)
     vector = _comparable(view, question) if recipe.meaning else None
@@ -109,7 +109,7 @@ def _top(scores: Mapping[str, float], count: int) -> list[str]:
 
 
 def _follow(
-    view: View, question: Question, found: Mapping[str, Postings], matches: dict[str, Match], recipe: Recipe
+    view: TenantGraph, question: Question, found: Mapping[str, Postings], matches: dict[str, Match], recipe: Recipe
 ) -> dict[str, float]:
     """Adds the passages that the question and its best passages point to, and scores them all."""
 
@@ -152,12 +152,12 @@ def _tie(seed: hops.Seed, match: Match, recipe: Recipe) -> float:
     return seed.strength * (tie + recipe.completes * max(named, shared) * seed.completed_by(match.terms))
 
 
-def _openings(view: View, documents: Mapping[int, float]) -> list[str]:
+def _openings(view: TenantGraph, documents: Mapping[int, float]) -> list[str]:
     surest = sorted(documents, key=lambda number: -documents[number])[:_FOLLOWED]
     return [id for [id] in view.graph.read(QUERIES["openings"], docs=surest)] if surest else []
 
 
-def measure(view: View, question: Question, ids: Iterable[str]) -> list[Match]:
+def measure(view: TenantGraph, question: Question, ids: Iterable[str]) -> list[Match]:
     """Both signals for every candidate, whichever of them found it."""
     ids = list(dict.fromkeys(ids))
     if not ids:
@@ -173,7 +173,7 @@ def measure(view: View, question: Question, ids: Iterable[str]) -> list[Match]:
     return matches
 
 
-def _comparable(view: View, question: Question) -> Vector | None:
+def _comparable(view: TenantGraph, question: Question) -> Vector | None:
     if question.vector is None or question.embedder is None or question.embedder.name != view.model:
         return None
     return Vector(question.vector.tolist())

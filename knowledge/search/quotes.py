@@ -8,8 +8,9 @@ from enum import StrEnum
 
 from infra.embedder import Embedder, Vectors
 from knowledge.evidence import Citation
+from knowledge.language.negation import DENIED_VERB
 from knowledge.language.numbers import in_digits
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.search import expectations, passages
 from knowledge.search.passages import Hit, Question
 from knowledge.search.terms import index_terms, query_terms
@@ -25,7 +26,7 @@ _RUNNER_UP_GAP = 3.0  # a statement that scores this much less than the best is 
 
 @dataclass(frozen=True)
 class Weights:
-    """What makes a statement the answer. docs/search.md says how these were fitted."""
+    """What makes a statement the answer. docs/reference/search.md says how these were fitted."""
 
     passage: float = 3.2  # its passage's rank score
     passage_meaning: float = 3.8
@@ -48,7 +49,7 @@ WEIGHTS = Weights()
 _DIRECT, _LOOSE = 0.54, 0.40
 _UNKNOWN_NAME, _UNKNOWN_WORD, _WRONG_SHAPE = 0.25, 0.01, 0.1
 
-_CLAIM = re.compile(r"(\b(?:not|never|no longer|cannot)\b|n['’]t)|(?<![\w.-])\d+(?:[.,:]\d+)*", re.I)
+_CLAIM = re.compile(rf"({DENIED_VERB})|(?<![\w.-])\d+(?:[.,:]\d+)*", re.I)
 
 
 class Closeness(StrEnum):
@@ -78,11 +79,11 @@ class _Candidate:
         return self.hit.passage.chunk.statements[self.at]
 
 
-def best_quotes(view: View, question: Question) -> Quotes:
+def best_quotes(view: TenantGraph, question: Question) -> Quotes:
     hits = passages.search(view, question, _PASSAGES)
     candidates = sorted((one for hit in hits for one in _candidates(question, hit)), key=lambda one: -one.score)
     if question.embedder and question.vector is not None:
-        _add_meaning(candidates[:_COMPARED], question.embedder, question.vector)
+        _add_meaning(view, candidates[:_COMPARED], question.embedder, question.vector)
         candidates.sort(key=lambda one: -one.score)
     unknown = [word for word in expectations.content_words(question.text) if _is_unknown(question, word)]
     names = [word for word in expectations.names_in(question.text) if word in unknown]
@@ -145,9 +146,9 @@ def _passage_similarity(hit: Hit) -> float:
     return hit.score / 2 if hit.match.similarity is None else hit.match.similarity
 
 
-def _add_meaning(candidates: Sequence[_Candidate], embedder: Embedder, vector: Vectors) -> None:
-    similarities = {}
-    for one, embedded in zip(candidates, embedder.embed([one.statement.text for one in candidates]), strict=True):
+def _add_meaning(view: TenantGraph, candidates: Sequence[_Candidate], embedder: Embedder, vector: Vectors) -> None:
+    similarities, texts = {}, [candidate.statement.text for candidate in candidates]
+    for one, embedded in zip(candidates, embedder.embed(texts, remember_for=view.scope.tenant), strict=True):
         one.similarity = similarities[one.hit.passage.id, one.at] = float(embedded @ vector)
     for one in candidates:
         is_row = one.statement.kind == Kind.ROW
@@ -194,11 +195,8 @@ def _contradiction(candidates: Sequence[_Candidate]) -> _Candidate | None:
     words, claims = _essence(best.statement.text)
     for other in candidates[1:_COMPARED]:
         is_rival = other.hit.passage.source != best.hit.passage.source and abs(other.coverage - best.coverage) < 0.1
-        if (
-            is_rival
-            and {best.statement.kind, other.statement.kind} <= {Kind.PARAGRAPH, Kind.ITEM}
-            and (best.coverage >= 0.5 or best.similarity >= _DIRECT)
-        ):
+        are_prose = {best.statement.kind, other.statement.kind} <= {Kind.PARAGRAPH, Kind.ITEM}
+        if is_rival and are_prose and (best.coverage >= 0.5 or best.similarity >= _DIRECT):
             other_words, other_claims = _essence(other.statement.text)
             is_alike = len(words & other_words) >= max(2, 0.7 * len(words | other_words))
             differs = claims ^ other_claims

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from infra.caches import Recent
 from knowledge import library
 from knowledge.evidence import Source
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.search.terms import STOP_WORDS, fold
 
 _WORD = re.compile(r"[^\W_]+")
@@ -55,5 +55,5 @@ class Titles:
 _titles: Recent[Titles] = Recent(32)
 
 
-def titles(view: View) -> Titles:
+def titles(view: TenantGraph) -> Titles:
     return _titles.get(view.cache_key, lambda: Titles(library.sources(view).values()))

@@ -7,7 +7,7 @@ from infra.batches import batched
 from infra.cypher import GraphRefused, Queries, Vector
 from infra.embedder import Embedder
 from knowledge import schema
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 
 QUERIES = Queries(__file__)
 
@@ -16,7 +16,7 @@ _EXACT_UP_TO = 2000  # readable chunks
 _REACHES = (4, 40)  # how many times the wanted number to ask the index for
 
 
-def adopt_model(view: View, embedder: Embedder) -> None:
+def adopt_model(view: TenantGraph, embedder: Embedder) -> None:
     """Start afresh with another model: vectors from two models cannot be compared."""
     graph = view.graph
     graph.write(QUERIES["set_model"], model=None)
@@ -29,7 +29,7 @@ def adopt_model(view: View, embedder: Embedder) -> None:
     graph.write(QUERIES["set_model"], model=embedder.name)
 
 
-def embed_missing(view: View, embedder: Embedder, docs: Sequence[int], *, limit: int) -> int:
+def embed_missing(view: TenantGraph, embedder: Embedder, docs: Sequence[int], *, limit: int) -> int:
     """Embed up to `limit` of these documents' chunks that have no vector, and say how many that was."""
     rows = view.graph.read(QUERIES["unembedded"], docs=docs, limit=limit)
     vectors = embedder.embed_in_background([f"{heading}\n{text}" for _, heading, text in rows])
@@ -39,7 +39,7 @@ def embed_missing(view: View, embedder: Embedder, docs: Sequence[int], *, limit:
     return len(rows)
 
 
-def nearest(view: View, query: Vector, *, limit: int, readable_chunks: int) -> list[str]:
+def nearest(view: TenantGraph, query: Vector, *, limit: int, readable_chunks: int) -> list[str]:
     """The index cannot filter, and hidden or deleted chunks use up its results. When they do, scan instead."""
     if readable_chunks > _EXACT_UP_TO:
         for reach in _REACHES:

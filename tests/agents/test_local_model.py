@@ -1,4 +1,4 @@
-"""A real model, however weak. docs/agents.md says how to start one."""
+"""A real model, however weak. docs/developing/testing.md says how to start one."""
 
 import os
 

@@ -7,8 +7,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from agents.jobs import EXPIRE
 from agents.models import Approval
-from agents.outside import approvals
 from agents.outside.access import is_read
 from infra import jobs
 from tenants.models import Role
@@ -164,7 +164,7 @@ def test_an_organisation_can_require_a_second_person(owner, composio):
 def test_a_request_expires(owner, requested):
     Approval.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert "expired" in owner.request("POST", f"{requested}/approve").text
-    let_time_pass(approvals.EXPIRE)
+    let_time_pass(EXPIRE)
     assert owner.get(requested)["state"] == "expired"
 
 
@@ -172,7 +172,7 @@ def test_the_date_of_expiry_brings_back_nothing_that_was_forgotten(owner, teamma
     owner.post(f"{requested}/reject", reason="Mail to clients goes through Sales.")
     settle()
     teammate.ok("DELETE", f"memories/{teammate.listed('memories')[0]['id']}")
-    let_time_pass(approvals.EXPIRE)
+    let_time_pass(EXPIRE)
     assert teammate.listed("memories") == [] and owner.get(requested)["state"] == "rejected"
 
 
@@ -239,6 +239,5 @@ def test_an_admin_sees_exactly_what_is_sent_and_decides_in_the_admin(owner, outs
     assert "Approved" in owner.browser().post(url, {"approve": "1"}, follow=True).text
     settle()
     assert len(composio.executed) == 1
-    assert all(
-        f"/admin/agents/{name}/" in owner.browser().get("/admin/").text for name in ("runs", "tasks", "memories")
-    )
+    pages = ("agents/agentrun", "impact/task", "agents/memory")
+    assert all(f"/admin/{page}/" in owner.browser().get("/admin/").text for page in pages)

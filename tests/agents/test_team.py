@@ -1,13 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
+from django.db import connection
 
-from agents import tasks
-from agents.activity import AgentRun
-from agents.memory import Memory
-from agents.tasks import Task
-from knowledge import records
-from knowledge.impact.dependents import Dependent
+from agents.models import AgentRun, Memory
+from impact.models import Dependent, Task
+from impact.reliance import tasks
+from infra.errors import Conflict
 from knowledge.schema import open_graph
 from tests import sample
 from tests.operations.stores import cypher
@@ -58,14 +58,15 @@ def test_a_memory_is_as_private_as_its_sources_and_goes_with_them(owner, teammat
     owner.share(document, visibility="private")
     assert teammate.tool("recall", query="When is the merger?") == []
     owner.delete(document)
-    assert records.drawing_on(open_graph(owner.scope), Memory, range(10)) == []
+    assert not Memory.objects.exists() and cypher(owner, "MATCH (m:Memory) RETURN m") == []
 
 
 def test_deleting_a_conversation_takes_its_memories_and_runs(owner):
     conversation = owner.ask("Remember that the safe's code is 4711")["conversation"]
     owner.ok("DELETE", f"conversations/{conversation}")
     settle()
-    assert owner.listed("memories") == records.find(open_graph(owner.scope), AgentRun) == []
+    assert owner.listed("memories") == list(AgentRun.objects.all()) == []
+    assert cypher(owner, "MATCH (n) WHERE n:Memory OR n:AgentRun OR n:Task RETURN n") == []
 
 
 def test_a_memory_that_is_said_again_stays_with_its_first_conversation(owner):
@@ -73,19 +74,17 @@ def test_a_memory_that_is_said_again_stays_with_its_first_conversation(owner):
     again = owner.ask("Remember that the safe's code is 4711")
     owner.ok("DELETE", f"conversations/{again['conversation']}")
     settle()
-    view = open_graph(owner.scope)
-    [memory] = records.find(view, Memory)
-    assert memory.key == records.get(view, Dependent, memory.id).key == said["conversation"]
+    memory = Memory.objects.get()
+    assert memory.conversation_uid == Dependent.objects.get(uid=memory.uid).conversation_uid == said["conversation"]
 
 
 def test_deleting_a_conversation_takes_the_task_of_a_run_that_never_ended(owner):
     asked = owner.ask("What is the safe's code?")
-    view = open_graph(owner.scope)
-    records.delete(view, AgentRun, [asked["id"]])
-    assert records.find(view, Task)
+    AgentRun.objects.all().delete()
+    assert Task.objects.exists()
     owner.ok("DELETE", f"conversations/{asked['conversation']}")
     settle()
-    assert records.find(view, Task) == []
+    assert not Task.objects.exists()
 
 
 def test_only_its_author_or_an_admin_deletes_a_shared_memory(owner, teammate, viewer):
@@ -115,30 +114,37 @@ def test_the_governance_agent_holds_work_against_decisions_and_records_its_findi
     assert recorded == [] if "Unknown" in finding else finding in recorded[0] and "Approved by" in answer["text"]
 
 
-def test_sixteen_workers_claim_five_hundred_tasks_once_each(owner):
-    view = open_graph(owner.scope)
-    records.add(view, queued := [Task(agent="fixer", brief=str(n)) for n in range(500)])
+def outdated_rules(person, count):
+    """Each leaves a task that any agent may claim."""
+    person.upload("travel.md", "Hotels are covered up to $200 a night.")
+    for number in range(count):
+        quotes = [{"path": "travel.md", "quote": "up to $200"}]
+        person.tool("register_dependent", kind="rule", name=f"Limit {number}", quotes=quotes)
+    person.upload("travel.md", "Hotels are covered up to $90 a night.")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_sixteen_workers_claim_each_task_once(owner):
+    outdated_rules(owner, 40)
+    scope = owner.scope
 
     def work(_):
-        return [task.brief for task in queued if tasks.claim(view, id=task.id, seconds=600)]
+        claimed = [holding.name for holding in iter(lambda: tasks.claim(scope, None, timedelta(minutes=10)), None)]
+        connection.close()
+        return claimed
 
     with ThreadPoolExecutor(16) as pool:
-        claimed = [brief for some in pool.map(work, range(16)) for brief in some]
-    assert sorted(map(int, claimed)) == list(range(500))
+        claimed = [name for some in pool.map(work, range(16)) for name in some]
+    assert sorted(claimed) == sorted(f"Limit {number}" for number in range(40))
 
 
 def test_a_task_whose_lease_ran_out_goes_to_the_next_worker_and_the_first_cannot_finish_it(owner):
-    view = open_graph(owner.scope)
-    records.add(view, [task := Task(agent="fixer", brief="Fix it")])
-    first = tasks.claim(view, id=task.id, seconds=0)
-    second = tasks.claim(view, id=task.id)
-    assert tasks.claim(view, id=task.id) is None and tasks.finish(view, first) is None
-    assert tasks.finish(view, second).state == "done" and tasks.claim(view, id=task.id) is None
-
-
-def test_a_record_that_an_earlier_release_stored_with_other_fields_can_be_changed(owner):
-    view = open_graph(owner.scope)
-    records.add(view, [task := Task(agent="fixer", brief="Fix it")])
-    cypher(owner, """MATCH (t:Task) SET t.body = '{"agent": "fixer", "brief": "Fix it", "dropped": 1}'""")
-    assert records.update(view, records.get(view, Task, task.id), result="Fixed").result == "Fixed"
-    assert records.update(view, task, result="Too late") is None
+    outdated_rules(owner, 1)
+    scope = owner.scope
+    first = tasks.claim(scope, None, timedelta(0))
+    second = tasks.claim(scope, first.uid, timedelta(minutes=1))
+    assert tasks.claim(scope, None, timedelta(minutes=1)) is None
+    with pytest.raises(Conflict, match="Someone holds"):
+        tasks.complete(open_graph(scope), first.uid, lease=first.task.lease, retire=True)
+    assert tasks.complete(open_graph(scope), first.uid, lease=second.task.lease, retire=True).task.state == "done"
+    assert tasks.claim(scope, None, timedelta(minutes=1)) is None

@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 import yaml
@@ -11,16 +12,47 @@ from agents.tools import TOOLS
 from companymind import environment
 
 ROOT = Path(__file__).parents[2]
+REFERENCE = ROOT / "docs/reference"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+
+
+def relative_links(page):
+    """Return each link's file and anchor."""
+    targets = re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    parts = (urlsplit(target) for target in targets)
+    return [((page.parent / (url.path or page.name)).resolve(), url.fragment) for url in parts if not url.scheme]
+
+
+def anchors(page):
+    """Return the anchors that GitHub gives the headings."""
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_relative_link_and_anchor_resolves(page):
+    for file, anchor in relative_links(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors(file)
+
+
+def test_the_readme_links_to_every_page():
+    readme, *others = PAGES
+    assert {page.resolve() for page in others} <= {file for file, _ in relative_links(readme)}
 
 
 def test_every_setting_is_documented():
-    documented = set(re.findall(r"COMPANYMIND_\w+", (ROOT / "docs/settings.md").read_text()))
+    documented = set(re.findall(r"COMPANYMIND_\w+", (REFERENCE / "settings.md").read_text()))
     assert documented == environment.NAMES | {"COMPANYMIND_LLM_2_MODEL", "COMPANYMIND_URL", "COMPANYMIND_KEY"}
 
 
 @pytest.mark.parametrize("name", TOOLS)
 def test_every_tool_is_documented(name):
-    assert f"`{name}`" in (ROOT / "docs/api.md").read_text()
+    assert f"`{name}`" in (REFERENCE / "tools.md").read_text()
 
 
 def test_the_openapi_schema_is_valid_and_describes_each_tool(tmp_path):

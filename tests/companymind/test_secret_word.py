@@ -13,12 +13,10 @@ from django.apps import apps
 from django.urls import URLResolver, get_resolver
 
 from agents.tools import TOOLS, Grounds, invoke
-from knowledge import records
-from knowledge.impact import cases
-from knowledge.records import Record
+from impact import cases
+from knowledge.derived import Derived
 from knowledge.schema import open_graph
-from tenants.models import Organization, Role
-from tenants.scope import system_scope
+from tenants.models import Role
 from tests.people import join, settle
 
 pytestmark = pytest.mark.slow
@@ -61,12 +59,10 @@ def routes(patterns=None, prefix="/"):
 
 
 def all_ids():
-    """Every id in the database and some of each kind in the graphs, public or not."""
-    rows = [row for model in apps.get_models() if hasattr(model, "uid") for row in model.objects.all()]
+    """Every id in the database, public or not, but only the first few of each kind of derived record."""
+    tables = {model: model.objects.order_by("pk") for model in apps.get_models() if hasattr(model, "uid")}
+    rows = [row for model, found in tables.items() for row in (found[:3] if issubclass(model, Derived) else found)]
     uids = [row.uid for row in rows if type(row).__name__ != "AuditEvent"]
-    views = [open_graph(system_scope(one.uid)) for one in Organization.objects.all()]
-    kinds = [kind for kind in Record.__subclasses__() if kind.label not in ("ToolCall", "AgentRun")]
-    uids += [one.id for view in views for kind in kinds for one in records.find(view, kind, limit=3)]
     return list(dict.fromkeys(uids)), sorted({str(row.pk) for row in rows})
 
 
@@ -150,7 +146,8 @@ def write_records(person):
     person.tool("split_entity", entity=f"{SECRET}-db", name=f"{SECRET}-queue", note=SECRET)
     for case in person.listed("cases"):
         person.tool("propose_remediation", id=case["id"], remediation=f"Move {SECRET}.")
-        cases.approve(view := open_graph(replace(person.scope, role=Role.ADMIN)), cases.get_case(view, case["id"]))
+        admin = replace(person.scope, role=Role.ADMIN)
+        cases.approve(open_graph(admin), cases.get_case(admin, case["id"]))
     for task in person.listed("tasks"):
         person.request("POST", "tools/complete_task", {"id": task["id"], "dismiss": f"It is {SECRET}."})
     settle()
@@ -161,7 +158,7 @@ def test_the_search_for_the_word_finds_it_where_it_is_readable(owner, composio):
     plant(owner, composio)
     found = leaks(owner)
     assert {"search_documents", "/api/v1/documents", "/admin/ingestion/document/", QUESTIONS[1]} <= set(found)
-    assert {"recall", "/api/v1/approvals", "/admin/agents/memories/", *CYPHER} <= set(found)
+    assert {"recall", "/api/v1/approvals", "/admin/agents/memory/", *CYPHER} <= set(found)
     assert {"/api/v1/changes", "/api/v1/cases", "/api/v1/inbox", "inspect_change", "check_fresh"} <= set(found)
     assert {"/api/v1/corrections", "/graph/edits", "/graph/export"} <= set(found)
     assert {"evaluate_rule", "who_relies_on", QUESTIONS[-1]} <= set(found)

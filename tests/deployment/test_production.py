@@ -1,4 +1,4 @@
-"""What a server is like with the settings of docs/deployment.md."""
+"""What a server is like with the settings of docs/running/install.md."""
 
 import runpy
 import subprocess

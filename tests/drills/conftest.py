@@ -22,6 +22,7 @@ def install(model, outside, tmp_path_factory):
             stack.stop()
 
     def make(**settings):
+        settings = {"WEB_PROCESSES": "1", **settings}
         stack = Stack(tmp_path_factory.mktemp("cm"), COMPOSIO_URL=outside.url, COMPOSIO_KEY=KEY, **settings)
         stack.environment["DJANGO_SETTINGS_MODULE"] = "tests.drills.settings"
         stack.environment["PYTHONPATH"] = str(Path(__file__).parents[2])

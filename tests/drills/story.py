@@ -1,12 +1,17 @@
 """A small company's work, in steps, and what it can see afterwards."""
 
 from scripts.stack import Api
-from tests.changes.company import PLAIN, WITH_THE_US
+from tests.impact.company import PLAIN, WITH_THE_US
 
 CATALOGUE = "Service,Depends on,Owner\nkiln-api,glaze-db,Potters\nshop-web,kiln-api,Sellers\n"
 POLICY = "# Travel\n\nThe meal allowance is ${} a day.\n"
 LARGE = "The office opens at eight.\n" + "<!-- padding -->\n" * 5000  # too large to be kept in its row
 MAIL = {"recipient_email": "sam@client.example", "body": "It ships today."}
+# Every list of the API, apart from those that reading itself changes or that hold only credentials.
+LISTS = (
+    *("documents", "folders", "corrections", "conversations", "memories", "tasks", "approvals"),
+    *("changes", "cases", "plans", "inbox", "members", "groups"),
+)
 QUESTIONS = ("What is the meal allowance?", "What depends on glaze-db?", "When does the office open?")
 
 
@@ -90,8 +95,7 @@ def outline(api):
 
 def records(api):
     """What a restore or a restart must keep to the letter."""
-    names = ("documents", "memories", "approvals", "corrections", "members", "changes", "cases", "plans", "inbox")
-    return {name: api.listed(name) for name in names} | {
+    return {name: api.listed(name) for name in LISTS} | {
         "conversations": [api.json("GET", f"conversations/{one['id']}") for one in api.listed("conversations")],
         "facts": api.tool("find_facts", limit=1000),
         "recalled": [one["id"] for one in api.tool("recall", query="When may kiln-api be restarted?")],

@@ -100,12 +100,14 @@ def rehearsed(stack, outside):
         points = [point for point in dict.fromkeys(wire.passed()[earlier:]) if point not in seen]
         seen.update(points)
         trials += [Trial(steps, point, expected) for point in points]
-    assert {"parse: end", "index: chunks.stage", "embed: vectors.store", "send: sent", "forget: start"} <= seen
+    assert {"parse: end", "index: chunks.stage", "embed: vectors.store", "send: sent", "trace: start"} <= seen
     assert any(trial.expected["cases"] and trial.expected["inbox"] for trial in trials if "trace:" in trial.point)
     return trials
 
 
-@pytest.mark.parametrize("victim", ["worker", "falkordb", "broker", "everything"])
+@pytest.mark.parametrize(
+    "victim", ["worker", "falkordb", "broker", pytest.param("everything", marks=pytest.mark.essential)]
+)
 def test_a_kill_at_any_stage_loses_nothing_and_repeats_nothing(stack, rehearsed, outside, victim):
     # The broker only wakes jobs, so to it one job's points are all alike.
     trials = [trial for trial in rehearsed if victim != "broker" or trial.point.endswith("start")]

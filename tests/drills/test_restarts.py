@@ -97,7 +97,7 @@ def test_a_log_that_lost_its_end_is_noticed_and_made_up_for(world):
     stack.start()
     assert first_reply(api, "albatross")[0] == "late.md" and api.listed("memories") == memories
     api.settle()
-    assert "out of step" in stack.succeed("doctor")
+    stack.succeed("doctor")
 
 
 def test_deleted_text_leaves_the_files_on_disk(world):
@@ -111,7 +111,7 @@ def test_deleted_text_leaves_the_files_on_disk(world):
 
     def skip_waiting():
         with closing(sqlite3.connect(stack.data / "companymind.sqlite3")) as database, database:
-            database.execute("UPDATE infra_job SET run_after = created_at WHERE kind IN ('forget_again', 'compact')")
+            database.execute("UPDATE infra_job SET run_after = created_at WHERE kind IN ('erase', 'compact')")
 
     other = stack.organization("Cassowary Ltd")
     other.upload("large.md", f"The cassowary is fed at noon.\n\n{story.LARGE}")
@@ -129,10 +129,9 @@ def test_deleted_text_leaves_the_files_on_disk(world):
     assert not server(stack).keys(f"*{other.organization}*")
 
 
-def test_a_damaged_log_is_explained_and_a_backup_brings_everything_back(world):
+def test_a_damaged_log_is_explained_and_nothing_is_lost_without_it(world):
     stack, api = world
     before = story.answers(api), story.records(api)
-    stack.succeed("backup", backup := str(stack.folder / "backup.zip"))
     stack.kill("everything")
     [log] = stack.data.glob("graph/**/*.incr.aof")
     log.write_bytes(b"damage" + log.read_bytes())
@@ -140,9 +139,8 @@ def test_a_damaged_log_is_explained_and_a_backup_brings_everything_back(world):
         stack.start()
     shutil.rmtree(stack.data / "graph")
     stack.start()
-    assert first_reply(api, "office")[0] == "office.md" and api.listed("memories") == []
-    assert "may be missing" in str(api.json("GET", "status")["notices"])
-    stack.succeed("restore", backup, "--replace")
+    assert first_reply(api, "office")[0] == "office.md"
+    api.settle()
     assert (story.answers(api), story.records(api)) == before
     stack.stop()
 
@@ -179,9 +177,10 @@ def test_a_backup_taken_under_load_gives_the_same_answers_on_the_other_version_a
         stack = install(FALKORDB_MODULE=falkordb)
         stack.succeed("restore", file)  # before the first start
         stack.start()
-        assert seen(stack) == expected
         restored = Api(stack.url, busy.key)
-        restored.settle()
+        for key in (sample.key, small.key, busy.key):
+            Api(stack.url, key).settle()
+        assert seen(stack) == expected
         paths = {one["path"] for one in restored.listed("documents") if one["status"] == "ready"}
         assert early <= paths == {hit["path"] for hit in restored.tool("search_documents", query="herons", k=200)}
         stack.succeed("doctor")

@@ -6,7 +6,7 @@ from scripts.stack import running
 @pytest.fixture(scope="session")
 def stack(model, engines):
     """`companymind up --demo`, with its real worker, broker and web server."""
-    with running("--demo", **engines()) as started:
+    with running("--demo", WEB_PROCESSES="2", **engines()) as started:
         yield started
 
 

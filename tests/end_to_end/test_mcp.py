@@ -9,7 +9,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from agents.tools import TOOLS
-from tests.changes.company import PLAIN, WITH_THE_US
+from tests.impact.company import PLAIN, WITH_THE_US
 
 pytestmark = pytest.mark.slow
 

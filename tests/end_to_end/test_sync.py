@@ -112,3 +112,13 @@ def test_renaming_the_synced_folder_itself_publishes_nothing(stack, api, handboo
     assert "--moved-from book" in stack.run("sync", str(renamed), api=api).stderr
     assert set(sync(stack, api, renamed, "--moved-from", "book").values()) == {("unchanged", "ready")}
     assert public(api) == ["manual/welcome.md"]
+
+
+def test_no_file_is_published_in_the_run_that_would_delete_a_restricted_one_like_it(stack, api, handbook):
+    (handbook / "hr/salaries.md").unlink()
+    (handbook / "pay.md").write_text("Rewritten from nothing: staff get 65,000.")
+    for _ in range(2):
+        assert sync(stack, api, handbook, "--delete")["book/pay.md"] == ("skipped", "failed")
+    assert public(api) == ["book/welcome.md"]
+    done = sync(stack, api, handbook, "--delete", "--unrelated")
+    assert (done["book/pay.md"][0], done["book/hr/salaries.md"][0]) == ("added", "deleted")

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingestion import blocks
-from ingestion.blocks import Block, BlockWriter, Cell, read_blocks, text_of
+from ingestion.blocks import Block, BlockWriter, read_blocks, text_of
 from ingestion.chunking import MAX_CHUNK, chunk
 from ingestion.parsers.tidying import tidy
 from knowledge.locations import Location
-from knowledge.statements import Kind
+from knowledge.statements import Cell, Kind
 from tests.ingestion.parsers.reading import parse, statements
 
 pieces = st.sampled_from(

@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import openpyxl
 import pytest
 
+from impact.rules.premises import NoticePeriod
 from ingestion.extraction import page
-from knowledge.impact.rules.world import NoticePeriod
 from scripts.render import saved, to_docx, to_pdf, to_xlsx
 from tests.knowledge.graphs import facts
 

@@ -12,7 +12,7 @@ from ingestion.models import Document
 from ingestion.renames import File, find_moves
 from scripts import render
 from tenants.models import Member, Role
-from tests.changes.company import PLAIN, WITH_THE_US, cases, state
+from tests.impact.company import PLAIN, WITH_THE_US, cases, state
 from tests.people import error_of, join, settle
 
 PAY = "# Salaries\n\nAn engineer earns {} euros a year.\n\nA manager earns 90,000 euros a year, with a bonus."
@@ -273,3 +273,33 @@ class TestLeaving:
         teammate.ok("DELETE", route)
         self.a_month_passes()
         assert paths(owner) == ["diary.md", "guide.md"]
+
+
+def test_an_archives_member_that_looks_like_a_restricted_document_gets_no_more_readers(owner, teammate, hr):
+    owner.upload("hr/salaries.md", PAY.format("60,000"), groups="HR")
+    owner.upload("all.zip", zipped({"salaries.md": PAY.format("65,000"), "menu.md": "Soup on Mondays."}))
+    assert paths(teammate) == ["all.zip", "all.zip/menu.md"] and "salaries" not in str(teammate.search("engineer"))
+    owner.upload("all.zip", zipped({"menu.md": PAY.format("60,000")}))
+    assert paths(teammate) == ["all.zip"]
+
+
+def test_a_renamed_table_is_recognised_when_every_figure_changed():
+    def table(name, first):
+        text = "\n".join(f"{person} | {first + at} | {first * 2 + at}" for at, person in enumerate("abcdefgh"))
+        return File(name, name, lambda: text)
+
+    assert len(find_moves([table("pay.csv", 1000)], [table("salaries.csv", 3000)], [])) == 1
+
+
+def test_a_restricted_folder_holds_however_it_is_spelt_and_outsiders_cannot_tell_that_it_exists(owner, teammate, hr):
+    owner.upload("hr/leave.md", "Ask first.")
+    share_folder(owner, "hr", groups=["HR"])
+    assert owner.upload("HR/bonus.md", "Paid in March.")["visibility"] == "groups"
+    for path in ("hr", "nowhere"):
+        assert error_of(teammate.request("GET", f"folders/sharing?path={path}")) == (404, "not_found")
+        assert teammate.browser().get("/folder", {"path": path}).status_code == 404
+
+
+def test_a_move_to_a_path_that_ends_in_a_slash_keeps_the_files_name(owner):
+    document = owner.upload("leave.md", "Ask first.")
+    assert owner.post(f"documents/{document['id']}/move", path="policies/")["path"] == "policies/leave.md"

@@ -113,7 +113,8 @@ def test_archives_nested_too_deep_are_named(owner):
     content = zipped({"core.md": "Text."})
     for _ in range(limits.NESTED_FILES):
         content = zipped({"in.zip": content, "note.md": "Text."})
-    [innermost] = owner.listed(f"documents?archive={owner.upload('a.zip', content)['id']}")
+    members = owner.listed(f"documents?archive={owner.upload('a.zip', content)['id']}")
+    [innermost] = (member for member in members if member["error"])
     assert f"{limits.NESTED_FILES} levels" in innermost["error"]["message"]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from knowledge.models import Correction
 from tenants.models import Role
-from tests.changes.company import PLAIN, WITH_THE_US
+from tests.impact.company import PLAIN, WITH_THE_US
 from tests.people import error_of, join, settle
 
 SERVICES = "Service,Depends on\nledger,vault\nledger,bank-feed"

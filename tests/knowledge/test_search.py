@@ -1,9 +1,9 @@
 import pytest
 
-from companymind.operations import rebuilding
 from infra.models import Job
 from knowledge.schema import open_graph
 from knowledge.search import keywords, vectors
+from operations import rebuilding
 from tests.people import settle
 
 DOCUMENTS = {

@@ -2,18 +2,20 @@
 
 from contextlib import contextmanager
 
+import redis
 from click.testing import CliRunner
 from django.apps import apps
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from companymind.cli import main
-from companymind.operations import doctor, graphs, tables
 from infra.cypher import Query
 from infra.models import Job
 from ingestion import storage
 from ingestion.blocks import read_blocks, text_of
 from ingestion.models import Content
+from operations import doctor, tables
 from tenants import purging
 from tenants.scope import system_scope
 from tests.people import settle
@@ -36,12 +38,18 @@ def problems(person):
 @contextmanager
 def graph_set_back(person):
     """When the block ends, the graph is as it was before it, as after a restart from an old file."""
-    graph = person.scope.graph
-    items = list(graphs.read(graph))
+    server, name = redis.Redis.from_url(settings.FALKORDB_URL), f"org_{person.scope.tenant}"
+    saved = server.dump(name)
     yield
-    [clock] = (item["properties"]["clock"] for item in items if item.get("label") == "Meta")
-    graph.delete()
-    graphs.load(graph, items, clock=clock)
+    person.scope.graph.delete()
+    server.restore(name, 0, saved)
+
+
+def graph_contents(graph):
+    """Each node and edge: its label or type, and its properties with the ids of its ends."""
+    nodes = "MATCH (n) RETURN labels(n)[0], properties(n)"
+    edges = "MATCH (a)-[r]->(b) RETURN type(r), [a.id, a.doc, b.id, b.doc, properties(r)]"
+    return [row for text in (nodes, edges) for row in graph.read(Query("test", text))]
 
 
 def let_time_pass(*kinds):
@@ -63,5 +71,5 @@ def places_of(words, tenant):
         places += [("file", storage.original(content))]
         places += [("text", text_of(read_blocks(bytes(content.blocks))))] if content.blocks else []
     places += [("file", default_storage.open(name).read()) for name in purging.stored_files(tenant)]
-    places += [(item.get("label") or item["type"], item) for item in graphs.read(system_scope(tenant).graph)]
+    places += graph_contents(system_scope(tenant).graph)
     return {place for place, value in places if words in str(value).lower()}

@@ -9,13 +9,15 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 
-from companymind.api.operations import LISTS
-from companymind.operations import graphs, tables, upgrading
+from companymind.api import export
 from infra.models import Job
+from knowledge.jobs import PROJECT
+from knowledge.schema import open_graph
+from operations import archive, tables, unfinished, upgrading
 from scripts import compatibility
 from tenants.models import Organization, User
-from tests.drills.story import LARGE
-from tests.operations.stores import all_rows, command, problems
+from tests.drills.story import LARGE, LISTS
+from tests.operations.stores import all_rows, command, graph_contents, let_time_pass, problems
 from tests.people import error_of, found, settle
 
 pytestmark = pytest.mark.slow
@@ -27,7 +29,7 @@ def file(tmp_path):
 
 
 def everything_seen(person):
-    lists = {name: person.listed(name) for name in LISTS if name not in ("audit", "keys", "invitations")}
+    lists = {name: person.listed(name) for name in LISTS}
     return lists | {
         "facts": person.tool("find_facts"),
         "search": person.tool("search_documents", query="office locker salaries"),
@@ -38,12 +40,8 @@ def everything_seen(person):
 
 
 def contents_of_graph(person):
-    """Without the nodes' numbers, which are the server's own."""
-    items = list(graphs.read(person.scope.graph))
-    nodes = {item.pop("node"): json.dumps(item, sort_keys=True) for item in items if "node" in item}
-    edges = [item | {"start": nodes[item["start"]], "end": nodes[item["end"]]} for item in items if "type" in item]
-    described = [*nodes.values(), *(json.dumps(edge, sort_keys=True) for edge in edges)]
-    return sorted(one for one in described if '"label": "Meta"' not in one)
+    described = (json.dumps(row, sort_keys=True) for row in graph_contents(person.scope.graph) if row[0] != "Meta")
+    return sorted(described)
 
 
 def test_every_model_belongs_to_an_organisation_or_is_known_not_to():
@@ -59,7 +57,7 @@ def test_every_model_belongs_to_an_organisation_or_is_known_not_to():
 def test_a_deleted_organisation_comes_back_the_same_beside_a_newer_one(company, teammate, file):
     tenant = company.scope.tenant
     company.post(f"approvals/{company.listed('approvals')[0]['id']}/approve")
-    settle()
+    let_time_pass(PROJECT)
     before = everything_seen(company), everything_seen(teammate), contents_of_graph(company)
     company.send("late.md", "This upload is acknowledged but not yet read.")
     command("backup", file, "--org", tenant)
@@ -68,11 +66,11 @@ def test_a_deleted_organisation_comes_back_the_same_beside_a_newer_one(company, 
     other.upload("other.md", "The office is elsewhere.")
 
     command("restore", file)
-    assert contents_of_graph(company) == before[2] and not problems(company)
     settle()
     [late, *_] = company.listed("documents")
     assert late["status"] == "ready"
     company.delete(late)
+    assert contents_of_graph(company) == before[2] and not problems(company)
     after = everything_seen(company), everything_seen(teammate)
     for name in before[0].keys() - {"changes"}:
         assert [seen[name] for seen in after] == [seen[name] for seen in before[:2]], name
@@ -99,11 +97,12 @@ def test_an_interrupted_restore_refuses_readers_and_can_be_run_again(owner, file
     owner.upload("a.md", "The office opens at eight.")
     command("backup", file)
     with monkeypatch.context() as crashing, pytest.raises(ZeroDivisionError):
-        crashing.setattr(graphs, "_node", lambda item: 1 / 0)
+        crashing.setattr(unfinished, "resume", lambda *_: 1 / 0)
         command("restore", file, "--replace")
     assert error_of(owner.request("POST", "ask", {"question": "When?"})) == (503, "graph_restoring")
     assert problems(owner) == {"restoring"}
     command("restore", file)
+    settle()
     assert owner.search("office") == ["a.md"]
 
 
@@ -136,7 +135,7 @@ def test_a_bad_backup_or_argument_is_explained_and_changes_nothing(owner, file):
     assert list(file.parent.iterdir()) == [file]
     before, whole = all_rows(), file.read_bytes()
     assert "no organisation" in command("restore", file, "--org", "nobody", status=1)
-    for change in ({"format": 2}, {"graph_version": 99}, {"migrations": [["tenants", "9999_later"]]}):
+    for change in ({"format": archive.FORMAT + 1}, {"migrations": [["tenants", "9999_later"]]}):
         assert "newer release" in command("restore", rewritten(file, **change), "--replace", status=1)
     for damaged in (whole[:-100], whole[:200] + bytes(50) + whole[250:], b"not a zip"):
         file.write_bytes(damaged)
@@ -164,6 +163,7 @@ def test_the_rows_of_an_older_backup_go_through_the_migrations_since(company, fi
     monkeypatch.syspath_prepend(file.parent)
     settings.MIGRATION_MODULES = {"tenants": "later_release"}
     command("restore", file, "--replace")
+    settle()
     assert company.get("me")["organization"]["name"] == "ACME" and everything_seen(company) == before
 
 
@@ -194,10 +194,12 @@ def test_an_owners_export_holds_all_that_they_may_read_and_no_more(company, team
     assert "quokka" not in str(files) and "diary" not in str(files)
 
 
-def test_every_list_of_the_api_is_exported_or_is_known_not_to_be():
+def test_every_list_of_the_api_is_exported_or_is_known_not_to_be(owner):
+    exported = set(export.lists(open_graph(owner.scope)))
+    assert exported - set(LISTS) == {"audit", "keys", "invitations", "facts"}
     paths = compatibility.openapi()["paths"]
     paged = {path.removeprefix("/api/v1/") for path, one in paths.items() if "'cursor'" in str(one.get("get"))}
-    assert {path for path in paged if "{" not in path} - set(LISTS) == {"organizations"}
+    assert {path for path in paged if "{" not in path} - exported == {"organizations"}
 
 
 def test_an_organisation_in_mid_restore_takes_no_writes_and_costs_no_other_its_backup(owner, outsider, file):

@@ -2,19 +2,23 @@
 
 import pytest
 
-from agents import forgetting, memory
+from agents import memory
+from agents.models import MemoryKind
 from agents.tools import Grounds, invoke
 from infra import health, jobs
 from infra.errors import CompanyMindError
 from infra.jobs import worker
 from infra.models import Job
-from ingestion import stages, uploads
+from ingestion import uploads
+from ingestion.jobs import EMBED
 from knowledge import chunks, schema
+from knowledge.jobs import ERASE
 from tenants import organizations, purging
+from tenants.jobs import COMPACT, DISCONNECT, PURGE
 from tenants.models import Role, User
 from tenants.scope import system_scope
-from tests.changes.company import PLAIN, WITH_THE_US, cases
 from tests.drills.story import LARGE, MAIL
+from tests.impact.company import PLAIN, WITH_THE_US, cases
 from tests.operations.stores import all_rows, command, let_time_pass, places_of, problems
 from tests.people import error_of, join, settle
 
@@ -41,9 +45,9 @@ def test_a_deleted_documents_text_is_left_in_no_store(company, teammate):
     assert "withdrawn" in teammate.get(f"runs/{asked[0]['id']}")["text"]
     assert places_of("only at night", tenant)
 
-    memory.remember(late, "Zorilla, noted by a slow run.", memory.Kind.EPISODIC, owner="", sources=[hit.source])
+    memory.remember(late, "Zorilla, noted by a slow run.", MemoryKind.EPISODIC, owner=None, sources=[hit.source])
     assert "zorilla" not in str(company.listed("memories")).lower()
-    let_time_pass(forgetting.FORGET_AGAIN)
+    let_time_pass(ERASE)
     assert places_of("zorilla", tenant) == set()
 
 
@@ -97,12 +101,12 @@ def test_a_job_or_request_that_outlasts_its_organisation_recreates_nothing(owner
 
     def delete_first(*arguments):
         organizations.delete_organization(system_scope(tenant), confirm=tenant)
-        assert worker.run_next(purging.PURGE.lane)
+        assert worker.run_next(PURGE.lane)
         publish(*arguments)
 
     monkeypatch.setattr(chunks, "publish", delete_first)
     owner.upload_all({"second.md": LARGE})
-    jobs.enqueue(stages.EMBED, tenant)
+    jobs.enqueue(EMBED, tenant)
     settle()
     for late in (lambda: schema.open_graph(scope), lambda: view.graph.write(schema.QUERIES["stamp"], values={})):
         with pytest.raises(CompanyMindError):
@@ -143,14 +147,14 @@ def test_connections_are_revoked_when_composio_is_back(owner, composio, status):
     organizations.delete_organization(owner.scope, confirm=owner.scope.tenant)
     settle()
     composio.refusals.clear()
-    let_time_pass(purging.DISCONNECT)
+    let_time_pass(DISCONNECT)
     assert composio.revoked == [account]
 
 
 def test_a_rewrite_of_the_append_only_file_that_fails_is_not_tried_again_at_once(db, monkeypatch):
     monkeypatch.setattr(health, "_await_rewrite", lambda _: {"aof_enabled": 1, "aof_last_bgrewrite_status": "err"})
-    jobs.enqueue(purging.COMPACT, jobs.INSTALLATION)
-    worker.run_next(purging.COMPACT.lane)
+    jobs.enqueue(COMPACT, jobs.INSTALLATION)
+    worker.run_next(COMPACT.lane)
     purging.compact_soon()
     job = Job.objects.get()
     assert job.state == Job.State.WAITING and "Check its disk" in job.error

@@ -7,16 +7,17 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from companymind.operations import doctor
-from infra import embedder
+from infra import embedder, jobs
 from infra.cypher import GraphMissing, Query
 from infra.models import Job
 from ingestion import pipeline
 from knowledge import schema
+from knowledge.jobs import UPGRADE
+from operations import doctor
 from tenants import purging
 from tenants.models import Organization
-from tests.changes.company import PLAIN, WITH_THE_US, cases
 from tests.drills.story import CATALOGUE, LARGE
+from tests.impact.company import PLAIN, WITH_THE_US, cases
 from tests.operations.stores import command, cypher, graph_set_back, places_of, problems
 from tests.people import error_of, found, settle
 
@@ -48,11 +49,11 @@ def test_a_graph_that_is_behind_is_never_read_and_catches_up(owner):
     assert not places_of("wombat", owner.scope.tenant)
     assert owner.search("office") == ["new.md"] and not problems(owner)
     assert [one["text"] for one in owner.listed("memories")] == ["Tea is at four."]
-    assert "may be missing" in schema.notices(owner.scope)[0]
+    assert schema.notices(owner.scope) == []
     assert {"found": "behind"} in [event["detail"] for event in owner.listed("audit")]
 
 
-def test_a_breach_whose_case_was_lost_with_the_graph_gets_one_again(owner):
+def test_a_case_outlasts_the_part_of_the_graph_that_showed_its_breach(owner):
     owner.upload_all(PLAIN.files())
     with graph_set_back(owner):
         owner.upload(PLAIN.dpa_path, PLAIN.dpa(WITH_THE_US))
@@ -120,7 +121,7 @@ def test_doctor_finds_each_kind_of_damage_and_a_rebuild_mends_them_all(company):
         "vectors": "MATCH (d:Doc {path: 'diary.md'}), (e:Embedding) WHERE e.doc = d.doc REMOVE e:Embedding DELETE e",
         "facts": "MATCH (e:Entity)<-[n:NAMES {name: 'kiln-api'}]-() WITH DISTINCT e REMOVE e:Entity DELETE e",
         "deleted": "CREATE (:Chunk {id: 'stray', doc: 999, text: 'left behind'})",
-        "approvals": "MATCH (a:Approval) SET a.state = 'done'",
+        "copies": "MATCH (a:Approval) SET a.state = 'done'",
         "indexes": "DROP INDEX FOR (d:Doc) ON (d.id)",
     }
     expected = set()
@@ -165,17 +166,20 @@ def test_after_a_change_of_model_a_rebuild_embeds_passages_and_memories_again(ow
     assert owner.search("business hours") == ["a.md"] and not problems(owner)
 
 
-def test_an_old_graph_is_migrated_once_before_anyone_reads_it_and_a_newer_one_is_refused(owner, outsider, monkeypatch):
+def test_an_old_graph_is_upgraded_before_anyone_reads_it_and_a_newer_one_is_refused(owner, outsider):
     owner.upload("a.md", "The office opens at eight.")
-    ran = []
-
-    def retitle(view):
-        ran.append(view.scope.tenant)
-        view.graph.write(Query("retitle", "MATCH (d:Doc) SET d.title = 'Hours'"))
-
-    with monkeypatch.context() as newer:
-        newer.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, schema.request_rebuild, retitle])
-        assert refusal(owner) == refusal(owner) == (503, "graph_migrating")
-        outsider.upload("b.md", "A new graph starts at the latest version.")
-        assert ran == [owner.scope.tenant] and owner.search("office") == ["a.md"]
+    cypher(owner, "MATCH (m:Meta) SET m.version = 1")
+    assert refusal(owner) == refusal(owner) == (503, "graph_migrating")
+    outsider.upload("b.md", "A new graph starts at the latest version.")
+    assert cypher(owner, "MATCH (m:Meta) RETURN m.version") == [[schema.VERSION]] and owner.search("office") == ["a.md"]
+    cypher(owner, "MATCH (m:Meta) SET m.version = m.version + 1")
     assert refusal(owner) == (503, "graph_too_new") and problems(owner) == {"graph_too_new"}
+
+
+def test_an_upgrade_that_finds_no_graph_says_that_its_records_were_lost(owner):
+    owner.upload("a.md", "The office opens at eight.")
+    Organization.objects.update(awaits_records=True)
+    owner.scope.graph.delete()
+    jobs.enqueue(UPGRADE, owner.scope.tenant)
+    settle()
+    assert owner.search("office") == ["a.md"] and "only in a backup" in command("doctor", "--org", owner.scope.tenant)

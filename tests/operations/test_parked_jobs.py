@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents.changes import guard, holders
 from companymind.cli import operations
+from impact.reliance import guard, stale_items
 from infra import jobs
 from infra.errors import Unavailable
 from infra.jobs import LANES, worker
@@ -119,7 +119,7 @@ def test_a_change_that_cannot_be_traced_holds_back_approved_actions_only_for_a_w
         raise Unavailable("Something that tracing needs cannot be started.")
 
     owner.upload("a.md", "Hotels cost 200.")
-    monkeypatch.setattr(holders, "trace", down)
+    monkeypatch.setattr(stale_items, "trace", down)
     monkeypatch.setattr(worker, "RETRY_DELAY", timedelta(minutes=1))
     owner.send("a.md", "Hotels cost 90.")
     work()

@@ -7,16 +7,17 @@ from django.db.models import F
 
 from agents import asking
 from agents.models import Answer
-from companymind.operations import graphs, replacing, restoring, tables
+from impact import people
 from infra import broker
 from infra.errors import NotFound
 from infra.jobs import worker
 from infra.models import Job
 from ingestion import moves, sharing
 from ingestion.models import Document
-from knowledge.impact import people
+from operations import replacing, restoring, tables, unfinished
 from tenants import invitations, leavers, organizations, signin
 from tenants.grants import Audience
+from tenants.jobs import ERASE_ABANDONED
 from tenants.models import ApiKey, Group, Member, Organization, Resource, Role, Spending, User, Visibility
 from tests.drills.story import MAIL
 from tests.operations.stores import command, let_time_pass, problems
@@ -162,7 +163,7 @@ def test_a_leavers_erased_documents_are_erased_again(owner, teammate, file, set_
     settle()
     set_back()
     Member.objects.update(erase_after=F("erase_after") - leavers.GRACE - timedelta(seconds=1))
-    let_time_pass(leavers.ERASE)
+    let_time_pass(ERASE_ABANDONED)
     assert not Document.objects.exists()
 
 
@@ -202,8 +203,10 @@ def test_an_interrupted_restore_of_many_goes_on_where_it_stopped(owner, file):
     others[0].upload("a.md", PAY)
     command("backup", file)
     Organization.objects.all().delete()
-    interrupted(file, graphs, "load")
-    assert command("restore", file).count("Restored") == 2 and others[0].search("salaries") == ["a.md"]
+    interrupted(file, unfinished, "resume")
+    assert command("restore", file).count("Restored") == 3
+    settle()
+    assert others[0].search("salaries") == ["a.md"]
     assert "--replace" in command("restore", file, status=1)
 
 
@@ -273,9 +276,10 @@ def test_an_empty_server_repeats_no_run_and_no_mail(owner, teammate, file, setti
     while not Job.objects.filter(kind="mail").exists():
         assert worker.run_next("impact")
     llm = request.getfixturevalue("llm")
-    monkeypatch.setattr(broker, "worker_is_running", lambda: True)
-    monkeypatch.setattr(broker, "wake", lambda lane: None)
-    run = asking.start(owner.scope, "Email Sam about salaries")
+    with monkeypatch.context() as queuing:
+        queuing.setattr(broker, "worker_is_running", lambda: True)
+        queuing.setattr(broker, "wake", lambda lane: None)
+        run = asking.start(owner.scope, "Email Sam about salaries")
     command("backup", file)
     on_an_empty_server(owner, file)
     assert Answer.objects.get(uid=run.uid).status == "cancelled" and not llm.requests

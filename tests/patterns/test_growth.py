@@ -1,6 +1,6 @@
 """No regular expression in the product takes more than linear time, whatever the text.
 
-Patterns are found in the source, so a new one is covered as it is written. docs/formats.md says how to mend a slow one.
+Patterns are found in the source, so a new one is covered as it is written. See docs/developing/testing.md.
 """
 
 import re

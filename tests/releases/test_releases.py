@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from companymind.operations import restoring
+from operations import restoring
 from scripts import compatibility
 from scripts.stack import Api, Stack
 from tenants import keys
@@ -100,6 +100,7 @@ def test_a_releases_backup_sets_an_upgraded_organisation_back(release, db, falko
 
 
 @pytest.mark.drill
+@pytest.mark.essential
 def test_a_releases_data_folder_is_upgraded_in_place(release, model, tmp_path):
     with zipfile.ZipFile(release / "data.zip") as zipped:
         zipped.extractall(tmp_path)

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from companymind import demo
 from tenants.models import Role
-from tests.changes.company import PLAIN, WITH_THE_US
+from tests.impact.company import PLAIN, WITH_THE_US
 from tests.people import Person, join, settle
 from tests.web.pages import PARTIAL, file, parsed, submit, words
 

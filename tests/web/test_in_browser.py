@@ -187,7 +187,7 @@ def test_no_screen_has_a_serious_flaw(chromium, stack, theme, viewport):
         inspect(
             *(f"/settings/{name}" for name in ("members", "people", "groups", "keys", "accounts", "model", "memories"))
         )
-        inspect("/admin/", "/admin/ingestion/document/", "/admin/agents/runs/", "/admin/tenants/member/1/change/")
+        inspect("/admin/", "/admin/ingestion/document/", "/admin/agents/agentrun/", "/admin/tenants/member/1/change/")
     assert {address: faults for address, faults in found.items() if faults} == {}
 
 

@@ -53,7 +53,8 @@ def test_uploading_leaves_out_a_folders_clutter_and_names_each_refusal(owner, vi
         form = {"file": file("x", "Text."), "path": path, "in_folder": ""}
         return person.browser().post("/upload", form, headers=PARTIAL).text
 
-    assert [send(owner, path) for path in ("a/b.md", "a/b.md", "a/.git/HEAD")] == ["stored", "unchanged", "skipped"]
+    outcomes = [json.loads(send(owner, path))["outcome"] for path in ("a/b.md", "a/b.md", "a/.git/HEAD")]
+    assert outcomes == ["stored", "unchanged", "skipped"]
     assert "may not hold '..'" in send(owner, "a/../b.md") and "member role" in send(viewer, "a/c.md")
     assert [document["path"] for document in owner.listed("documents")] == ["a/b.md"]
 
@@ -94,6 +95,8 @@ def test_names_are_merged_split_and_the_edit_undone(owner):
     assert "Written as strongbox, vault" in submit(browser, "/graph/merge", id=vault, into="strongbox")
     submit(browser, "/graph/split", id=vault, part="name:strongbox")
     assert entity(owner, "vault") != entity(owner, "strongbox")
+    submit(browser, "/graph/undo", "/graph/edits", id=owner.listed("corrections")[0]["id"])
+    assert entity(owner, "vault") == entity(owner, "strongbox")
     assert "Nobody has" in submit(browser, "/graph/undo", "/graph/edits", id=owner.listed("corrections")[0]["id"])
 
 

@@ -115,10 +115,8 @@ class Layout:
             # Had the next word fitted on this line, the author ended it on purpose.
             following = lines[at + 1].text.split(" ", 1)[0] if at + 1 < len(lines) else "average"
             needed = (min(len(following), 25) + 3) * 0.55 * line.size
-            self._last, self._last_is_full = (
-                line,
-                line.right + needed > right and line.right - line.left > 10 * line.size,
-            )
+            self._last = line
+            self._last_is_full = line.right + needed > right and line.right - line.left > 10 * line.size
             at += 1
 
     def _finish_row(self, lines: list[Line], page: Page) -> int:
@@ -161,12 +159,9 @@ class Layout:
     def _continues(self, line: Line, level: int, leading: float | None, page: Page) -> bool:
         """`leading` is the usual gap within a paragraph, or None at the top of a page or column."""
         last, block, text = self._last, self._open, line.text
-        if (
-            last is None
-            or block is None
-            or level != block.level
-            or (BULLET.match(text) and (text[0] not in "-–" or not self._last_is_full or last.text.endswith(_ENDS)))
-        ):
+        if last is None or block is None or level != block.level:
+            return False
+        if BULLET.match(text) and (text[0] not in "-–" or not self._last_is_full or last.text.endswith(_ENDS)):
             return False
         if abs(line.size - last.size) > (0.5 if page.is_scanned else 0.12) * last.size:
             return False

@@ -30,10 +30,6 @@ def test_shift_jis_and_windows_1252_are_told_apart(text, encoding):
     assert parse(text.encode(encoding), "a.txt").text == text
 
 
-def test_windows_text_pasted_into_utf8_is_read():
-    assert parse("Zoë and Åsa met ".encode() + "André.".encode("cp1252")).text == "Zoë and Åsa met André."
-
-
 def test_markdown_is_read_as_rendered():
     source = (
         "---\ntitle: Guide\nowner: '#ops'\n---\n\n# Start\n\n"

@@ -1,0 +1,9 @@
+from django.apps import AppConfig
+
+
+class ImpactConfig(AppConfig):
+    name = "impact"
+
+    def ready(self) -> None:
+        from impact import tracing  # noqa: F401 - it and what it imports register their job handlers
+        from impact.notices import mail  # noqa: F401

@@ -1,0 +1,5 @@
+"""The background work of this package."""
+
+from infra.jobs import JobKind
+
+MAIL = JobKind("mail", lane="impact")  # subject: a notice's id. In this lane it waits until the notice is whole.

@@ -1,0 +1,41 @@
+"""Whether a document may hold terms with a vendor or a customer. It errs towards yes, since yes only raises doubt."""
+
+import re
+from collections.abc import Iterable
+
+from knowledge.chunks import Chunk
+from knowledge.evidence import Source
+
+_PAPER = re.compile(
+    r"\b(?:agreements?|addend(?:um|a)|amendments?|contracts?|terms|order form|statement of work|service levels?"
+    r"|privacy (?:policy|notice|statement)|sub.?processors?|msa|dpa|sla|sow|tos|baa)\b",
+    re.I,
+)
+_FILED_WITH_PAPERS = re.compile(r"\b(?:vendors?|suppliers?|customers?|clients?|legal|privacy|procurement)\b", re.I)
+_PARTIES = r"Customer|Client|Controller|Processor|Sub-?processor|Supplier|Vendor|Provider|Licensee|Licensor|Subscriber"
+_A_PARTY = re.compile(rf"\b(?:{_PARTIES})s?\b", re.I)
+_A_DEFINED_PARTY = re.compile(rf"[a-z“\"(] ?(?:{_PARTIES})\b")
+_A_PROMISE = re.compile(r"\b(?:shall|hereby|agrees?|warrants|undertakes)\b")
+_FEWEST_PROMISES = 3
+
+
+def reads_like_one(source: Source, chunks: Iterable[Chunk]) -> bool:
+    """Its name is that of a contract and it speaks of a party, or else several of its sentences bind one."""
+    name = _spaced(f"{source.path} {source.title}")
+    texts = [statement.text for chunk in chunks for statement in chunk.statements]
+    if _PAPER.search(name) and any(map(_A_PARTY.search, [name, *texts])):
+        return True
+    return sum(bool(_A_PROMISE.search(text) and _A_DEFINED_PARTY.search(text)) for text in texts) >= _FEWEST_PROMISES
+
+
+def is_named_like_one(name: str) -> bool:
+    return bool(_PAPER.search(_spaced(name)))
+
+
+def is_filed_like_one(name: str) -> bool:
+    """That is enough only for a document that is named after a vendor or a customer."""
+    return is_named_like_one(name) or bool(_FILED_WITH_PAPERS.search(_spaced(name)))
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"[_-]", " ", name)

@@ -1,1 +1,0 @@
-"""What follows when knowledge changes: changes, reliance, freshness, rules, cases and plans."""
