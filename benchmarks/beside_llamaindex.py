@@ -38,7 +38,7 @@ class SameModel(BaseEmbedding):
         return self._get_query_embedding(text)
 
     def _get_text_embeddings(self, texts: list[str]) -> list[list[float]]:
-        return get_embedder().embed(texts).tolist()
+        return [vector.tolist() for vector in get_embedder().embed(texts)]
 
 
 def theirs(passages: list[dict[str, str]]) -> Search:

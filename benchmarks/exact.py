@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from infra.cypher import Query, Vector
-from knowledge.schema import View
+from knowledge.schema import TenantGraph
 from knowledge.search.keywords import K1, B
 from knowledge.search.passages import RECIPES, Question
 
@@ -21,7 +21,7 @@ DISTANCES = Query(
 
 
 class ExactSearch:
-    def __init__(self, view: View, terms: set[str]) -> None:
+    def __init__(self, view: TenantGraph, terms: set[str]) -> None:
         """`terms` are those of all the questions to come."""
         self._graph, self._docs = view.graph, sorted(view.scope.readable.numbers)
         rows = self._read(CHUNKS)

@@ -32,13 +32,13 @@ class Cost(NamedTuple):
 def load(stack: Stack, owner: Api, prose: Prose, numbers: range) -> Cost:
     """Until these documents are embedded."""
     documents = [prose.document(number) for number in numbers]
-    started, used, held = time.perf_counter(), processor_seconds(stack), graph_bytes()
+    started, used, held = time.perf_counter(), processor_seconds(stack), graph_bytes(stack)
     for start in range(0, len(documents), FEW):
         first, *others = documents[start : start + FEW]
         owner.json("POST", "documents/batch", json={"documents": [first]})
         owner.json("POST", "documents/batch", json={"documents": others, "visibility": "private"})
     data.settle(owner, 4 * 3600)
-    return Cost(time.perf_counter() - started, processor_seconds(stack) - used, graph_bytes() - held)
+    return Cost(time.perf_counter() - started, processor_seconds(stack) - used, graph_bytes(stack) - held)
 
 
 def total(costs: Iterable[Cost]) -> Cost:

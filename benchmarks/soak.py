@@ -14,7 +14,7 @@ from typing import Any
 import click
 import httpx
 
-from benchmarks import people, usage
+from benchmarks import earlier, usage
 from benchmarks.prose import Prose
 from benchmarks.report import Report
 from scripts.stack import Api, Stack, running
@@ -44,9 +44,9 @@ class Tally:
     crossings: list[str] = field(default_factory=list)
 
 
-def tenant(stack: Stack, prose: Prose, number: int) -> Tenant:
+def tenant(api: Api, prose: Prose, number: int) -> Tenant:
     letters = "".join(random.Random(number).choices("abcdefghijklmnop", k=8))
-    made = Tenant(people.owner(stack, f"Tenant {number}"), f"zq{letters}qz")
+    made = Tenant(api, f"zq{letters}qz")
     made.api.upload_texts([prose.document(at) for at in range(DOCUMENTS)])
     made.write_note(0)
     return made
@@ -90,41 +90,57 @@ def megabytes_over(stack: Stack, seconds: int) -> list[float]:
     return samples
 
 
-@click.command(help=__doc__)
-@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--seconds", default=300, show_default=True, help="How long to go on after the warm-up.")
-def main(corpus: Path, seconds: int) -> None:
-    report, prose, tally, stop = Report(), Prose(corpus), Tally(), threading.Event()
-    with running() as stack, ThreadPoolExecutor(CLIENTS) as pool:
-        stack.attach()
-        empty, resident = usage.graph_bytes(), stack.child("falkordb").memory_info().rss
-        tenants = [tenant(stack, prose, number) for number in range(TENANTS)]
-        for one in tenants:
-            one.api.settle()
-        report.figure("MB of used_memory for each tenant", (usage.graph_bytes() - empty) / TENANTS / 10**6)
-        resident = stack.child("falkordb").memory_info().rss - resident
-        report.figure("MB of FalkorDB's resident memory for each tenant", resident / TENANTS / 10**6)
+def soak(stack: Stack, prose: Prose, seconds: int, report: Report) -> tuple[float, float]:
+    """Returns the requests a second, and their p95."""
+    tally, stop = Tally(), threading.Event()
+    empty, resident = usage.graph_bytes(stack), stack.child("falkordb").memory_info().rss
+    tenants = [tenant(api, prose, number) for number, api in enumerate(stack.organizations(TENANTS))]
+    for one in tenants:
+        one.api.settle()
+    report.figure("MB of used_memory for each tenant", (usage.graph_bytes(stack) - empty) / TENANTS / 10**6)
+    resident = stack.child("falkordb").memory_info().rss - resident
+    report.figure("MB of FalkorDB's resident memory for each tenant", resident / TENANTS / 10**6)
+    with ThreadPoolExecutor(CLIENTS) as pool:
         clients = [pool.submit(client, number, tenants, prose, tally, stop) for number in range(CLIENTS)]
         try:
             warm = statistics.median(megabytes_over(stack, WARM_UP_SECONDS)[-5:])
-            before = len(tally.seconds)
+            before, started = len(tally.seconds), time.monotonic()
             last = statistics.median(megabytes_over(stack, seconds)[-5:])
+            timed, ended = tally.seconds[before:], time.monotonic()
         finally:
             stop.set()
         for done in clients:
             done.result()
-        for one in tenants:
-            one.api.settle()
-        tally.errors += ["a job was parked" for one in tenants if one.api.json("GET", "status")["parked"]]
-        for error, count in Counter(tally.errors).most_common(5):
-            print(f"  {count} times: {error}")
-        timed = tally.seconds[before:]
-        report.figure(f"Requests a second, from {CLIENTS} clients in {TENANTS} tenants", len(timed) / seconds)
-        report.figure("Median seconds for a request", statistics.median(timed))
-        report.figure("p95, likewise", statistics.quantiles(timed, n=20)[-1])
-        report.figure(f"Errors in {len(tally.seconds):,} requests", len(tally.errors), most=0)
-        report.figure("Words of another tenant in a reply", len(tally.crossings), most=0)
-        report.figure(f"Growth in memory from {warm:.0f} MB after the warm-up", last / warm - 1, most=0.1)
+    for one in tenants:
+        one.api.settle()
+    tally.errors += ["a job was parked" for one in tenants if one.api.json("GET", "status")["parked"]]
+    for error, count in Counter(tally.errors).most_common(5):
+        print(f"  {count} times: {error}")
+    rate, p95 = len(timed) / (ended - started), statistics.quantiles(timed, n=20)[-1]
+    report.figure(f"Requests a second, from {CLIENTS} clients in {TENANTS} tenants", rate)
+    report.figure("Median seconds for a request", statistics.median(timed))
+    report.figure("p95, likewise", p95)
+    report.figure("Seconds for the worker to catch up afterwards", time.monotonic() - ended)
+    report.figure(f"Errors in {len(tally.seconds):,} requests", len(tally.errors), most=0)
+    report.figure("Words of another tenant in a reply", len(tally.crossings), most=0)
+    report.figure(f"Growth in memory from {warm:.0f} MB after the warm-up", last / warm - 1, most=0.1)
+    return rate, p95
+
+
+@click.command(help=__doc__)
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--seconds", default=300, show_default=True, help="How long to go on after the warm-up.")
+@earlier.option
+def main(corpus: Path, seconds: int, beside: str | None) -> None:
+    report, prose = Report(), Prose(corpus)
+    with running() as stack:
+        rate, p95 = soak(stack, prose, seconds, report)
+    if beside:
+        print(f"At {beside}:")
+        with earlier.running_at(beside) as stack:
+            old_rate, old_p95 = soak(stack, prose, seconds, Report())
+        report.figure(f"Requests a second, against {beside}", rate / old_rate, least=2)
+        report.figure("p95, likewise", p95 / old_p95, most=1 / 3)
     report.finish()
 
 

@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 import psutil
+import redis
 
-from infra import falkor
+from infra.servers import socket_folder
 from scripts.stack import Stack
 
 
@@ -26,6 +27,7 @@ def megabytes(stack: Stack) -> float:
     return total / 2**20
 
 
-def graph_bytes() -> int:
-    """FalkorDB's `used_memory`. Attach the stack first."""
-    return sum(falkor.memory_in_use().values())
+def graph_bytes(stack: Stack) -> int:
+    """FalkorDB's `used_memory`."""
+    with redis.Redis.from_url(f"unix://{socket_folder(stack.data) / 'falkordb.sock'}") as server:
+        return server.info("memory")["used_memory"]

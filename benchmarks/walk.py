@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
+from benchmarks import earlier
 from benchmarks.report import Report
 from infra.cypher import Graph, Query
-from scripts.stack import running
+from scripts.stack import Api, Stack, running
 
 SERVICES, EDGES = 10_000, 50_000
 START = Query("start", "MATCH (e:Entity {id: $id}) RETURN id(e)")
@@ -51,13 +52,23 @@ def best_times(*works: Callable[[], Any], rounds: int) -> list[float]:
     return [min(times) for times in zip(*([timed(work) for work in works] for _ in range(rounds)), strict=True)]
 
 
+def with_catalogue(stack: Stack) -> Api:
+    api = stack.organization()
+    api.upload("services.csv", catalogue())
+    api.settle()
+    return api
+
+
+def whole_call(api: Api) -> Callable[[], Any]:
+    return lambda: api.tool("blast_radius", entity="s-0")
+
+
 @click.command(help=__doc__)
-def main() -> None:
+@earlier.option
+def main(beside: str | None) -> None:
     report = Report()
     with running(EMBEDDING_MODEL="none") as stack:
-        api = stack.organization()
-        api.upload("services.csv", catalogue())
-        api.settle()
+        api = with_catalogue(stack)
         stack.attach()
         from knowledge.graph import directory, walks
         from knowledge.schema import open_graph
@@ -71,10 +82,14 @@ def main() -> None:
         floor, seconds = best_times(
             lambda: bare(view.graph, origin.id), lambda: walks.dependents(view, origin), rounds=20
         )
-        [whole] = best_times(lambda: api.tool("blast_radius", entity="s-0"), rounds=3)
+        [whole] = best_times(whole_call(api), rounds=3)
         report.figure(f"Seconds for the bare queries to reach {reached:,} services", floor)
         report.figure("The walk, with permissions and every edge, against that", seconds / floor, most=3)
         report.figure("Seconds for the whole API call, with routes and quotes", whole)
+        if beside:
+            with earlier.running_at(beside, EMBEDDING_MODEL="none") as old:
+                now, then = best_times(whole_call(api), whole_call(with_catalogue(old)), rounds=5)
+            report.figure(f"That call, against {then:.2f} seconds at {beside}", now / then, most=1 / 3)
     report.finish()
 
 
