@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
+CACHE_SIZES ?= 0 1
 PARALLEL := -n auto --maxprocesses 4 --dist loadfile
 PINS := pyproject.toml requirements.txt package-lock.json hatch_build.py
 
-.PHONY: demo test test-slow test-caches drills lint format requirements
+.PHONY: demo test test-slow test-caches test-stores drills drills-essential lint format requirements
 
 demo: .venv/installed
 	$(BIN)/companymind up --demo --port $(PORT)
@@ -16,10 +17,19 @@ test-slow: .venv/installed-dev
 	$(BIN)/pytest $(PARALLEL) -m 'slow and not drill'
 
 test-caches: .venv/installed-dev
-	for size in 0 1; do $(BIN)/pytest $(PARALLEL) -m 'not slow and not drill' --cache-size $$size tests/changes || exit; done
+	for size in $(CACHE_SIZES); do \
+		$(BIN)/pytest $(PARALLEL) -m 'store and not slow' --cache-size $$size tests/impact || exit; \
+	done
+
+test-stores: .venv/installed-dev
+	$(BIN)/pytest $(PARALLEL) -m 'store and not drill'
 
 drills: .venv/installed-dev
 	$(BIN)/pytest -m drill
+	$(BIN)/python -m scripts.check_install git
+
+drills-essential: .venv/installed-dev
+	$(BIN)/pytest -m essential
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
