@@ -100,7 +100,7 @@ def test_indexing_again_after_a_crash_duplicates_nothing(owner, monkeypatch):
     owner.send("a.md", "Said once.")
     settle("parse")
     with monkeypatch.context() as patch:
-        patch.setattr(pipeline, "_finish", lambda *_: 1 / 0)
+        patch.setattr(pipeline, "_hand_to_impact", lambda *_: 1 / 0)
         worker.run_next("index")
     pipeline.index(owner.scope.tenant, ["1"])
     assert owner.search("once") == ["a.md"]

@@ -44,12 +44,12 @@ def test_a_version_that_failed_half_way_is_taken_out_of_the_graph(owner):
     owner.upload("old.md", "Hotels cost 200.")
     owner.send("old.md", "Hotels cost 90.")
     owner.send("new.md", "Hotels are banned.")
-    work_with_broken(pipeline, "_finish")
+    work_with_broken(pipeline, "_hand_to_impact")
     assert {one["status"] for one in owner.listed("documents")} == {"failed"}
     assert quotes(owner) == ["Hotels cost 200."] and problems(owner) == {"parked"}
 
 
-@pytest.mark.parametrize("part", [(sandbox, "parsed"), (pipeline, "_finish")], ids=["parse", "index"])
+@pytest.mark.parametrize("part", [(sandbox, "parsed"), (pipeline, "_hand_to_impact")], ids=["parse", "index"])
 def test_a_repair_reads_the_document_whose_job_was_parked(owner, part):
     owner.send("a.md", "Hotels cost 90.")
     work_with_broken(*part)
@@ -65,7 +65,7 @@ def test_a_version_that_fails_on_its_date_holds_nothing_up(owner, monkeypatch, r
     now = timezone.now
     monkeypatch.setattr(timezone, "now", lambda: now() + timedelta(days=6))
     worker.sweep()
-    work_with_broken(pipeline, "_finish")
+    work_with_broken(pipeline, "_hand_to_impact")
     assert owner.listed("documents")[0]["status"] == "failed" and quotes(owner) == ["Hotels cost 200."]
     if remedy == "upload":
         owner.send("a.md", "Hotels cost 90.")
