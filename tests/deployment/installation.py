@@ -124,7 +124,7 @@ class Installation:
         return [Api(machine.url, api.environment["COMPANYMIND_KEY"], api.organization) for machine in self.machines]
 
     def logs(self):
-        paths = [machine.folder / f"logs/{name}.log" for machine in self.machines for name in ("web", "worker")]
+        paths = [path for machine in self.machines for path in machine.folder.glob("logs/w*.log")]  # web and worker
         return "".join(path.read_text() for path in paths)
 
 
@@ -138,7 +138,7 @@ def installed(folder, module, **settings):
             (folder / name).mkdir()
             machine = Stack(folder / name, **installation.settings)
             machine.environment["AWS_EC2_METADATA_DISABLED"] = "true"
-            machine.environment["WEB_CONCURRENCY"] = str(web_processes)
+            machine.environment["COMPANYMIND_WEB_PROCESSES"] = str(web_processes)
             machine.start()
             stack.callback(machine.stop)
             installation.machines.append(machine)

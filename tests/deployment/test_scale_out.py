@@ -299,6 +299,7 @@ def test_one_machine_finishes_what_a_dead_one_had_begun(world, api):
 def test_a_request_can_be_followed_through_the_logs_which_hold_no_text_or_secret(world, tenants):
     api, headers = tenants[-1], {"X-Request-ID": "from-the-proxy"}
     reply = api.post("documents", files={"file": (f"{word(api)}.md", f"About {word(api)}.")}, headers=headers)
+    api.settle()  # or the next upload may share its jobs, and lend them its id
     api.post("documents", files={"file": ("broken.pdf", f"%PDF-1.4 1 0 obj << /{word(api)} ({word(api)}")})
     for path in (f"documents?prefix={word(api)}", f"documents/{word(api)}", word(api)):
         api.get(path)

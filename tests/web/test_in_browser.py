@@ -107,7 +107,8 @@ def test_folders_are_dropped_and_markup_in_them_stays_text(chromium, stack, tmp_
         dragged = {"items": [], "files": [str(folder.parent)], "dragOperationsMask": 1}
         for step in ("dragEnter", "dragOver", "drop"):
             devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 200, "data": dragged})
-        expect(page.get_by_role("status")).to_have_text("2 uploaded · 1 hidden or temporary, left out")
+        receipt = "2 uploaded · 1 hidden or temporary, left out · 2 readable by everyone in the organisation"
+        expect(page.get_by_role("status")).to_have_text(receipt)
         rows = page.locator("#documents li")
         expect(rows.filter(has_text="broken.pdf")).to_contain_text("Failed")
         expect(rows.filter(has_text=f"handbook/deep/{MARKUP}.csv")).to_contain_text("Ready")
