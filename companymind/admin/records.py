@@ -38,4 +38,5 @@ _COLUMNS = {
 }
 for _model, _columns in _COLUMNS.items():
     _shown = (*_columns, "created_at")
-    site.register(_model, DerivedAdmin, list_display=_shown, fields=("uid", *_shown))
+    _joined = ["keeper__user"] if "keeper" in _columns else False
+    site.register(_model, DerivedAdmin, list_display=_shown, fields=("uid", *_shown), list_select_related=_joined)

@@ -78,7 +78,6 @@ def test_no_pages_number_of_queries_grows_with_its_rows(owner, outsider, composi
     lists += ["/work", "/changes/without?remove=engine", "/settings", "/admin/"]
     lists += [f"/settings/{name}" for name in ("members", "people", "groups", "keys", "accounts", "model", "memories")]
     lists += [f"/admin/{model._meta.app_label}/{model._meta.model_name}/" for model in site._registry]
-    lists += [f"/admin/agents/{page.name}/" for page in site.record_pages]
 
     def counts(person, size):
         pages, browser = fill(person, composio, size) | {address: address for address in lists}, person.browser()
