@@ -3,9 +3,7 @@
 from contextlib import suppress
 
 import psutil
-import redis
 
-from infra.servers import socket_folder
 from scripts.stack import Stack
 
 
@@ -29,5 +27,5 @@ def megabytes(stack: Stack) -> float:
 
 def graph_bytes(stack: Stack) -> int:
     """FalkorDB's `used_memory`."""
-    with redis.Redis.from_url(f"unix://{socket_folder(stack.data) / 'falkordb.sock'}") as server:
+    with stack.falkordb() as server:
         return server.info("memory")["used_memory"]

@@ -15,6 +15,9 @@ from typing import Any
 import django
 import httpx
 import psutil
+import redis
+
+from infra.servers import socket_folder
 
 COMMAND = (sys.executable, "-m", "companymind.cli")
 
@@ -148,6 +151,10 @@ class Stack:
         """Set Django up in this process, on the same stores."""
         os.environ.update(self.environment, DJANGO_SETTINGS_MODULE="companymind.settings")
         django.setup()
+
+    def falkordb(self) -> redis.Redis:
+        """A client of the embedded server."""
+        return redis.Redis.from_url(f"unix://{socket_folder(self.data) / 'falkordb.sock'}")
 
     def child(self, name: str) -> psutil.Process:
         return psutil.Process(json.loads((self.data / "processes.json").read_text())[name]["pid"])

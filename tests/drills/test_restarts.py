@@ -8,10 +8,8 @@ from contextlib import closing, suppress
 
 import httpx
 import pytest
-import redis
 
 from companymind import demo
-from infra.servers import socket_folder
 from scripts import newer_falkordb
 from scripts.stack import Api, wait_for
 from tests.drills import story
@@ -19,12 +17,8 @@ from tests.drills import story
 pytestmark = pytest.mark.drill
 
 
-def server(stack):
-    return redis.Redis.from_url(f"unix://{socket_folder(stack.data) / 'falkordb.sock'}")
-
-
 def rewritten(stack):
-    state = server(stack).info("persistence")
+    state = stack.falkordb().info("persistence")
     return not (state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"])
 
 
@@ -60,7 +54,7 @@ def test_a_graph_is_the_same_after_its_log_is_replayed_and_after_a_snapshot_is_l
     stack = install(FALKORDB_MODULE=newer_module() if version == "4.22.1" else "")
     stack.start()
     # Every write is then logged by its effects, which name labels and keys by number.
-    server(stack).execute_command("GRAPH.CONFIG", "SET", "EFFECTS_THRESHOLD", 0)
+    stack.falkordb().execute_command("GRAPH.CONFIG", "SET", "EFFECTS_THRESHOLD", 0)
     api = stack.organization()
     story.answers(api)  # queries that name much and write nothing come first
     story.live_through(api, outside)
@@ -71,7 +65,7 @@ def test_a_graph_is_the_same_after_its_log_is_replayed_and_after_a_snapshot_is_l
 
     for is_snapshot in (False, True):
         if is_snapshot:
-            server(stack).bgrewriteaof()
+            stack.falkordb().bgrewriteaof()
             wait_for(lambda: rewritten(stack), "the snapshot")
         stack.kill("falkordb")
         assert first_reply(api, "heron office") == before[2]
@@ -126,7 +120,7 @@ def test_deleted_text_leaves_the_files_on_disk(world):
     wait_for(lambda: skip_waiting() or not holding(b"zorilla"), "the compaction", 60, every=1)
     other.delete("organization", params={"confirm": other.organization}).raise_for_status()
     wait_for(lambda: not holding(b"cassowary"), "the compaction", 30, every=0.5)
-    assert not server(stack).keys(f"*{other.organization}*")
+    assert not stack.falkordb().keys(f"*{other.organization}*")
 
 
 def test_a_damaged_log_is_explained_and_nothing_is_lost_without_it(world):
