@@ -41,7 +41,10 @@ def basis(
     cited = [citation for citation in citations if citation in present or citation not in past]
     listed = {citation for result in results if result.slots for citation in result.evidence}
     computed = [result for result in results if result.computed and not set(result.evidence).isdisjoint(cited)]
-    cited = [citation for citation in cited if not any(citation in result.evidence for result in computed)]
+    # A row that search found, and that the text quotes whole, is told with all its cells, whatever was computed too.
+    searched = {citation for result in results if not result.computed for citation in result.evidence}
+    in_results = {citation for result in computed for citation in result.evidence}
+    cited = [one for one in cited if one not in in_results or (one in searched and one.quote in text)]
     found = _facts(f"{question} {text}", set(cited), results)
     proofs = {citation for fact in found for citation in fact.evidence}
     terms = set(index_terms(text))

@@ -5,4 +5,4 @@ class IngestionConfig(AppConfig):
     name = "ingestion"
 
     def ready(self) -> None:
-        from ingestion import leavers, parsing, pipeline  # noqa: F401 - they register their job handlers
+        from ingestion import leavers, parsing, pipeline, rereading  # noqa: F401 - they register their job handlers

@@ -31,6 +31,7 @@ class Block:
     links: tuple[Link, ...] = ()
     breaks: tuple[int, ...] = ()  # offsets in `text` at which a new line of the file starts
     marker: int = 0  # length of a leading clause number, which is shown but is no part of a statement
+    depth: int = 0  # of an item, in nested lists
 
 
 def row(cells: Iterable[Cell], location: Location = NOWHERE, *, kind: Kind = Kind.ROW) -> Block:
@@ -77,7 +78,7 @@ class BlockWriter:
             if block.cells
             else {"text": block.text}
         )
-        for name in ("level", "links", "breaks", "marker"):
+        for name in ("level", "links", "breaks", "marker", "depth"):
             if value := getattr(block, name):
                 record[name] = value
         self._file.write(self._encode(record) + "\n")
@@ -97,5 +98,5 @@ def read_blocks(stored: bytes) -> Iterator[Block]:
             block = Block(kind, record["text"], location, record.get("level", 0))
         block.links = tuple(Link(*link) for link in record.get("links", ()))
         block.breaks = tuple(record.get("breaks", ()))
-        block.marker = record.get("marker", 0)
+        block.marker, block.depth = record.get("marker", 0), record.get("depth", 0)
         yield block

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from django.db.models.functions import Left
+from django.db.models.functions import Left, Substr
 
 from ingestion.models import Folder
 from ingestion.paths import folders_of
@@ -22,6 +22,11 @@ def folders(scope: Scope) -> QuerySet[Folder]:
 def starting_with(rows: QuerySet[Any], prefix: str) -> QuerySet[Any]:
     """Not `startswith`, which ignores case on SQLite."""
     return rows.alias(start=Left("path", len(prefix))).filter(start=prefix)
+
+
+def directly_in(rows: QuerySet[Any], folder: str) -> QuerySet[Any]:
+    """Of rows under this folder, those that are in none of its subfolders."""
+    return rows.alias(rest=Substr("path", len(folder) + 2)).exclude(rest__contains="/")
 
 
 def numbers_within(scope: Scope, ids: Sequence[str], prefix: str) -> frozenset[int] | None:

@@ -3,6 +3,7 @@
 from infra.jobs import JobKind
 
 PARSE = JobKind("parse", lane="parse")  # subject: a version's primary key
+REPARSE = JobKind("reparse", lane="parse")  # subject: a document's id
 INDEX = JobKind("index", lane="index")  # subject: a resource number, as for the rest
 EMBED = JobKind("embed", lane="embed")
 READ = JobKind("read", lane="read")

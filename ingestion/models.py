@@ -72,6 +72,7 @@ class Version(models.Model):
     is_scheduled = models.BooleanField(default=False)  # read, and waiting for that date
     reference = models.CharField(max_length=300, blank=True)  # such as a commit
     copy_of = models.PositiveIntegerField(null=True)  # the number of an earlier version that we stored again
+    is_rereading = models.BooleanField(default=False)  # the file is the one before, as a later parser reads it
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="one_version_number")]

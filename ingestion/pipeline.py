@@ -367,7 +367,7 @@ def _settle_waiting(scope: Scope, read: Read, change: Change | None) -> None:
         scheduling.overtake(scope, version.document, [waiting for waiting, _ in replaced])
     else:
         is_typo_fix = bool(change and old and not change.material and old.sha256 != version.sha256)
-        scheduling.settle_waiting(scope, version, is_typo_fix=is_typo_fix)
+        scheduling.settle_waiting(scope, version, is_typo_fix=is_typo_fix or version.is_rereading)
 
 
 def _embed_later(scope: Scope, sizes: dict[int, int]) -> None:

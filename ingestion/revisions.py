@@ -24,6 +24,7 @@ from knowledge import changes, contracts
 from knowledge.changes import Difference
 from knowledge.chunks import Chunk
 from knowledge.claims import Reading
+from knowledge.diff import rereading
 from knowledge.diff.comparison import Edit
 from knowledge.diff.comparison import compare as compare_texts
 from knowledge.evidence import Source
@@ -129,6 +130,8 @@ def edition(view: TenantGraph, version: Version, reading: Reading | None = None)
 
 
 def compare(old: Sequence[Chunk], new: Read) -> Comparison:
+    if new.version.is_rereading and old:  # nobody edited it, so it has no new date, and no edit that a rule must judge
+        return Comparison(*rereading.compare(old, new.chunks), effective_at=None, is_contract=False)
     edits, is_truncated = compare_texts(old, new.chunks, by_meaning=True)
     names_a_contract = bool(new.reading.paper) or any(
         naming.name.kind == "contract" for naming in new.reading.namings.values()
@@ -142,7 +145,12 @@ def change_of(view: TenantGraph, version: Version, before: Reading, after: Readi
     document, old = version.document, version.document.current
     number = document.resource.number
     difference = Difference.between(store.resolved(view, number, before), store.resolved(view, number, after))
-    fields = changes.described(comparison.edits, difference, is_truncated=comparison.is_truncated)
+    fields = changes.described(
+        comparison.edits, difference, is_truncated=comparison.is_truncated, is_rereading=version.is_rereading
+    )
+    if version.is_rereading:
+        found = fields["summary"] if fields["material"] else "Nothing that it said before was wrong."
+        fields |= {"summary": f"The same file was read again. {found}", "vendors": []}
     if old is None:
         fields["summary"] = f"{version.title} takes effect on {version.starts_at:%Y-%m-%d}."
     return changes.draft(
@@ -156,7 +164,7 @@ def change_of(view: TenantGraph, version: Version, before: Reading, after: Readi
         path=document.path,
         version=version.number,
         previous=old.number if old else None,
-        reference=version.reference,
+        reference="the same file, read again" if version.is_rereading else version.reference,
         is_contract=comparison.is_contract,
         **fields,
     )

@@ -1,5 +1,6 @@
 """Runs the parsers in a child process, under caps on time and memory, so that no file can take a worker down."""
 
+import io
 import json
 import os
 import select
@@ -27,6 +28,7 @@ _CHECK_SECONDS = 0.05
 _INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "PYTHON", "LD_LIBRARY_PATH", "OPENBLAS")
 
 _local = threading.local()
+_drawing = threading.BoundedSemaphore(2)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class _Died(Exception):
 def parsed(name: str, data: bytes) -> Iterator[Parsed]:
     """Raises `Unreadable`."""
     with tempfile.SpooledTemporaryFile(10 * limits.MB) as spool:
-        members, outcome, blocks = _ask(name, data, spool)
+        members, outcome, blocks = _ask({"name": name}, data, spool)
         if "error" in outcome:
             raise Unreadable(*outcome["error"])
         starts = accumulate((member["size"] for member in members), initial=0)
@@ -73,7 +75,20 @@ def parsed(name: str, data: bytes) -> Iterator[Parsed]:
         yield Parsed(outcome["format"], outcome["title"], outcome["warnings"], outcome["is_partial"], blocks, unpacked)
 
 
-def _ask(name: str, data: bytes, spool: IO[bytes]) -> tuple[list[dict[str, Any]], dict[str, Any], bytes]:
+def page_picture(pdf: bytes, page: int, quote: str) -> bytes:
+    """A PNG of the page with the quote marked. This serves requests, so few run at once and none leaves a process."""
+    with _drawing:
+        try:
+            _, outcome, picture = _ask({"page": page, "quote": quote}, pdf, io.BytesIO())
+        finally:
+            if child := vars(_local).pop("child", None):
+                child.end()
+    if "error" in outcome:
+        raise Unreadable(*outcome["error"])
+    return picture
+
+
+def _ask(request: dict[str, Any], data: bytes, spool: IO[bytes]) -> tuple[list[dict[str, Any]], dict[str, Any], bytes]:
     # Twice, because a child may have left for idleness just now, or been killed from outside.
     for _ in range(2):
         child = getattr(_local, "child", None) or _Child()
@@ -81,7 +96,7 @@ def _ask(name: str, data: bytes, spool: IO[bytes]) -> tuple[list[dict[str, Any]]
         members: list[dict[str, Any]] = []
         spool.seek(0)
         try:
-            for header, content in child.replies(name, data):
+            for header, content in child.replies(request, data):
                 if "member" not in header:
                     _local.child = child
                     return members, header, content
@@ -110,11 +125,11 @@ class _Child:
         self._received = bytearray()
         self._deadline = self._next_check = 0.0
 
-    def replies(self, name: str, data: bytes) -> Iterator[tuple[dict[str, Any], bytes]]:
+    def replies(self, request: dict[str, Any], data: bytes) -> Iterator[tuple[dict[str, Any], bytes]]:
         assert self._process.stdin
         self._deadline, self._next_check = time.monotonic() + limits.SECONDS, time.monotonic() + _CHECK_SECONDS
         try:
-            send(self._process.stdin, {"name": name}, data)
+            send(self._process.stdin, request, data)
             while True:
                 while (end := self._received.find(b"\n")) < 0:
                     self._receive()

@@ -37,6 +37,7 @@ class Upload:
     document: str = ""  # the id of the document that the uploader says it is a version of
     is_unrelated: bool = False  # the uploader says that it is no version of a restricted document that it looks like
     copy_of: int | None = None
+    is_rereading: bool = False
 
     @cached_property
     def sha256(self) -> str:
@@ -93,6 +94,7 @@ def store(
             effective_at=one.effective_at,
             reference=one.reference,
             copy_of=one.copy_of,
+            is_rereading=one.is_rereading,
         )
         for one in changed
     )

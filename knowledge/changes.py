@@ -141,10 +141,16 @@ def _fact(claim: Claim, reading: Reading, *, added: bool) -> FactChange:
     )
 
 
-def described(edits: Sequence[Edit], difference: Difference, *, is_truncated: bool = False) -> dict[str, Any]:
-    """The fields of a Change that say what changed. An edit that alters a fact is material, however small."""
+def described(
+    edits: Sequence[Edit], difference: Difference, *, is_truncated: bool = False, is_rereading: bool = False
+) -> dict[str, Any]:
+    """The fields of a Change that say what changed.
+
+    An edit that alters a fact is material, however small. A statement that was only read again may give a new fact
+    without having been wrong.
+    """
     facts = difference.facts[:MAX_FACTS]
-    if len(edits) * len(facts) < 1_000_000:
+    if not is_rereading and len(edits) * len(facts) < 1_000_000:
         edits = [
             edit.model_copy(update={"material": True, "is_paraphrase": False})
             if (edit.is_paraphrase or not edit.material) and any(summary.states(edit, fact) for fact in facts)

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 # Areas whose text is out of date.
 HIDDEN_SHEET, HIDDEN_SLIDE, QUOTED_HISTORY = "hidden sheet", "hidden slide", "quoted history"
+# Words whose rows and columns could not be told. They can be found and quoted, but give no facts.
+UNCLEAR = "unclear layout"
 
 
 class Location(NamedTuple):
@@ -15,6 +17,13 @@ class Location(NamedTuple):
     line: int | None = None
     timestamp: str | None = None
     area: str | None = None  # outside the body: header, footnote 2, notes, attachment plan.pdf
+
+    @property
+    def is_unclear(self) -> bool:
+        return (self.area or "").endswith(UNCLEAR)
+
+    def as_unclear(self) -> "Location":
+        return self._replace(area=f"{self.area}, {UNCLEAR}" if self.area else UNCLEAR)
 
     def packed(self) -> dict[str, Any]:
         return {name: value for name, value in zip(self._fields, self, strict=True) if value is not None}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from knowledge.locations import Location
 
 CELL_SEPARATOR = " | "
+TIER_SEPARATOR = " › "  # in a column's name, after the band of headers that it stands under
 
 
 class Kind(StrEnum):

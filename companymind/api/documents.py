@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from companymind.api.base import PageQuery, ScopedView, page_of
 from companymind.api.parsers import LargeJSONParser
 from infra.errors import Invalid
-from ingestion import documents, folders, moves, sharing, uploads
+from ingestion import documents, finding, folders, moves, rereading, sharing, uploads
 from ingestion.models import Document, Version
 from ingestion.versions import Upload
 from knowledge.language import dates
@@ -140,6 +140,11 @@ class ListQuery(PageQuery):
     prefix = serializers.CharField(required=False, help_text="Only paths that start with this.")
     status = serializers.ChoiceField(Version.Status.choices, required=False)
     archive = serializers.CharField(required=False, help_text="Only the members of this ZIP.")
+    q = serializers.CharField(required=False, help_text="Only those with these words in their title, path or text.")
+
+
+class PrefixSerializer(serializers.Serializer[Any]):
+    prefix = serializers.CharField(default="", allow_blank=True, help_text="Only paths that start with this.")
 
 
 class VersionQuery(serializers.Serializer[Any]):
@@ -179,6 +184,8 @@ class DocumentsView(ScopedView):
         found = documents.documents(self.scope).filter(**wanted)
         if prefix := query.get("prefix"):
             found = folders.starting_with(found, prefix)
+        if text := query.get("q"):
+            found = found.filter(pk__in=list(finding.matching(self.scope, found, text)))
         return self.page(found.prefetch_related("resource__groups"), DocumentSerializer)
 
     @extend_schema(request=UploadSerializer, responses={202: DocumentSerializer, 200: DocumentSerializer})
@@ -231,6 +238,24 @@ class MoveView(ScopedView):
         """Give it another path. It keeps its id, sharing and versions, and nobody is alerted."""
         documents.get_document(self.scope, id)
         return self.one(moves.move_document(self.scope, id, **self.body(MoveSerializer)), DocumentSerializer)
+
+
+class RereadView(ScopedView):
+    @extend_schema(request=None, responses={202: DocumentSerializer})
+    def post(self, request: Request, id: str) -> Response:
+        """Read the stored file again. It gets a new version only if it now reads differently."""
+        return self.one(rereading.request_one(self.scope, id), DocumentSerializer, status=202)
+
+
+class RereadAllView(ScopedView):
+    @extend_schema(
+        operation_id="documents_reread_all",
+        request=PrefixSerializer,
+        responses={202: inline_serializer("Reread", {"documents": serializers.IntegerField()})},
+    )
+    def post(self, request: Request) -> Response:
+        """Read every stored file again. For admins. The count leaves out documents that you may not read."""
+        return Response({"documents": rereading.request_all(self.scope, **self.body(PrefixSerializer))}, status=202)
 
 
 class VersionsView(ScopedView):

@@ -20,6 +20,8 @@ urlpatterns = [
     path("status", health.StatusView.as_view()),
     path("documents", documents.DocumentsView.as_view()),
     path("documents/batch", documents.BatchView.as_view()),
+    path("documents/reread", documents.RereadAllView.as_view()),
+    path("documents/<str:id>/reread", documents.RereadView.as_view()),
     path("documents/<str:id>", documents.DocumentView.as_view()),
     path("documents/<str:id>/versions", documents.VersionsView.as_view()),
     path("documents/<str:id>/text", documents.TextView.as_view()),

@@ -45,6 +45,10 @@ class Client:
             page = self.call("GET", path, params=httpx.URL(page["next"]).params)
             yield from page["results"]
 
+    def wait_until_settled(self) -> None:
+        while self.call("GET", "status")["pending"]:
+            time.sleep(0.5)
+
     def _body(self, response: httpx.Response) -> Any:
         try:
             body = response.json() if response.content or not response.is_success else None

@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 
@@ -11,7 +12,7 @@ from companymind.web.graph import fact_row
 from impact import review
 from impact.reports import ChangeOut
 from infra.errors import Conflict, Invalid
-from ingestion import documents, excerpts, moves, sharing, uploads
+from ingestion import documents, excerpts, finding, moves, rereading, sharing, uploads
 from ingestion.lookalikes import ChooseDocument
 from ingestion.models import Document, Version
 from ingestion.paths import clean_path, is_clutter
@@ -34,6 +35,7 @@ class PlaceForm(forms.Form):
     version = forms.IntegerField(min_value=1, max_value=10**9, required=False)
     start = forms.IntegerField(min_value=0, max_value=10**12, required=False)
     end = forms.IntegerField(min_value=0, max_value=10**12, required=False)
+    page = forms.IntegerField(min_value=1, max_value=10**6, required=False)
     at = forms.IntegerField(min_value=0, max_value=10**12, required=False)
 
 
@@ -53,14 +55,13 @@ def chosen_audience(request: HttpRequest, scope: Scope) -> Audience | None:
 @page
 def listing(request: HttpRequest, scope: Scope) -> HttpResponse:
     readable, text, status = documents.documents(scope), request.GET.get("q", "").strip(), request.GET.get("status")
-    found = readable.filter(path__icontains=text)
-    if status in _STATUSES:
-        found = found.filter(latest__status__in=_STATUSES[status])
+    found = readable.filter(latest__status__in=_STATUSES[status]) if status in _STATUSES else readable
     total, reading = readable.count(), readable.filter(latest__status__in=Version.UNFINISHED).count()
     return show(
         request,
         "documents/list",
-        page=paged(request, found.order_by("-latest_id")),
+        **listed(request, scope, found.order_by("-latest_id"), text),
+        subfolders=[] if text or status else finding.subfolders(scope),
         q=text,
         status=status,
         total=total,
@@ -68,6 +69,17 @@ def listing(request: HttpRequest, scope: Scope) -> HttpResponse:
         progress=progress(scope),
         groups=groups.groups(scope),
     )
+
+
+def listed(request: HttpRequest, scope: Scope, among: QuerySet[Document], text: str) -> dict[str, object]:
+    """One page of these documents, or of those among them that the text finds, each with the statement that fits."""
+    if not text:
+        shown = paged(request, among)
+        return {"page": shown, "rows": [(document, None) for document in shown]}
+    found = finding.matching(scope, among, text)
+    shown = paged(request, list(found))
+    by_key = among.in_bulk(list(shown))
+    return {"page": shown, "rows": [(by_key[pk], found[pk]) for pk in shown if pk in by_key]}
 
 
 @action
@@ -113,7 +125,15 @@ def document(request: HttpRequest, scope: Scope, id: str) -> HttpResponse:
     may_edit = grants.may_edit(scope, found.resource)
     context: dict[str, object] = {"version": found.current or found.latest, "readers": Audience.of(found.resource)}
     context |= tabs[tab](request, scope, found)
-    return show(request, f"documents/{tab}", document=found, tab=tab, may_edit=may_edit, **context)
+    return show(
+        request,
+        f"documents/{tab}",
+        document=found,
+        tab=tab,
+        may_edit=may_edit,
+        may_share=grants.may_share(scope, found.resource),
+        **context,
+    )
 
 
 def _text(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:
@@ -127,7 +147,15 @@ def _text(request: HttpRequest, scope: Scope, document: Document) -> dict[str, o
     except Conflict as unread:
         return {"version": version, "unread": unread.message}
     members = paged(request, documents.contents(scope, document)) if version.format == "zip" else None
-    return {"version": version, "excerpt": excerpt, "page": members}
+    return {"version": version, "excerpt": excerpt, "page": members, "mark": mark}
+
+
+@page
+def page_picture(request: HttpRequest, scope: Scope, id: str) -> HttpResponse:
+    place = cleaned(PlaceForm(request.GET))
+    version = documents.get_version(scope, id, place["version"])
+    picture = excerpts.page_picture(version, place["page"] or 1, range(place["start"] or 0, place["end"] or 0))
+    return HttpResponse(picture, content_type="image/png")
 
 
 def _facts(request: HttpRequest, scope: Scope, document: Document) -> dict[str, object]:
@@ -155,7 +183,6 @@ def _sharing(request: HttpRequest, scope: Scope, document: Document) -> dict[str
         "groups": groups.groups(scope),
         "members": organizations.members(scope).exclude(role=Role.VIEWER).exclude(pk=resource.owner_id or 0),
         "editors": list(resource.editors.all()),
-        "may_share": grants.may_share(scope, resource),
     }
 
 
@@ -179,6 +206,15 @@ def share(request: HttpRequest, scope: Scope) -> HttpResponse:
 def move(request: HttpRequest, scope: Scope) -> HttpResponse:
     moved = moves.move_document(scope, posted(request), posted(request, "path"))
     return back(request, f"Moved to {moved.path}. It is still readable by {Audience.of(moved.resource)}.")
+
+
+@action
+def read_again(request: HttpRequest, scope: Scope) -> HttpResponse:
+    if id := posted(request):
+        rereading.request_one(scope, id)
+    else:
+        rereading.request_all(scope)
+    return back(request, "Being read again. A file that now reads differently gets a new version.")
 
 
 @action

@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from companymind.web.base import action, back, page, paged, posted, show
-from companymind.web.documents import chosen_audience
+from companymind.web.base import action, back, page, posted, show
+from companymind.web.documents import chosen_audience, listed
 from infra.errors import Invalid
-from ingestion import documents, folders, moves, sharing
+from ingestion import documents, finding, folders, moves, sharing
 from ingestion.paths import clean_path
 from tenants import groups
 from tenants.scope import Scope
@@ -20,7 +20,7 @@ from tenants.scope import Scope
 def folder(request: HttpRequest, scope: Scope) -> HttpResponse:
     if not (path := request.GET.get("path")):
         return redirect("documents")
-    path = clean_path(path)
+    path, text = clean_path(path), request.GET.get("q", "").strip()
     contents = folders.starting_with(documents.documents(scope), f"{path}/").order_by("path")
     return show(
         request,
@@ -28,7 +28,9 @@ def folder(request: HttpRequest, scope: Scope) -> HttpResponse:
         path=path,
         audience=sharing.folder_audience(scope, path),
         groups=groups.groups(scope),
-        page=paged(request, contents),
+        q=text,
+        subfolders=[] if text else finding.subfolders(scope, path),
+        **listed(request, scope, contents if text else folders.directly_in(contents, path), text),
     )
 
 

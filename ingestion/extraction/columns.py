@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from knowledge.search.terms import fold
+from knowledge.statements import TIER_SEPARATOR
 
 # The first pattern that matches the whole header wins. `(s)` marks where a plural makes the column a list.
 _ROLES = [
@@ -107,6 +108,9 @@ _QUALIFIER = re.compile(
     r"|subscribed|licensed|active|purchased|contracted|enabled|external|third party"
     r"|internal|entity|assigned|downstream(?= (?:consumer|caller|depend[ae]nt))) "
 )
+_NOT_NOW = re.compile(
+    r"\b(?:former|previous|old|past|before|proposed|planned|future|target|new|after|not?|excluded)\b", re.I
+)
 
 
 class Meaning(NamedTuple):
@@ -129,4 +133,7 @@ def meaning(header: str) -> Meaning | None:
     for role, pattern in _ROLES:
         if found := pattern.fullmatch(words):
             return Meaning(role, bool(found.groups() and found.group(1)))
+    band, _, below = header.rpartition(TIER_SEPARATOR)
+    if band and not _NOT_NOW.search(band):
+        return meaning(below)
     return meaning(words[qualifier.end() :]) if (qualifier := _QUALIFIER.match(words)) else None

@@ -77,7 +77,10 @@ class Page:
             if block.kind == Kind.HEADING:
                 outline.enter(block)
                 headings, section = outline.headings, section + 1
-            entry, is_kept = Entry(block, start, headings, section), block.kind != Kind.CODE
+            entry, is_kept = (
+                Entry(block, start, headings, section),
+                block.kind != Kind.CODE and not block.location.is_unclear,
+            )
             if block.kind == Kind.ROW:
                 is_kept = self._enter_row(entry, keeps_row, is_first=not follows_row)
             follows_row = block.kind == Kind.ROW
@@ -211,6 +214,8 @@ class Page:
             raise TooManyClaims
         claim = Claim(self._placed(subject), predicate, self._placed(object), quote, method, qualifier)
         if not (subject.key and object.key) or subject.id == object.id or chance < PLAUSIBLE or not self.holds(quote):
+            return
+        if Location(**quote.location).is_unclear:
             return
         if method not in _ANSWERED and predicate in _OF_THE_PRESENT and self._is_outdated(quote):
             chance = min(chance, SURE / 2)  # so that it never stands against what is current

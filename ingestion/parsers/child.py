@@ -2,6 +2,7 @@
 
 Each message is a line of JSON followed by as many bytes as its `size` says. A request carries a file. The
 reply is a message for each member, if the file is an archive, and then one with the blocks or an error.
+A request that names a page of a PDF gets a picture of it instead.
 """
 
 import io
@@ -52,6 +53,15 @@ def parse(name: str, data: bytes, keep_member: Callable[[Member], None]) -> tupl
     return outcome, stored.getvalue()
 
 
+def draw(data: bytes, page: int, quote: str) -> tuple[dict[str, Any], bytes]:
+    from ingestion.parsers.pdf import picture  # its libraries are large
+
+    try:
+        return {}, picture.marked(data, page, quote)
+    except Unreadable as refusal:
+        return {"error": _error(refusal)}, b""
+
+
 def _error(refusal: Unreadable | None) -> list[str] | None:
     return [refusal.code, refusal.message] if refusal else None
 
@@ -65,7 +75,11 @@ def serve() -> None:
 
     while select.select([requests], [], [], IDLE_SECONDS)[0] and (line := requests.readline()):
         request = json.loads(line)
-        send(replies, *parse(request["name"], requests.read(request["size"]), keep_member))
+        data = requests.read(request["size"])
+        if "page" in request:
+            send(replies, *draw(data, request["page"], request["quote"]))
+        else:
+            send(replies, *parse(request["name"], data, keep_member))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,6 @@ def decode(data: bytes, reading: Reading, encoding: str | None = None) -> str:
 
 
 def _detect(data: bytes) -> str:
-    # Windows-1250 is left out because English with a few accents is often taken for it.
     web = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(data, max_bytes=len(data) + 1, encoding_era=web, exclude_encodings=["cp1250"])
+    found = chardet.detect(data, max_bytes=len(data) + 1, encoding_era=web)
     return found["encoding"] or "utf-8"

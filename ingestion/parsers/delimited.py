@@ -9,8 +9,7 @@ from itertools import islice
 from ingestion.blocks import Block
 from ingestion.parsers import limits
 from ingestion.parsers.reading import Reading, over_limit
-from ingestion.parsers.sheets import sheet_blocks
-from ingestion.parsers.tables import GridRow
+from ingestion.parsers.tables import GridRow, sheet_blocks
 from knowledge.locations import Location
 
 # In order of preference: where both fit, the commas are decimal ones.

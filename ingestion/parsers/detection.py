@@ -12,7 +12,13 @@ from ingestion.parsers.reading import Unreadable, damaged, over_limit, password_
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _IMAGE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}", re.DOTALL)
 _OTHER_ARCHIVE = re.compile(rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!\x1a|BZh\d1AY|\xfd7zXZ|.{257}ustar[\x00 ]", re.DOTALL)
-_OFFICE_PARTS = {"word/document": "docx", "xl/workbook": "xlsx", "ppt/presentation": "pptx"}
+_OFFICE_FOLDERS = {"word/": "docx", "xl/": "xlsx", "ppt/": "pptx"}
+_OLD_OFFICE_STREAMS = {"WordDocument": "doc", "Workbook": "xls", "Book": "xls", "__properties_version1.0": "msg"}
+_OPENDOCUMENT = {b"opendocument.text": "odt", b"opendocument.spreadsheet": "ods", b"opendocument.presentation": "odp"}
+_XML_PROLOGUE = r"(?:<\?xml[^>]*>\s*|<!DOCTYPE (?>[^>\[]*(?:\[[^\]]*\])?)>\s*|(?><!--.*?-->)\s*){0,5}"
+_SVG = re.compile(_XML_PROLOGUE + r"<svg\b", re.S)
+_OFFICE_XML = re.compile(_XML_PROLOGUE + r"(?:<\?mso-application|<office:document\b)", re.S)
+_SLACK_MESSAGE = re.compile(r'"ts": ?"\d{10}\.\d{6}"')
 # The dot takes a carriage return. Matching that apart as well would double the backtracking with every line.
 _MAIL_HEADERS = re.compile(rb"(?:From \S+ .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*){2,}")
 _MAIL_ONLY = re.compile(rb"^(?:mime-version|message-id|received|return-path|content-type):", re.I | re.M)
@@ -47,11 +53,9 @@ def binary_format(data: bytes, name: str) -> str | None:
     if _IMAGE.match(head):
         return "image"
     if data.startswith(_OLE):
-        if "EncryptedPackage".encode("utf-16-le") in data:
-            raise password_protected()
-        raise unsupported("Old Office files and Outlook messages", "Save it as DOCX, XLSX, PPTX, EML or PDF.")
+        return _old_office_format(data)
     if data.startswith(b"{\\rtf"):
-        raise unsupported("Rich Text files", "Save it as DOCX or PDF.")
+        return "rtf"
     if _OTHER_ARCHIVE.match(head):
         raise unsupported("Archives other than ZIP", "Unpack it, or pack it as ZIP.")
     if _is_mail(data, name):
@@ -77,6 +81,12 @@ def text_format(text: str, name: str) -> str:
     named = _BY_SUFFIX.get(_suffix(name))
     if head.startswith("WEBVTT") or _SUBRIP.match(head):
         return "transcript"
+    if _SVG.match(head) and named != "markdown" and text.rstrip().endswith(("</svg>", "/>")):
+        return "svg"
+    if _OFFICE_XML.match(head):
+        raise unsupported("Office files saved as one XML file", "Save it as DOCX, XLSX, PPTX or PDF.")
+    if head.startswith("[") and _SLACK_MESSAGE.search(head) and re.search(r'"type": ?"message"', head):
+        return "slack"
     is_markdown_with_tags = named == "markdown" and not re.search(r"<(?:!doctype|html|body)\b", head[:1000], re.I)
     if _HTML.match(head) and not is_markdown_with_tags:
         return "html"
@@ -118,9 +128,21 @@ def _looks_like_yaml(head: str) -> bool:
     return nested and keyed >= 0.9 * len(lines)
 
 
+def _old_office_format(data: bytes) -> str:
+    import olefile  # few files need it
+
+    if "EncryptedPackage".encode("utf-16-le") in data:
+        raise password_protected()
+    with olefile.OleFileIO(io.BytesIO(data)) as container:
+        for stream, name in _OLD_OFFICE_STREAMS.items():
+            if container.exists(stream):
+                return name
+    raise unsupported("PPT and other old Office files", "Save it as PPTX, DOCX, XLSX or PDF.")
+
+
 def _zip_format(data: bytes) -> str:
     try:
-        entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        entries = (archive := zipfile.ZipFile(io.BytesIO(data))).infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise damaged("ZIP or Office file") from error
     # The sizes can be trusted: zipfile stops unpacking at the size that an entry declares.
@@ -128,10 +150,13 @@ def _zip_format(data: bytes) -> str:
         raise over_limit(limits.UNPACKED_BYTES // limits.MB, "MB when unpacked")
     names = {entry.filename for entry in entries}
     if "[Content_Types].xml" in names:
-        for prefix, office_format in _OFFICE_PARTS.items():
-            if any(name.startswith(prefix) and name.endswith(".xml") for name in names):
+        for folder, office_format in _OFFICE_FOLDERS.items():
+            if any(name.startswith(folder) for name in names) and "xl/workbook.bin" not in names:
                 return office_format
         raise unsupported("This kind of Office file", "Save it as DOCX, XLSX, PPTX or PDF.")
+    declared = archive.read("mimetype")[:100] if "mimetype" in names else b""
+    if found := next((name for mark, name in _OPENDOCUMENT.items() if mark in declared), None):
+        return found
     if "mimetype" in names or any(name.startswith("Index/") and name.endswith(".iwa") for name in names):
-        raise unsupported("OpenDocument, EPUB and iWork files", "Save it as DOCX, XLSX, PPTX or PDF.")
+        raise unsupported("EPUB, iWork and drawing files", "Save it as DOCX, XLSX, PPTX or PDF.")
     return "zip"

@@ -9,21 +9,22 @@ import lxml.etree
 import lxml.html
 
 from ingestion.blocks import Block, Link, field
-from ingestion.parsers import limits
+from ingestion.parsers import limits, marks
 from ingestion.parsers.reading import Reading
-from ingestion.parsers.tables import GridRow, table_blocks
+from ingestion.parsers.tables import GridRow, spanned, table_blocks
 from ingestion.parsers.tidying import is_value
 from knowledge.locations import Location
 from knowledge.statements import Kind
 
 Element = Any  # lxml ships no types
 
-_SKIPPED = {"head", "script", "style", "noscript", "template", "nav", "svg", "iframe", "button", "select", "del", "s"}
+_SKIPPED = {"head", "script", "style", "noscript", "template", "nav", "svg", "iframe", "button", "del", "s", "strike"}
 _SKIPPED_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar"}
 _NAVIGATION_NAME = re.compile(
     r"(?:^| )(?:(?:site|main|top|side)[-_]?)?(?:nav|navbar|navigation|menu|breadcrumbs?|skip-link|cookie-banner)(?: |$)"
 )
-_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.I)
+_RAISED = re.compile(r"vertical-align\s*:\s*super", re.I)
 _END_OF_PAGE = re.compile(r"</html\b[^<>]*>", re.I)  # a browser shows what follows it, but libxml2 drops that
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -31,7 +32,6 @@ _BLOCKS = {
     *("ul", "ol", "li", "dl", "dt", "dd", "figure", "figcaption", "details", "summary", "address", "form", "hr"),
     *("fieldset", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "pre", *_HEADINGS),
 }
-_MAX_SPAN = 200
 _CALLS_FOR_A_TAG = 5
 
 
@@ -107,6 +107,7 @@ class _Walker:
         self._links: list[Link] = []
         self._numbers: dict[Element, int] = {}  # each ordered list's next one
         self._described: Block | None = None  # the last field of a definition list
+        self._open_items = 0
         self._kind, self._level, self._line = Kind.PARAGRAPH, 0, None
 
     def blocks(self, element: Element) -> list[Block]:
@@ -124,9 +125,8 @@ class _Walker:
         elif not text:
             self._pieces = []
         else:
-            self._found.append(
-                Block(self._kind, text, self._location(self._line), self._level, links=tuple(self._links))
-            )
+            location, depth = self._location(self._line), max(self._open_items - 1, 0)
+            self._found.append(Block(self._kind, text, location, self._level, links=tuple(self._links), depth=depth))
             self._pieces, self._links, self._kind, self._level = [], [], Kind.PARAGRAPH, 0
 
     def _children(self, element: Element) -> None:
@@ -142,16 +142,23 @@ class _Walker:
             self._pieces.append(" ")
             if self._kind == Kind.PARAGRAPH and not (element.tail or "").lstrip()[:1].islower():
                 self._flush()
+        elif tag in ("input", "select"):
+            self._pieces.append(_form_value(element))
         elif tag not in _BLOCKS:
             start = len(self._pieces)
             self._children(element)
+            if tag in ("sup", "sub") or _RAISED.search(element.get("style", "")):
+                text, before = "".join(self._pieces[start:]), "".join(self._pieces[max(start - 3, 0) : start])
+                self._pieces[start:] = [(marks.lowered if tag == "sub" else marks.raised)(text, before)]
             if tag == "a" and element.get("href"):
                 self._links.append(Link(" ".join("".join(self._pieces[start:]).split()), element.get("href")))
         else:
             self._flush()
             self._line = element.sourceline
+            self._open_items += tag == "li"
             self._block(element)
             self._flush()
+            self._open_items -= tag == "li"
             if tag == "li" or tag in _HEADINGS:
                 self._pieces, self._kind, self._level = [], Kind.PARAGRAPH, 0
 
@@ -199,33 +206,43 @@ class _Walker:
         self._found[-2:], self._described = [named], named
 
     def _rows(self, table: Element) -> Iterator[GridRow]:
-        spanning: dict[int, tuple[str, int]] = {}  # column: a value from above, and how many rows it still covers
-        for index, element in enumerate(table.xpath("tr | */tr")):
-            cells = [cell for cell in element if cell.tag in ("td", "th")]
-            values = {at: value for at, (value, _) in spanning.items()}
-            merged = dict.fromkeys(values, "")
-            spanning = {at: (value, rows - 1) for at, (value, rows) in spanning.items() if rows > 1}
-            links: list[Link] = []
-            at = 0
-            for cell in cells:
-                inner = _Walker(self._fixed).blocks(cell)
-                text = "\n".join(block.text for block in inner)
-                links += [link for block in inner for link in block.links]
-                for repeat in range(_number(cell.get("colspan"), _MAX_SPAN)):
-                    while at in values:
-                        at += 1
-                    values[at] = text
-                    if repeat:
-                        merged[at] = ""
-                    if (rows := _number(cell.get("rowspan"), 10**6)) > 1 and len(spanning) < _MAX_SPAN:
-                        spanning[at] = (text, rows - 1)
-            yield GridRow(
-                [values.get(column, "") for column in range(max(values, default=-1) + 1)],
-                self._location(element.sourceline),
-                is_header=index == 0 and bool(cells) and all(cell.tag == "th" for cell in cells),
-                merged=merged,
-                links=tuple(links),
+        rows = [(row, [cell for cell in row if cell.tag in ("td", "th")]) for row in table.xpath("tr | */tr")]
+        rows = [(row, cells) for row, cells in rows if not _is_skipped(row)]
+        read = [[[] if _is_struck(cell) else _Walker(self._fixed).blocks(cell) for cell in cells] for _, cells in rows]
+        spans = (
+            (
+                (
+                    "\n".join(block.text for block in inner),
+                    _number(cell.get("colspan"), 999),
+                    _number(cell.get("rowspan"), 10**6),
+                )
+                for cell, inner in zip(cells, blocks, strict=True)
             )
+            for (_, cells), blocks in zip(rows, read, strict=True)
+        )
+        is_header = True
+        for (row, cells), blocks, (values, merged) in zip(rows, read, spanned(spans), strict=True):
+            is_header = is_header and bool(cells) and all(cell.tag == "th" for cell in cells)
+            links = tuple(link for inner in blocks for block in inner for link in block.links)
+            is_bold = all(map(_is_bold, cells))
+            yield GridRow(values, self._location(row.sourceline), 0, is_header, is_bold, merged=merged, links=links)
+
+
+def _is_struck(cell: Element) -> bool:
+    return "line-through" in cell.get("style", "")
+
+
+def _form_value(control: Element) -> str:
+    if control.tag == "select":
+        return ", ".join(option.text_content() for option in control.xpath(".//option[@selected]"))
+    if (kind := control.get("type", "text").lower()) in ("checkbox", "radio"):
+        return f" {marks.UNTICKED if control.get('checked') is None else marks.TICKED} "
+    return f" {control.get('value', '')} " if kind in ("text", "number", "date", "email") else ""
+
+
+def _is_bold(cell: Element) -> bool:
+    text = cell.text_content().strip()
+    return cell.tag == "th" or not text or any(part.text_content().strip() == text for part in cell.iter("b", "strong"))
 
 
 def _holds_data(table: Element) -> bool:

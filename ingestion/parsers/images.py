@@ -41,7 +41,15 @@ def embedded(pictures: Iterable[bytes], reading: Reading, location: Location) ->
 
 def note_unread(pictures: Iterable[bytes], reading: Reading) -> None:
     if count := len(list(_large(pictures))):
-        reading.warn(f"Text inside pictures is not read ({count} found). Upload a picture by itself to have it read.")
+        reading.warn(unread_notice(f"{count} found"))
+
+
+def could_hold_text(pictures: Iterable[bytes]) -> bool:
+    return any(True for _ in _large(pictures))
+
+
+def unread_notice(which: str) -> str:
+    return f"Text inside pictures is not read ({which}). Upload a picture by itself to have it read."
 
 
 def _large(pictures: Iterable[bytes]) -> Iterator[Image.Image]:

@@ -62,7 +62,7 @@ def _part(part: Message, reading: Reading) -> Iterator[Block]:
         reading.leave_out("the encrypted body", "Save the decrypted message and upload that.")
     elif kind == "message/rfc822":
         for child in children:
-            yield from _attachment(name or "forwarded message.eml", child.as_bytes(), reading)
+            yield from attachment(name or "forwarded message.eml", child.as_bytes(), reading)
     elif kind == "multipart/alternative":
         # The last form is the richest, and keeps tables.
         readable = (child for child in reversed(children) if child.get_content_type() != "text/calendar")
@@ -72,14 +72,20 @@ def _part(part: Message, reading: Reading) -> Iterator[Block]:
             yield from _part(child, reading)
     elif isinstance(data := part.get_payload(decode=True), bytes) and kind not in _SIGNATURES:
         if kind in ("text/plain", "text/html") and not name:
-            text = decode(data, reading, _charset(part))
-            is_html = kind == "text/html"
-            pieces = [(text, False)] if _is_forwarded(reading) else _split_html(text) if is_html else _split_plain(text)
-            for piece, is_history in pieces:
-                place = Location(area=QUOTED_HISTORY if is_history else "body")
-                yield from html.fragment(piece, reading, place) if is_html else plain.parse(piece, reading, place)
-        elif not (kind.startswith("image/") and part["Content-ID"] and len(data) < _LOGO_BYTES):
-            yield from _attachment(name or kind.replace("/", "."), data, reading)
+            yield from body(decode(data, reading, _charset(part)), reading, is_html=kind == "text/html")
+        elif not (part["Content-ID"] and is_logo(kind, data)):
+            yield from attachment(name or kind.replace("/", "."), data, reading)
+
+
+def is_logo(content_type: str, data: bytes) -> bool:
+    return content_type.startswith("image/") and len(data) < _LOGO_BYTES
+
+
+def body(text: str, reading: Reading, *, is_html: bool) -> Iterator[Block]:
+    pieces = [(text, False)] if _is_forwarded(reading) else _split_html(text) if is_html else _split_plain(text)
+    for piece, is_history in pieces:
+        place = Location(area=QUOTED_HISTORY if is_history else "body")
+        yield from html.fragment(piece, reading, place) if is_html else plain.parse(piece, reading, place)
 
 
 def _is_forwarded(reading: Reading) -> bool:
@@ -102,7 +108,7 @@ def _split_html(text: str) -> list[tuple[str, bool]]:
     return [(text[:start], False), (text[start:end], True), (text[end:], False)]
 
 
-def _attachment(name: str, data: bytes, reading: Reading) -> Iterator[Block]:
+def attachment(name: str, data: bytes, reading: Reading) -> Iterator[Block]:
     area = f"attachment {name}"
     yield Block(Kind.HEADING, name, Location(area=area), level=1)
     yield from reading.nested(name, data, area)

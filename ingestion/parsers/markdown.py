@@ -9,7 +9,7 @@ from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.token import Token
 
 from ingestion.blocks import Block, Link
-from ingestion.parsers import html, plain, records
+from ingestion.parsers import html, marks, plain, records
 from ingestion.parsers.reading import Reading
 from ingestion.parsers.tables import GridRow, table_blocks
 from knowledge.locations import Location
@@ -23,6 +23,7 @@ _TAG = re.compile(
     r"|table|tr|td|th|h[1-6]|pre|script|style|iframe|figure|section|blockquote|center|hr|dl)(?![\w-])",
     re.I,
 )
+_MEANINGFUL_TAG = re.compile(r"<(/?)(sup|sub|s|del|strike)>")
 _FOOTNOTE = re.compile(r"^\[\^([\w-]+)\]:", re.M)
 _BAR = re.compile(r"(?<!\\)\|")
 _TASK_BOX = re.compile(r"^\[([ xX])\] ")
@@ -67,7 +68,7 @@ def parse(text: str, reading: Reading) -> Iterator[Block]:
             case "list_item_close":
                 marker = None
             case "inline":
-                yield from _paragraphs(token, marker)
+                yield from _paragraphs(token, marker, max(len(counters) - 1, 0))
                 marker = None
             case "fence" | "code_block":
                 first = (location.line or 0) + (token.type == "fence")
@@ -100,14 +101,14 @@ def _with_whole_tables(tokens: Sequence[Token]) -> Iterator[Token]:
     yield from pieces
 
 
-def _paragraphs(token: Token, marker: str | None) -> Iterator[Block]:
+def _paragraphs(token: Token, marker: str | None, depth: int) -> Iterator[Block]:
     content, links = _inline_by_line(token)
     first = token.map[0] + 1 if token.map else 1
     for at, text in plain.split_lines(content.split("\n"), short_lines_end=False):
         own = tuple(link for line in range(at, at + text.count("\n") + 1) for link in links.get(line, ()))
         if marker is not None and at == 0:
             item = marker + _TASK_BOX.sub(lambda box: "☐ " if box[1] == " " else "☑ ", text)
-            yield Block(Kind.ITEM, item, Location(line=first), links=own)
+            yield Block(Kind.ITEM, item, Location(line=first), links=own, depth=depth)
         else:
             yield Block(Kind.PARAGRAPH, text, Location(line=first + at), links=own)
 
@@ -129,6 +130,8 @@ def _rows(tokens: Iterator[Token], lines: Sequence[str]) -> Iterator[GridRow]:
             # The parser drops cells beyond the header's width.
             written = _BAR.split(lines[(current.location.line or 1) - 1].lstrip(" \t>").removeprefix("|"))
             current.values += filter(None, map(str.strip, written[len(current.values) :]))
+            cells = [cell for cell in map(str.strip, written) if cell]
+            current.is_bold = all(cell.startswith(("**", "__")) and cell.endswith(("**", "__")) for cell in cells)
             yield current
 
 
@@ -141,7 +144,7 @@ def _inline_by_line(token: Token) -> tuple[str, dict[int, list[Link]]]:
     """The text as it is shown, and the links that end on each of its lines."""
     pieces: list[str] = []
     links: dict[int, list[Link]] = {}
-    link_start, target, struck, line = 0, "", False, 0
+    link_start, mark_start, target, struck, line = 0, 0, "", False, 0
     children: Sequence[Token] = token.children or ()
     for child in children:
         match child.type:
@@ -154,6 +157,15 @@ def _inline_by_line(token: Token) -> tuple[str, dict[int, list[Link]]]:
                 link_start, target = len(pieces), str(child.attrs.get("href", ""))
             case "link_close":
                 links.setdefault(line, []).append(Link(" ".join("".join(pieces[link_start:]).split()), target))
+            case "html_inline" if tag := _MEANINGFUL_TAG.fullmatch(child.content.lower()):
+                if tag[2] not in ("sup", "sub"):
+                    struck = not tag[1]
+                elif not tag[1]:
+                    mark_start = len(pieces)
+                else:
+                    text, before = "".join(pieces[mark_start:]), "".join(pieces[max(mark_start - 3, 0) : mark_start])
+                    pieces[mark_start:] = [(marks.raised if tag[2] == "sup" else marks.lowered)(text, before)]
+                    mark_start = len(pieces)
             case "html_inline" if _TAG.match(child.content):
                 pieces.append(" " if re.match(r"</?(?:br|li|p)\b", child.content, re.I) else "")
             case "text" | "code_inline" | "html_inline" | "image" if not struck:

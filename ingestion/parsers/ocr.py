@@ -10,6 +10,8 @@ from ingestion.parsers.pdf.geometry import Span
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+_A_SHORT_WORD, MORE_THAN_SPECKS = 0.00003, 0.002  # shares of a page that are ink
+
 
 def notice(part: str) -> str:
     return f"Read by OCR, which can mistake characters: {part}."
@@ -24,14 +26,15 @@ def _engine() -> Any:
     return RapidOCR(params={"Global.log_level": "error", "Rec.rec_batch_num": 1, **finding})
 
 
-def is_blank(image: Image.Image) -> bool:
+def ink(image: Image.Image) -> float:
+    """The share of it that is dark."""
     shades = image.convert("L").histogram()
-    return sum(shades[:160]) < 0.002 * sum(shades)
+    return sum(shades[:160]) / sum(shades)
 
 
 def spans_of(image: Image.Image, scale: float = 1) -> list[Span]:
     """The lines of text in an image, whichever way up it was scanned."""
-    if is_blank(image):
+    if ink(image) < _A_SHORT_WORD:
         return []
     image = image.convert("RGB")
     spans, confidence = _recognise(image, scale)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from knowledge.locations import Location
 from knowledge.statements import Cell, Kind
 
 _LONG_VALUE = 400
+_TAB_INDENT = re.compile(r"^[ -]*+\t", re.M)
 _MAX_JSON_WITH_LINES = 2 * limits.MB  # larger files go through the faster parser, which knows no lines
 _MAX_ALIAS_GROWTH = 20
 _STRING = r'"(?:[^"\\]|\\[\s\S])*+(?:"|\\?\Z)'  # one that is never closed runs to the end, and so is scanned only once
@@ -31,7 +33,7 @@ class _Node:
 
 def parse_yaml(text: str, reading: Reading) -> Iterator[Block]:
     try:
-        documents = _compose(_as_meant(text))
+        documents = _compose_as_meant(text)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         return _as_text(text, reading, "YAML", mark.line + 1 if mark else 1)
@@ -117,16 +119,28 @@ def _loose_line(line: str, location: Location) -> Block:
     return field(pair[1], pair[2], location) if pair else Block(Kind.PARAGRAPH, line, location)
 
 
-def _as_meant(text: str) -> str:
+def _compose_as_meant(text: str) -> list[_Node]:
     """Tabs and no-break spaces, which YAML forbids or misreads, as the ordinary spaces that they look like."""
+    text = text.replace("\xa0", " ")
+    if not _TAB_INDENT.search(text):
+        return _compose(text)
     # An editor that mixes tabs with spaces keeps spaces for what is less than a tab.
-    width = 4 if re.search(r"(?m)^\t*  \S", text) else 2
-    return re.sub(r"(?m)^[ \t]+", lambda indent: indent.group().expandtabs(width), text.replace("\xa0", " "))
+    *guesses, last = (4, 8, 2) if re.search(r"(?m)^\t*  \S", text) else (2, 4, 8)
+    for width in guesses:
+        with suppress(yaml.YAMLError):
+            return _compose(_with_spaces(text, width))
+    return _compose(_with_spaces(text, last))
+
+
+def _with_spaces(text: str, width: int) -> str:
+    return re.sub(r"(?m)^[ \t]*+(?:-[ \t]++)*", lambda indent: indent.group().expandtabs(width), text)
 
 
 def _as_text(text: str, reading: Reading, name: str, line: int) -> Iterator[Block]:
-    reading.warn(f"This is not valid {name} (see line {line}), so it was read as plain text, without its structure.")
-    return plain.parse(text, reading)
+    reading.warn(f"This is not valid {name} (see line {line}), so it was read as plain text, and gives no facts.")
+    for block in plain.parse(text, reading):
+        block.location = block.location.as_unclear()  # or its lines would pass for fields of one record
+        yield block
 
 
 def _too_deep() -> Exception:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from ingestion.blocks import Block
-from ingestion.parsers import limits
+from ingestion.parsers import limits, unclear
 from ingestion.parsers.decoding import decode
 from ingestion.parsers.detection import binary_format, text_format, unfenced
 from ingestion.parsers.reading import Reading, Unreadable, damaged, over_limit
@@ -16,6 +16,15 @@ FORMATS = {
     "docx": ("Word document", "word.document:parse"),
     "xlsx": ("Excel workbook", "excel.workbook:parse"),
     "pptx": ("PowerPoint presentation", "slides:parse"),
+    "doc": ("Word document", "word.doc:parse"),
+    "rtf": ("Rich Text file", "word.rtf:parse"),
+    "xls": ("Excel workbook", "excel.xls:parse"),
+    "msg": ("Outlook message", "outlook:parse"),
+    "odt": ("OpenDocument text", "opendocument.files:parse"),
+    "ods": ("OpenDocument spreadsheet", "opendocument.files:parse"),
+    "odp": ("OpenDocument presentation", "opendocument.files:parse"),
+    "svg": ("drawing", "svg:parse"),
+    "slack": ("Slack export", "slack:parse"),
     "zip": ("ZIP archive", "archive:parse"),
     "image": ("image", "images:parse"),
     "email": ("e-mail", "mail:parse"),
@@ -36,7 +45,7 @@ def read(data: bytes, reading: Reading) -> Iterator[Block]:
         raise over_limit(limits.NESTED_FILES, "levels of files inside files", "Upload the inner file by itself.")
     characters = 0
     try:
-        for block in tidy(_parse(data, reading)):
+        for block in unclear.noted(tidy(_parse(data, reading)), reading):
             if (characters := characters + len(block.text)) > limits.TEXT_CHARACTERS:
                 raise over_limit(limits.TEXT_CHARACTERS, "characters of text")
             yield block

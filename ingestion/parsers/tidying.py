@@ -13,7 +13,7 @@ from ingestion.blocks import Block, field, row
 from knowledge.statements import Cell, Kind
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff\ud800-\udfff]")
-_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_LIGATURE = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")  # and the shapes of Hebrew and Arabic letters
 _IDEOGRAPH = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 BULLET = re.compile(r"(?:[•◦▪▫‣⁃●○■□·\uf0b7\uf0a7\uf0d8\uf0fc]\s*|[-*+–]\s+)(?=\S)")
 FIELD = re.compile(r"^([^\W\d_][\w/&'’()-]*(?: [\w/&'’()-]+){0,3}) ?: +(\S.*)")
@@ -34,6 +34,11 @@ def clean(text: str) -> str:
         text = normalized("NFC", _INVISIBLE.sub("", text))
         text = _LIGATURE.sub(lambda ligature: unicodedata.normalize("NFKC", ligature.group()), text)
     return " ".join(text.split())
+
+
+def is_unspaced(before: str, after: str) -> bool:
+    """Chinese and Japanese wrap without a space."""
+    return bool(_IDEOGRAPH.match(before[-1:]) and _IDEOGRAPH.match(after[:1]))
 
 
 def tidy(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -73,9 +78,8 @@ def _listed(value: str) -> str:
 def _join_lines(block: Block) -> None:
     lines = [clean(line) for line in block.text.split("\n")]
     if len(lines) > 1:
-        # Chinese and Japanese wrap without a space.
         for at in range(len(lines) - 1):
-            if lines[at] and not (_IDEOGRAPH.match(lines[at][-1]) and _IDEOGRAPH.match(lines[at + 1][:1])):
+            if lines[at] and not is_unspaced(lines[at], lines[at + 1]):
                 lines[at] += " "
         if block.location.line:
             block.breaks = tuple(accumulate(map(len, lines[:-1])))
@@ -89,12 +93,13 @@ def _recognise(block: Block) -> Block:
     if (
         block.kind in (Kind.PARAGRAPH, Kind.ITEM)
         and not block.location.timestamp  # a speaker's name is no key
+        and not block.location.is_unclear
         and (found := FIELD.fullmatch(block.text))
         and not _LEAD_IN.match(found.group(1))
         and is_value(found.group(2))
     ):
         named = field(found.group(1), found.group(2), block.location)
-        named.links = block.links
+        named.links, named.depth = block.links, block.depth
         return named
     return block
 

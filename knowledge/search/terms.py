@@ -21,6 +21,7 @@ _PIECE = re.compile(r"[^\W_]+")
 _CAMEL_PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PLURAL_ACRONYM = re.compile(r"(?<=[A-Z]{2})s$")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_RAISED_FIGURE = re.compile("(?<=[0-9])(?=[¹²³⁰⁴-⁹₀-₉])")  # or "500¹" would fold to "5001"
 _CLITIC = re.compile(r"(?<=\w)['’](?:s|ve|re|ll|d|m|t)\b")
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i"})
 _MAX_TERM = 48
@@ -40,7 +41,7 @@ def fold(text: str) -> str:
     """Without accents or compatibility forms. Case is kept."""
     if text.isascii():
         return text
-    return normalized("NFC", _ACCENTS.sub("", normalized("NFKD", text)))
+    return normalized("NFC", _ACCENTS.sub("", normalized("NFKD", _RAISED_FIGURE.sub(" ", text))))
 
 
 def index_terms(text: str) -> list[str]:

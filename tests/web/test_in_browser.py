@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from companymind import demo
 from scripts.stack import Api, running
+from tests.ingestion.parsers.test_pdf import pdf, typed
 from tests.ingestion.test_reading import letter
 from tests.standins.composio import KEY, Composio
 from tests.standins.llm import Held, Model, citing, hand_off, last_result, use
@@ -197,6 +198,31 @@ def test_folders_are_dropped_and_markup_in_them_stays_text(chromium, stack, tmp_
         ask(page, f"What does shop depend on? {MARKUP}").locator("a.cite").first.click()
         expect(page.get_by_role("dialog").locator("mark").last).to_contain_text(MARKUP)
         assert page.locator("img[src=x], main b").count() == 0
+
+
+def test_a_whole_folder_is_dropped_then_browsed_searched_and_read(chromium, stack, tmp_path):
+    (notes := tmp_path / "office" / "notes").mkdir(parents=True)
+    for number in range(104):  # a browser lists a folder a hundred files at a time
+        (notes / f"{number}.txt").write_text(f"Note {number}.")
+    (notes.parent / "Lease.pdf").write_bytes(pdf(typed("Cover."), typed("The deposit is 900 euros.")))
+    with watched(chromium, stack.url) as page:
+        sign_up(page, "mover")
+        page.goto("/documents")
+        devtools = page.context.new_cdp_session(page)
+        dragged = {"items": [], "files": [str(notes.parent)], "dragOperationsMask": 1}
+        for step in ("dragEnter", "dragOver", "drop"):
+            devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 200, "data": dragged})
+        expect(page.get_by_role("status")).to_contain_text("105 uploaded")
+        expect(page.locator("#documents[hx-trigger='uploaded from:body']")).to_contain_text("office 105")
+        page.get_by_role("navigation", name="Folders").get_by_role("link").click()
+        expect(page.get_by_role("navigation", name="Folders")).to_contain_text("notes 104")
+        page.get_by_label("Find in this folder").fill("deposit")
+        page.keyboard.press("Enter")
+        expect(page.locator(".rows li")).to_contain_text("900 euros")
+        page.get_by_role("link", name="office/Lease.pdf").click()
+        expect(page.get_by_role("img", name="Page 2 of the PDF")).to_have_js_property("naturalHeight", 1500)
+        assert flaws(page) == []
+        page.screenshot(path="/tmp/viewer.png", full_page=True)
 
 
 def test_deleting_asks_first_and_a_lost_connection_is_reported(chromium, stack):

@@ -1,4 +1,4 @@
-"""The text that floats over a sheet's cells: comments and text boxes."""
+"""What a workbook keeps beside a sheet's cells: comments, text boxes and the targets of links."""
 
 import posixpath
 import zipfile
@@ -26,17 +26,24 @@ def notes(package: zipfile.ZipFile, path: str, sheet: str) -> Iterator[Block]:
             yield Block(Kind.PARAGRAPH, _text(paragraph), Location(sheet=sheet, area="text box"))
 
 
+def link_targets(package: zipfile.ZipFile, path: str) -> dict[str, str]:
+    return {relation.get("Id"): relation.get("Target", "") for relation in _relations(package, path, "hyperlink")}
+
+
 def _text(element: Any) -> str:
     return "".join(piece.text or " " for piece in element.iter("{*}t", "{*}br"))
 
 
 def _related(package: zipfile.ZipFile, path: str, kind: str) -> Iterator[Any]:
+    for relation in _relations(package, path, kind):
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), relation.get("Target", "")))
+        yield from _part(package, target.lstrip("/"))
+
+
+def _relations(package: zipfile.ZipFile, path: str, kind: str) -> Iterator[Any]:
     folder, name = posixpath.split(path)
     for relations in _part(package, f"{folder}/_rels/{name}.rels"):
-        for relation in relations:
-            if relation.get("Type", "").endswith(f"/{kind}"):
-                target = posixpath.normpath(posixpath.join(folder, relation.get("Target", "")))
-                yield from _part(package, target.lstrip("/"))
+        yield from (relation for relation in relations if relation.get("Type", "").endswith(f"/{kind}"))
 
 
 def _part(package: zipfile.ZipFile, path: str) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ingestion.parsers.pdf.direction import is_backwards
 from ingestion.parsers.pdf.geometry import Line, Span, lines_of
 
 _MIN_LINES = 3
@@ -36,8 +37,9 @@ def flows(spans: Sequence[Span], depth: int = 0) -> Iterator[list[Line]]:
 def _split(above: list[Span], band: list[Span], gutter: float, depth: int) -> Iterator[list[Line]]:
     if above:
         yield lines_of(above)
-    yield from flows([span for span in band if span.right <= gutter], depth + 1)
-    yield from flows([span for span in band if span.right > gutter], depth + 1)
+    sides = [span for span in band if span.right <= gutter], [span for span in band if span.right > gutter]
+    for side in reversed(sides) if is_backwards(" ".join(span.text for span in band)) else sides:
+        yield from flows(side, depth + 1)
 
 
 def _gutter(spans: Sequence[Span]) -> float | None:

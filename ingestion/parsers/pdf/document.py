@@ -3,28 +3,29 @@
 import ctypes
 import io
 import logging
-import re
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from ingestion.blocks import Block, field
-from ingestion.parsers import limits, ocr
+from ingestion import blocks
+from ingestion.blocks import Block, Link
+from ingestion.parsers import images, limits, ocr
+from ingestion.parsers.pdf import scans
 from ingestion.parsers.pdf.geometry import Span
 from ingestion.parsers.pdf.layout import Layout, Page
-from ingestion.parsers.pdf.rules import with_tables
-from ingestion.parsers.pdf.text import spans_of
+from ingestion.parsers.pdf.ruled import with_tables
+from ingestion.parsers.pdf.text import typed_on
 from ingestion.parsers.reading import Reading, damaged, over_limit, page_ranges, password_protected
 from knowledge.locations import Location
 from knowledge.statements import Kind
 
 _SAMPLE_PAGES = 8
-_OCR_PIXELS = 2000  # along the longer side
-_STAMP_CHARACTERS = 200  # a scan may carry a typed stamp or page number
-_UNMAPPED = re.compile("[\x00-\x08\ue000-\uf8ff\ufffd]")
+_MOST_LINKS = 300  # on a page
 _NOT_COMMENTS = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_WIDGET)
 
 
@@ -39,12 +40,13 @@ def parse(data: bytes, reading: Reading) -> Iterator[Block]:
         if len(document) > limits.PAGES:
             raise over_limit(limits.PAGES, "pages")
         notes: list[Block] = []
-        pages = _pages(document, reading, notes)
+        links: dict[int | None, list[Link]] = {}  # by page
+        pages = _pages(document, reading, notes, links)
         sample = list(islice(pages, _SAMPLE_PAGES))
         layout = Layout(sample)
-        for page in chain(sample, pages):
-            yield from layout.read(page)
-        yield from layout.finish()
+        for block in chain(chain.from_iterable(map(layout.read, chain(sample, pages))), layout.finish()):
+            block.links = tuple(link for link in links.get(block.location.page, ()) if link.text in block.text)
+            yield block
         yield from notes
         if document.get_formtype() != pdfium.FORMTYPE_NONE:
             yield from _form_values(data, reading)
@@ -56,38 +58,84 @@ def parse(data: bytes, reading: Reading) -> Iterator[Block]:
         document.close()
 
 
-def _pages(document: Any, reading: Reading, notes: list[Block]) -> Iterator[Page]:
-    scanned: list[int] = []
-    unread: dict[str, list[int]] = {}
+@dataclass
+class _Remarks:
+    """The numbers of the pages that there is something to say about."""
+
+    scanned: list[int] = field(default_factory=list)
+    struck: list[int] = field(default_factory=list)
+    pictured: list[int] = field(default_factory=list)
+    unread: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # by reason
+
+    def tell(self, reading: Reading) -> None:
+        if self.scanned:
+            reading.warn(ocr.notice(page_ranges(self.scanned)))
+        if self.struck:
+            reading.warn(f"Struck-out text was left out: {page_ranges(self.struck)}.")
+        if self.pictured:
+            reading.warn(images.unread_notice(page_ranges(self.pictured)))
+        for reason, numbers in self.unread.items():
+            reading.leave_out(page_ranges(numbers), reason)
+
+
+def _pages(document: Any, reading: Reading, notes: list[Block], links: dict[int | None, list[Link]]) -> Iterator[Page]:
+    remarks = _Remarks()
     for number in range(1, len(document) + 1):
         try:
             page = document[number - 1]
-            spans, sideways, height, grids = spans_of(page)
             notes += _annotations(page, number)
-            is_scan = _needs_ocr(page, spans)
-            if is_scan and len(scanned) >= limits.OCR_PAGES:
-                reason = f"OCR reads up to {limits.OCR_PAGES} pages of a file. Split it to have the rest read."
-                unread.setdefault(reason, []).append(number)
-            elif is_scan:
-                scale = _OCR_PIXELS / max(page.get_size())
-                image = page.render(scale=scale).to_pil()
-                if seen := ocr.spans_of(image, scale):
-                    scanned.append(number)
-                    spans, sideways, height, grids = seen, [], image.height / scale, []
-                elif not ocr.is_blank(image):
-                    unread.setdefault("OCR found no text in the image. If it has any, scan it sharper.", []).append(
-                        number
-                    )
+            links[number] = list(_links(document, page))
+            read = _page(page, number, remarks)
             page.close()
         except pypdfium2.PdfiumError:
-            unread.setdefault("The file is damaged there. Export it again.", []).append(number)
-            continue
-        spans = with_tables(spans, grids)
-        yield Page(spans, height, Location(page=number), is_scanned=number in scanned, sideways=sideways)
-    if scanned:
-        reading.warn(ocr.notice(page_ranges(scanned)))
-    for reason, numbers in unread.items():
-        reading.leave_out(page_ranges(numbers), reason)
+            remarks.unread["The file is damaged there. Export it again."].append(number)
+        else:
+            yield read
+    remarks.tell(reading)
+
+
+def _page(page: Any, number: int, remarks: _Remarks) -> Page:
+    typed, location = typed_on(page), Location(page=number)
+    is_garbled = scans.is_garbled(typed.spans)
+    if is_garbled or scans.may_be_one(page, typed.spans):
+        # On a turned page, the typed text does not stand where it is drawn, so OCR reads it with the rest.
+        kept = [] if is_garbled or page.get_rotation() or typed.height != page.get_height() else typed.spans
+        if seen := _scanned(page, number, kept, remarks):
+            return Page([*kept, *seen], page.get_height(), location, is_scanned=True, sideways=typed.apart)
+    elif scans.has_pictures(page):
+        remarks.pictured.append(number)
+    if typed.has_struck_text:
+        remarks.struck.append(number)
+    spans, apart = with_tables(typed.spans, typed.apart, typed.grids)
+    return Page(spans, typed.height, location, sideways=apart, rules=typed.rules)
+
+
+def _scanned(page: Any, number: int, typed: list[Span], remarks: _Remarks) -> list[Span]:
+    if len(remarks.scanned) >= limits.OCR_PAGES:
+        remarks.unread[f"OCR reads up to {limits.OCR_PAGES} pages of a file. Split it to have the rest read."].append(
+            number
+        )
+        return []
+    image, scale = scans.picture_of(page, typed)
+    if seen := ocr.spans_of(image, scale):
+        remarks.scanned.append(number)
+    elif ocr.ink(image) > ocr.MORE_THAN_SPECKS:
+        reason = "OCR found no text in the image. If it has any, scan it sharper."
+        (remarks.pictured if typed else remarks.unread[reason]).append(number)
+    return seen
+
+
+def _links(document: Any, page: Any) -> Iterator[Link]:
+    position, link, box = ctypes.c_int(), pdfium.FPDF_LINK(), pdfium.FS_RECTF()
+    address, text = ctypes.create_string_buffer(2048), None
+    while position.value < _MOST_LINKS and pdfium.FPDFLink_Enumerate(page.raw, position, ctypes.byref(link)):
+        size = pdfium.FPDFAction_GetURIPath(document.raw, pdfium.FPDFLink_GetAction(link), address, len(address))
+        if 1 < size <= len(address) and pdfium.FPDFLink_GetAnnotRect(link, box):
+            text = text or page.get_textpage()
+            if shown := " ".join(
+                text.get_text_bounded(box.left + 1, box.bottom + 2, box.right - 1, box.top - 2).split()
+            ):
+                yield Link(shown, address.value.decode(errors="replace"))
 
 
 def _annotations(page: Any, number: int) -> Iterator[Block]:
@@ -101,19 +149,6 @@ def _annotations(page: Any, number: int) -> Iterator[Block]:
         pdfium.FPDFPage_CloseAnnot(annotation)
         if text := bytes(characters)[:-2].decode("utf-16-le", "ignore"):
             yield Block(Kind.PARAGRAPH, text, Location(page=number, area="comment"))
-
-
-def _needs_ocr(page: Any, spans: list[Span]) -> bool:
-    text = "".join(span.text for span in spans)
-    if len(_UNMAPPED.findall(text)) * 3 > len(text):  # a font that does not say which letters it draws
-        return True
-    if len(text) > _STAMP_CHARACTERS:
-        return False
-    if not text:
-        return pdfium.FPDFPage_CountObjects(page.raw) > 0
-    bounds = (image.get_bounds() for image in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]))
-    width, height = page.get_size()
-    return sum((right - left) * (top - bottom) for left, bottom, right, top in bounds) > 0.4 * width * height
 
 
 def _form_values(data: bytes, reading: Reading) -> Iterator[Block]:
@@ -132,6 +167,6 @@ def _form_values(data: bytes, reading: Reading) -> Iterator[Block]:
                 if widget.get("/Subtype") == "/Widget" and isinstance(value, str) and (name, value) not in seen:
                     seen.add((name, value))
                     shown = value.removeprefix("/") if isinstance(value, pypdf.generic.NameObject) else value
-                    yield field(name, shown, Location(page=number, area="form"))
+                    yield blocks.field(name, shown, Location(page=number, area="form"))
     except Exception:  # pypdf is stricter than PDFium, which has read the pages
         reading.leave_out("the form's values", "The form is damaged. Print it to a new PDF and upload that.")

@@ -1,16 +1,19 @@
 """Lines on pages to headings, paragraphs, list items and tables."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
 from ingestion.blocks import Block
-from ingestion.parsers.pdf import columns, grids
+from ingestion.parsers.pdf import aligned, cells, columns
+from ingestion.parsers.pdf.drawing import Rule
 from ingestion.parsers.pdf.geometry import Line, Span, continued
 from ingestion.parsers.tables import GridRow, table_blocks
+from ingestion.parsers.tables.headers import could_be_header
 from ingestion.parsers.tidying import BULLET, FIELD, NUMBERING
 from knowledge.locations import Location
 from knowledge.statements import Kind
@@ -27,6 +30,7 @@ class Page:
     location: Location
     is_scanned: bool = False  # OCR's text sizes are too rough to compare closely
     sideways: Sequence[Span] = ()  # stamps and labels that do not run with the text
+    rules: Sequence[Rule] = ()  # the horizontal ones
 
 
 class Layout:
@@ -37,7 +41,7 @@ class Layout:
         sizes: Counter[float] = Counter()
         for page in sample:
             for span in page.spans:
-                in_cells = sum(len(value) for values, _ in span.rows for value in values)
+                in_cells = sum(len(value) for row in span.rows for value in row.values)
                 sizes[round(span.size, 1)] += in_cells or len(span.text)
         self._body_size = sizes.most_common(1)[0][0] if sizes else 10.0
         repeats = Counter(key for page in sample for key in {_margin_key(span, page) for span in page.spans} if key)
@@ -51,6 +55,7 @@ class Layout:
         self._reaches_foot = False  # the last line read is in the lower half of its page
         self._edges: Sequence[float] = ()  # where the open table's columns start
         self._leading = 0.0
+        self._indents: list[float] = []  # of the open lists
 
     def read(self, page: Page) -> Iterator[Block]:
         for span in page.sideways:
@@ -78,7 +83,10 @@ class Layout:
     def _close(self) -> Iterator[Block]:
         if self._open:
             yield self._open
-        yield from table_blocks(self._table)
+        if cells.are_fused(self._table):
+            yield from (Block(Kind.PARAGRAPH, " ".join(row.own()), row.location.as_unclear()) for row in self._table)
+        else:
+            yield from table_blocks(self._table)
         self._open, self._table = None, []
 
     def _flow(self, lines: list[Line], page: Page) -> Iterator[Block]:
@@ -90,12 +98,9 @@ class Layout:
         self._leading = median(wraps) if wraps else self._leading
         at = top = self._finish_row(lines, page)
         while at < len(lines):
-            rows = [GridRow(values, page.location, merged=merged) for values, merged in lines[at].spans[0].rows]
-            edges, end = lines[at].spans[0].edges, at + 1
-            if not rows and (found := grids.table_at(lines, at, self._leading)):
-                rows, edges, end = [GridRow(values, page.location) for values in found[0]], found[1], found[2]
-            if rows:
-                if not (at == top and self._resumes_table(len(rows[0].values))):
+            if found := _ruled_table_at(lines, at) or aligned.table_at(lines, at, self._leading, page.rules):
+                rows, edges, end = [replace(row, location=page.location) for row in found.rows], found.edges, found.end
+                if not (self._resumes_table(len(rows[0].values)) if at == top else self._goes_on_with(rows[0])):
                     yield from self._close()
                 elif _is_rest_of_a_row(rows[0].values):
                     self._extend_row(rows.pop(0).values)
@@ -107,17 +112,29 @@ class Layout:
             line = lines[at]
             self._reaches_foot = line.bottom > page.height / 2
             level = self._heading_level(line, page)
-            if self._open and self._continues(line, level, leading if at else None, page):
+            if _is_stray_row(line):
+                yield from self._close()
+                yield Block(Kind.PARAGRAPH, line.text, page.location.as_unclear())
+            elif self._open and self._continues(line, level, leading if at else None, page):
                 self._open.text = self._join(self._open.text, line.text)
             else:
                 yield from self._close()
                 self._open = Block(Kind.HEADING if level else Kind.PARAGRAPH, line.text, page.location, level)
+                self._open.depth = self._depth_of(line)
             # Had the next word fitted on this line, the author ended it on purpose.
             following = lines[at + 1].text.split(" ", 1)[0] if at + 1 < len(lines) else "average"
             needed = (min(len(following), 25) + 3) * 0.55 * line.size
             self._last = line
             self._last_is_full = line.right + needed > right and line.right - line.left > 10 * line.size
             at += 1
+
+    def _depth_of(self, line: Line) -> int:
+        """In a list, by how far its bullet is indented."""
+        if not BULLET.match(line.text):
+            self._indents = []
+            return 0
+        self._indents = [*(left for left in self._indents if left < line.left - line.size / 2), line.left]
+        return len(self._indents) - 1
 
     def _finish_row(self, lines: list[Line], page: Page) -> int:
         """Gives the lines at the top of a page to the cell that the page break cut. Returns how many they are."""
@@ -143,6 +160,10 @@ class Layout:
         if last and block and block.text == last.text and len(last.spans) == width:  # only its header had room
             self._open, self._table = None, [GridRow([span.text for span in last.spans], block.location)]
         return bool(self._table) and len(self._table[-1].values) == width
+
+    def _goes_on_with(self, row: GridRow) -> bool:
+        """Rows of figures right below a table of as many columns are more of it."""
+        return bool(self._table) and len(self._table[-1].values) == len(row.values) and not could_be_header(row)
 
     def _heading_level(self, line: Line, page: Page) -> int:
         """Larger type is a higher level. Zero for body text."""
@@ -186,6 +207,25 @@ class Layout:
         head, tail = broken.group(1).lower(), re.split(r"[^\w-]", below)[0]
         is_compound = f"{head}-{tail.lower()}" in self._words or not (head + tail).isalpha() or not tail.islower()
         return (above if is_compound and head + tail not in self._words else above[:-1]) + below
+
+
+def _ruled_table_at(lines: Sequence[Line], at: int) -> aligned.Found | None:
+    """A header that is only shaded stands just outside the table's lines."""
+    line, table = lines[at], lines[at].spans[0]
+    if table.rows:
+        return aligned.Found(list(table.rows), list(table.edges), at + 1)
+    table = lines[min(at + 1, len(lines) - 1)].spans[0]
+    places = [bisect(table.edges, span.left + 1) - 1 for span in line.spans]
+    names_each = places in (list(range(len(table.edges))), list(range(1, len(table.edges))))
+    if not (table.rows and names_each and len(places) > 1 and table.top - line.bottom < line.size):
+        return None
+    header = cells.row_of([{place: [span] for place, span in zip(places, line.spans, strict=True)}], len(table.edges))
+    return aligned.Found([header, *table.rows], list(table.edges), at + 2)
+
+
+def _is_stray_row(line: Line) -> bool:
+    """Figures in columns that belong to no table that was found."""
+    return len(line.spans) > 2 and sum(cells.is_amount(span.text) for span in line.spans) > 1
 
 
 def _is_rest_of_a_row(values: list[str]) -> bool:

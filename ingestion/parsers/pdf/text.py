@@ -1,102 +1,111 @@
-"""A page's own text with positions, from PDFium."""
+"""A page's own text with positions."""
 
-import ctypes
-import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import pypdfium2.raw as pdfium
 
-from ingestion.parsers.pdf.geometry import Span
+from ingestion.parsers.pdf import drawing, overlays
+from ingestion.parsers.pdf.drawing import Rule
+from ingestion.parsers.pdf.geometry import Span, span_of
+from ingestion.parsers.pdf.letters import DIAGONAL, Letters, turn_of
 from ingestion.parsers.pdf.rules import Grid, grids_of
+from ingestion.parsers.pdf.words import WORD, without_struck, words_of
 
-# PDFium reports a hyphen at the end of a line as one of these.
-_LINE_HYPHENS = "\x02\ufffe"
-_WORD = re.compile(rf"[^\s{_LINE_HYPHENS}]+[{_LINE_HYPHENS}]?")
 _WIDE_GAP = 0.9  # times the type size: wider than a space in justified text
-_BOLD = re.compile(rb"bold|black|heavy|-medi\b|cmbx", re.I)
 
 
-def spans_of(page: Any) -> tuple[list[Span], list[Span], float, list[Grid]]:
-    """The spans, turned so that most are upright; those that run another way; the page's height; its ruled grids."""
+@dataclass
+class Typed:
+    """What is typed on a page, turned so that most of it is upright."""
+
+    height: float
+    spans: list[Span] = field(default_factory=list)
+    apart: list[Span] = field(default_factory=list)  # stamps, watermarks and labels that do not run with the text
+    grids: list[Grid] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)  # the horizontal ones
+    has_struck_text: bool = False
+
+
+def typed_on(page: Any) -> Typed:
     text_page = page.get_textpage()
-    handle = text_page.raw
+    handle, media = text_page.raw, page.get_mediabox()
     count = text_page.count_chars()
     text = text_page.get_text_range()
     if len(text) != count:  # offsets must match PDFium's own
         text = "".join(chr(min(pdfium.FPDFText_GetUnicode(handle, at), 0x10FFFF)) for at in range(count))
     by_turn: dict[int, list[re.Match[str]]] = defaultdict(list)
-    for word in _WORD.finditer(text):
-        by_turn[round(pdfium.FPDFText_GetCharAngle(handle, word.start()) / (math.pi / 2)) % 4].append(word)
-    turns = sorted(by_turn, key=lambda turn: -len(by_turn[turn])) or [0]
-    frames = [_Frame(handle, page.get_mediabox(), turn) for turn in turns]
-    grids = grids_of(page, frames[0].place) if by_turn else []
-    upright, *others = (_spans(by_turn[turn], frame, grids) for turn, frame in zip(turns, frames, strict=True))
+    for word in WORD.finditer(text):
+        by_turn[turn_of(handle, word.start())].append(word)
+    diagonal = by_turn.pop(DIAGONAL, [])
+    if len(diagonal) > 50 + sum(map(len, by_turn.values())):  # a page that was scanned askew
+        by_turn[0], diagonal = sorted([*by_turn[0], *diagonal], key=re.Match.start), []
+    main = max(by_turn, key=lambda turn: len(by_turn[turn]), default=0)
+    letters = Letters(handle, media, main)
+    typed = _upright(page, words_of(by_turn.pop(main, ()), letters), text, letters)
+    for turn, found in by_turn.items():
+        turned = _spans(words_of(found, Letters(handle, media, turn)), ())
+        for span in turned:
+            _place_upright(span, letters)
+        typed.apart += turned
+    if diagonal:
+        typed.apart.append(Span(" ".join(dict.fromkeys(word[0] for word in diagonal)), 0, 0, 0, 0, 1))
     text_page.close()
-    return upright, [span for spans in others for span in spans], frames[0].height, grids
+    return typed
 
 
-def _spans(words: list[re.Match[str]], frame: "_Frame", grids: Sequence[Grid]) -> list[Span]:
-    spans: list[Span] = []
+def _upright(page: Any, words: list[Span], text: str, letters: Letters) -> Typed:
+    if not words:
+        return Typed(letters.height)
+    across, down = drawing.rules_of(page, letters.place)
+    grids = grids_of(drawing.merged(across), drawing.merged(down))
+    strikes = sorted([*drawing.merged(across, within=0.3), *_marked_as_struck(page, letters)])
+    kept = without_struck(words, text, letters, strikes)
+    has_struck_text = sum(len(word.text) for word in kept) < sum(len(word.text) for word in words)
+    marks = overlays.watermarks(kept, letters.is_faint)
+    numbers = overlays.line_numbers(kept)
+    if any(grid.holds(word.centre, word.middle) and len(grid.ys) > 3 for grid in grids for word in numbers):
+        numbers = []
+    gone = {word.order for word in (*marks, *numbers)}
+    spans = _spans([word for word in kept if word.order not in gone], grids, text)
+    return Typed(letters.height, spans, _spans(marks, ()), grids, drawing.merged(across), has_struck_text)
+
+
+def _marked_as_struck(page: Any, letters: Letters) -> Iterator[Rule]:
+    """The lines that a viewer's tool for striking out has drawn."""
+    corners = pdfium.FS_QUADPOINTSF()
+    for at in range(pdfium.FPDFPage_GetAnnotCount(page.raw)):
+        annotation = pdfium.FPDFPage_GetAnnot(page.raw, at)
+        if pdfium.FPDFAnnot_GetSubtype(annotation) == pdfium.FPDF_ANNOT_STRIKEOUT:
+            for box in range(pdfium.FPDFAnnot_CountAttachmentPoints(annotation)):
+                pdfium.FPDFAnnot_GetAttachmentPoints(annotation, box, corners)
+                points = [letters.place(getattr(corners, f"x{n}"), getattr(corners, f"y{n}")) for n in (1, 2, 3, 4)]
+                xs, ys = zip(*points, strict=True)
+                yield Rule(sum(ys) / 4, min(xs), max(xs))
+        pdfium.FPDFPage_CloseAnnot(annotation)
+
+
+def _place_upright(span: Span, letters: Letters) -> None:
+    """Give turned text its place among the upright, since it may be the header of a narrow column."""
+    boxes = [letters.box(word.order) for word in span.words]
+    span.left, span.right = min(box[0] for box in boxes), max(box[1] for box in boxes)
+    span.top, span.bottom, span.words = min(box[2] for box in boxes), max(box[3] for box in boxes), ()
+
+
+def _spans(words: Sequence[Span], grids: Sequence[Grid], text: str = "") -> list[Span]:
+    """`text` is the page's. It tells where words were struck out, since the gap that they leave parts nothing."""
+    runs: list[list[Span]] = []
     for word in words:
-        # Measured at its middle, since a word may start or end with a note's raised mark.
-        middle = (word.start() + word.end()) // 2
-        left, right, top, bottom = frame.box(middle)
-        for end in {word.start(), word.end() - 1} - {middle}:
-            box = frame.box(end)
-            left, right = min(left, box[0]), max(right, box[1])
-        last = spans[-1] if spans else None
-        if (
-            last
-            and last.top < (top + bottom) / 2 < last.bottom
-            and -last.size < left - last.right < _WIDE_GAP * last.size
-            and not any(grid.parts(last.right, left, last.middle) for grid in grids)
-        ):
-            last.text += " " + word.group()
-            last.right = max(last.right, right)
-            last.is_bold = last.is_bold and frame.is_bold(word.start())
-            if len(last.text) - len(word.group()) <= 2:  # a bullet or a note's mark does not set the size
-                last.top, last.bottom, last.size = top, bottom, frame.size(middle) or last.size
-        else:
-            size = frame.size(middle) or bottom - top or 1
-            spans.append(Span(word.group(), left, right, top, bottom, size, frame.is_bold(word.start()), word.start()))
-    for span in spans:
-        span.text = re.sub(f"[{_LINE_HYPHENS}] ?", "-", span.text).replace("\x7f", "•")
-        span.text = span.text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore") or "?"
-    return spans
-
-
-class _Frame:
-    def __init__(self, handle: Any, media: tuple[float, float, float, float], turn: int) -> None:
-        self._handle, self._media, self._turn = handle, media, turn
-        self._rectangle, self._matrix = pdfium.FS_RECTF(), pdfium.FS_MATRIX()
-        self._font = ctypes.create_string_buffer(128)
-        self.height = abs(media[2] - media[0] if turn % 2 else media[3] - media[1])
-
-    def box(self, at: int) -> tuple[float, float, float, float]:
-        """Left, right, top and bottom."""
-        pdfium.FPDFText_GetLooseCharBox(self._handle, at, self._rectangle)
-        box, (x0, y0, x1, y1) = self._rectangle, self._media
-        if self._turn == 0:
-            return box.left - x0, box.right - x0, y1 - box.top, y1 - box.bottom
-        if self._turn == 1:  # the text runs down the page
-            return y1 - box.top, y1 - box.bottom, x1 - box.right, x1 - box.left
-        if self._turn == 2:
-            return x1 - box.right, x1 - box.left, box.bottom - y0, box.top - y0
-        return box.bottom - y0, box.top - y0, box.left - x0, box.right - x0
-
-    def place(self, x: float, y: float) -> tuple[float, float]:
-        """A point's distances from the left and from the top."""
-        x0, y0, x1, y1 = self._media
-        return ((x - x0, y1 - y), (y1 - y, x1 - x), (x1 - x, y - y0), (y - y0, x - x0))[self._turn]
-
-    def size(self, at: int) -> float:
-        pdfium.FPDFText_GetMatrix(self._handle, at, self._matrix)
-        return abs(pdfium.FPDFText_GetFontSize(self._handle, at)) * math.hypot(self._matrix.c, self._matrix.d)
-
-    def is_bold(self, at: int) -> bool:
-        self._font.value = b""
-        pdfium.FPDFText_GetFontInfo(self._handle, at, self._font, len(self._font), None)
-        return bool(_BOLD.search(self._font.value))
+        last = runs[-1][-1] if runs else None
+        if last and last.top < word.middle < last.bottom and -last.size < (gap := word.left - last.right):
+            between = WORD.findall(text, last.order, word.order) if gap >= _WIDE_GAP * last.size else ()
+            dropped = sum(len(one) + 1 for one in between[1:] if one.strip(".·…"))
+            is_near = gap < (_WIDE_GAP + 0.75 * dropped) * max(last.size, word.size)
+            if is_near and not any(grid.parts(last.right, word.left, last.middle) for grid in grids):
+                runs[-1].append(word)
+                continue
+        runs.append([word])
+    return [span_of(run) for run in runs]

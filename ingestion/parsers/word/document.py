@@ -6,7 +6,6 @@ python-docx opens the package. Its paragraphs leave out insertions, text boxes a
 import io
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from docx.oxml.parser import parse_xml
@@ -17,19 +16,12 @@ from ingestion.parsers import images, plain
 from ingestion.parsers.office import transitional
 from ingestion.parsers.reading import Reading
 from ingestion.parsers.tables import GridRow, table_blocks
+from ingestion.parsers.word.runs import NOT_TEXT, RELATION_ID, REMOVED, Runs
 from ingestion.parsers.word.styles import Element, Numbering, Styles, W, is_on, value
 from knowledge.locations import NOWHERE, Location
 from knowledge.statements import Kind
 
-_RELATION_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
-# Text boxes are stored twice, the second time as a fallback for old readers.
-_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_MATH_TEXT = "{http://schemas.openxmlformats.org/officeDocument/2006/math}t"
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
-_REMOVED = {f"{W}del", f"{W}moveFrom"}
-_NOT_TEXT = {_FALLBACK, *_REMOVED, f"{W}pPr", f"{W}rPr", f"{W}sdtPr", f"{W}rt"}
-_CHARACTERS = {f"{W}tab": " ", f"{W}ptab": " ", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
-_UNSEEN = ("vanish", "strike", "dstrike")
 _MAX_HEADING_WORDS = 15
 
 
@@ -56,6 +48,9 @@ def parse(data: bytes, reading: Reading) -> Iterator[Block]:
     if any(relation.reltype.endswith(("/chart", "/oleObject", "/package")) for relation in main.rels.values()):
         reading.leave_out("its charts and embedded files", "Upload their source files by themselves.")
 
+    if any(relation.reltype.endswith("/control") for relation in main.rels.values()):
+        reading.leave_out("what is ticked or typed in its ActiveX controls", "Save it as PDF and upload that.")
+
     seen = set()
     for area in ("header", "footer"):
         for part, root in _related(main, area):
@@ -81,38 +76,30 @@ def _related(main: Any, kind: str) -> Iterator[tuple[Any, Element]]:
             yield relation.target_part, _root(relation.target_part)
 
 
-@dataclass
-class _Runs:
-    pieces: list[str] = field(default_factory=list)
-    links: list[Link] = field(default_factory=list)
-    boxes: list[Element] = field(default_factory=list)
-    is_bold: bool = True
-
-
 class _Reader:
     def __init__(self, part: Any, styles: Styles, numbering: Numbering, reading: Reading) -> None:
         self._part, self._styles, self._numbering, self._reading = part, styles, numbering, reading
 
     def blocks(self, container: Element, location: Location) -> Iterator[Block]:
-        if next(container.iter(f"{W}ins", f"{W}moveTo", *_REMOVED), None) is not None:
+        if next(container.iter(f"{W}ins", f"{W}moveTo", *REMOVED), None) is not None:
             self._reading.warn("This document has tracked changes that are still open. They were read as accepted.")
-        runs = _Runs()
+        runs = Runs(self._part, self._styles)
         for child in _within(container, "p", "tbl", "altChunk"):
             if child.tag == f"{W}tbl":
                 yield from self._table(child, location)
             elif child.tag == f"{W}altChunk":
-                inserted = self._part.rels[child.get(_RELATION_ID)].target_part
+                inserted = self._part.rels[child.get(RELATION_ID)].target_part
                 yield from self._reading.nested(inserted.partname, inserted.blob, "inserted content")
             else:
-                self._collect(child, runs)
+                runs.collect(child)
                 # A paragraph whose end mark was deleted runs on into the next.
-                if not any(child.find(f"{W}pPr/{W}rPr/{tag}") is not None for tag in _REMOVED):
+                if not any(child.find(f"{W}pPr/{W}rPr/{tag}") is not None for tag in REMOVED):
                     yield from self._paragraph(child, runs, location)
-                    runs = _Runs()
-        yield Block(Kind.PARAGRAPH, "".join(runs.pieces), location)
+                    runs = Runs(self._part, self._styles)
+        yield Block(Kind.PARAGRAPH, runs.text, location)
 
-    def _paragraph(self, paragraph: Element, runs: _Runs, location: Location) -> Iterator[Block]:
-        text = "".join(runs.pieces).strip()
+    def _paragraph(self, paragraph: Element, runs: Runs, location: Location) -> Iterator[Block]:
+        text = runs.text.strip()
         label = self._numbering.label(paragraph)
         style = self._styles.name(paragraph)
         if text and not style.startswith("toc "):
@@ -127,32 +114,17 @@ class _Reader:
             if level is not None:
                 yield Block(Kind.HEADING, shown, location, level, links=links)
             elif label or style.startswith("list "):
-                yield Block(Kind.ITEM, shown, location, links=links, marker=len(shown) - len(text))
+                depth = max(
+                    label.depth if label else 0,
+                    int(style[-1]) - 1 if style[-1:].isdecimal() and style.startswith("list ") else 0,
+                )
+                yield Block(Kind.ITEM, shown, location, links=links, marker=len(shown) - len(text), depth=depth)
             else:
                 waiting = deque(links)
                 for _, piece in plain.split_lines(text.split("\n"), short_lines_end=False):
                     yield Block(Kind.PARAGRAPH, piece, location, links=tuple(_taken_by(piece, waiting)))
         for box in runs.boxes:
             yield from self.blocks(box, location._replace(area=location.area or "text box"))
-
-    def _collect(self, element: Element, runs: _Runs) -> None:
-        for child in element:
-            tag = child.tag
-            if tag in _NOT_TEXT or (tag == f"{W}r" and any(is_on(child, "rPr", mark) for mark in _UNSEEN)):
-                continue
-            if tag in (f"{W}t", _MATH_TEXT):
-                runs.pieces.append(child.text or "")
-                if runs.is_bold and (child.text or "").strip():
-                    runs.is_bold = is_on(element, "rPr", "b")
-            elif tag in _CHARACTERS:
-                runs.pieces.append(_CHARACTERS[tag])
-            elif tag == f"{W}txbxContent":
-                runs.boxes.append(child)
-            else:
-                start = len(runs.pieces)
-                self._collect(child, runs)
-                if tag == f"{W}hyperlink" and (relation := self._part.rels.get(child.get(_RELATION_ID))):
-                    runs.links.append(Link("".join(runs.pieces[start:]).strip(), relation.target_ref))
 
     def _table(self, table: Element, location: Location) -> Iterator[Block]:
         rows = [row for row in _within(table, "tr") if row.find(f"{W}trPr/{W}del") is None]
@@ -176,8 +148,10 @@ class _Reader:
                 span = min(int(value(cell, "tcPr", "gridSpan") or 1), 64)
                 merged |= dict.fromkeys(range(len(values) + 1, len(values) + span), "")
                 values += [text] * span
-            is_header = not grid and is_on(row, "trPr", "tblHeader")
-            grid.append(GridRow(values, location, is_header=is_header, merged=merged, links=tuple(links)))
+            is_header = is_on(row, "trPr", "tblHeader") and all(above.is_header for above in grid[-1:])
+            written = (text for text in row.iter(f"{W}t") if (text.text or "").strip())
+            is_bold = all(is_on(text.getparent(), "rPr", "b") for text in written)
+            grid.append(GridRow(values, location, 0, is_header, is_bold, merged=merged, links=tuple(links)))
         yield from table_blocks(grid)
         for block in nested:
             block.location = location
@@ -190,7 +164,7 @@ def _within(parent: Element, *names: str) -> Iterator[Element]:
     for child in parent:
         if child.tag in tags:
             yield child
-        elif child.tag not in _NOT_TEXT:
+        elif child.tag not in NOT_TEXT:
             yield from _within(child, *names)
 
 

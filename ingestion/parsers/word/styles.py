@@ -51,6 +51,15 @@ class Styles:
         outline = self.setting(paragraph, "outlineLvl")
         return int(outline) + 1 if outline and outline.isdecimal() and int(outline) < 9 else None
 
+    def look_of(self, run: Element) -> dict[str, Element]:
+        """A run's formatting by name: its own, over that of its character style."""
+        own = run.find(f"{W}rPr")
+        if own is None:
+            return {}
+        style = self._by_id.get(value(own, "rStyle"))
+        inherited = () if style is None else style.iterfind(f"{W}rPr/*")
+        return {setting.tag.removeprefix(W): setting for setting in (*inherited, *own.iterchildren("*"))}
+
     def numbering_of(self, style_id: str) -> str | None:
         return value(self._by_id.get(style_id), "pPr", "numPr", "numId")
 
@@ -58,6 +67,7 @@ class Styles:
 @dataclass(frozen=True)
 class Label:
     text: str  # "7.2" or "(a)"; empty for a bullet
+    depth: int
 
 
 class Numbering:
@@ -96,16 +106,16 @@ class Numbering:
 
         level = levels[depth]
         if value(level, "numFmt") == "bullet":
-            return Label("")
+            return Label("", depth)
         if is_on(level, "rPr", "vanish") or is_on(paragraph, "pPr", "rPr", "vanish"):
             return None
 
         def number(placeholder: re.Match[str]) -> str:
             at = int(placeholder.group(1)) - 1
-            return _format(counters.get(at, 1), "decimal" if is_on(level, "isLgl") else value(levels.get(at), "numFmt"))
+            return numeral(counters.get(at, 1), "decimal" if is_on(level, "isLgl") else value(levels.get(at), "numFmt"))
 
         text = re.sub(r"%(\d)", number, value(level, "lvlText") or "").strip()
-        return Label(text) if re.search(r"\w", text) else None
+        return Label(text, depth) if re.search(r"\w", text) else None
 
     def _levels(self, list_id: str, definition_id: str | None) -> tuple[dict[int, Element], dict[int, int]]:
         definition = self._definitions.get(definition_id)
@@ -121,7 +131,7 @@ class Numbering:
         return next((depth for depth, level in levels.items() if style and value(level, "pStyle") == style), 0)
 
 
-def _format(number: int, style: str | None) -> str:
+def numeral(number: int, style: str | None) -> str:
     if style == "none":
         return ""
     if style in ("lowerLetter", "upperLetter") and 0 < number < 1000:

@@ -22,11 +22,14 @@ def test_the_encoding_is_found_from_the_whole_file(encoding, newline):
     ("text", "encoding"),
     [
         ("名前: 髙橋、住所は名古屋です。", "cp932"),
-        ("Größe, café, señor, naïve, ÉTÉ.", "cp1252"),
+        ("The hotel limit is £120 a night. Ask José Muñoz.", "cp1252"),
+        ("Jiří Dvořák bydlí v Plzni.", "cp1250"),
+        ("Małgorzata Sęk pracuje w Gdańsku.", "cp1250"),
+        ("Ayşe Yılmaz İstanbul'da çalışıyor.", "cp1254"),
         ("A l’école d’été.", "cp1252"),
     ],
 )
-def test_shift_jis_and_windows_1252_are_told_apart(text, encoding):
+def test_older_encodings_are_told_apart(text, encoding):
     assert parse(text.encode(encoding), "a.txt").text == text
 
 
@@ -128,7 +131,7 @@ def test_content_decides_the_format(content, name, expected):
         (b" \n", "a.txt", "no_text"),
         (b"\x7fELF" + bytes(range(256)) * 4, "a.txt", "unsupported_format"),
         (bytes(range(256)) * 4, "a.pdf", "damaged"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "a.doc", "unsupported_format"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "a.doc", "damaged"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + "EncryptedPackage".encode("utf-16-le"), "a.xlsx", "password_protected"),
     ],
     ids=["empty", "binary", "noise", "old-office", "encrypted-office"],

@@ -5,7 +5,9 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise
 
 from ingestion.blocks import Block
-from ingestion.parsers.tables import GridRow, could_be_header, header_position, is_numeric, table_blocks
+from ingestion.parsers.tables.blocks import table_blocks
+from ingestion.parsers.tables.grid import GridRow, is_numeric
+from ingestion.parsers.tables.headers import could_be_header, header_position
 
 _MOST_ROWS = 2000  # a longer sheet is an export of one table, and is streamed
 _MOST_TABLES = 20
