@@ -20,8 +20,9 @@ def parse(data: bytes, reading: Reading) -> Iterator[Block]:
     for one in message.recipients:
         named = f"{one.name} <{one.email_address}>" if one.name not in ("", one.email_address) else one.email_address
         people[one.properties.int_prop_value(_RECIPIENT_TYPE) == _COPIED].append(named)
+    sent = message.sent_date  # a draft has the first day of Windows' calendar
     headers = {"Subject": reading.title, "From": message.sender, "To": ", ".join(people[False])}
-    headers |= {"Cc": ", ".join(people[True]), "Date": message.sent_date and format_datetime(message.sent_date)}
+    headers |= {"Cc": ", ".join(people[True]), "Date": format_datetime(sent) if sent and sent.year > 1601 else None}
     yield from (field(name, value, Location(area="headers")) for name, value in headers.items() if value)
     body = (message.html_body or message.body or "").replace("\r\n", "\n")
     if not body.strip():

@@ -11,6 +11,7 @@ from typing import Any
 
 from infra.text import shorten
 from ingestion.blocks import Block, Link
+from ingestion.parsers import records
 from ingestion.parsers.reading import Reading
 from knowledge.locations import Location
 from knowledge.statements import Kind
@@ -25,7 +26,12 @@ _NOISE = ("channel_join", "channel_leave", "group_join", "group_leave", "tombsto
 
 
 def parse(text: str, reading: Reading) -> Iterator[Block]:
-    messages = [one for one in json.loads(text) if isinstance(one, dict) and one.get("subtype") not in _NOISE]
+    try:
+        exported = json.loads(text)
+    except json.JSONDecodeError:  # someone has edited it
+        yield from records.parse_json(text, reading)
+        return
+    messages = [one for one in exported if isinstance(one, dict) and one.get("subtype") not in _NOISE]
     names = {one.get("user"): name for one in messages if (name := _name(one.get("user_profile") or {}))}
     threads: dict[str, list[Message]] = defaultdict(list)
     for message in sorted((one for one in messages if "ts" in one), key=lambda one: float(one["ts"])):
@@ -55,6 +61,8 @@ def _blocks(message: Message, names: Mapping[Any, str], reading: Reading) -> Ite
 
     def shown(markup: re.Match[str]) -> str:
         sign, target, label = markup.groups()
+        if not sign and ":" not in target:  # no address, so it is text
+            return markup[0]
         if not sign and label:
             links.append(Link(html.unescape(label), html.unescape(target)))
         return (

@@ -71,7 +71,7 @@ def _has_words(shape: Any) -> bool:
 
 
 def _box(shape: Any) -> Box:
-    look = next(shape.element.iter(f"{_DRAWING}rPr"), {})
+    look: Any = next(shape.element.iter(f"{_DRAWING}rPr"), {})
     weight = int(look.get("sz", 1800)), look.get("b") == "1"
     lines = sum(1 for _ in shape.element.iter(f"{_DRAWING}p"))
     return Box(shape, shape.left or 0, shape.top or 0, shape.width or 0, shape.height or 0, weight, lines)

@@ -9,24 +9,24 @@ from knowledge.locations import Location
 from knowledge.statements import Kind
 
 _MOST_PLACES = 200
-_MOST_TWINS = 3
+_MOST_TWINS, _ROWS_LOOKED_AT = 5, 100
 
 
 def noted(blocks: Iterable[Block], reading: Reading) -> Iterator[Block]:
     """The same blocks. Afterwards, a warning names the places of unclear layouts and of tables without a header."""
     places: dict[Location, None] = {}
     twins: dict[str, None] = {}
-    unnamed, was_a_row = 0, False  # `unnamed` counts such rows, one after another
+    rows = unnamed = 0  # one after another
     for block in blocks:
         is_wide = block.kind == Kind.ROW and len(block.cells) > 2
         unnamed = unnamed + 1 if is_wide and sum(not cell.column for cell in block.cells) * 2 > len(block.cells) else 0
         if (unnamed == 2 or block.location.is_unclear) and len(places) < _MOST_PLACES:
             location = block.location
             places[Location(location.page, location.slide, location.sheet, line=location.line)] = None
-        if block.kind == Kind.ROW and not was_a_row and len(twins) < _MOST_TWINS:
+        rows = rows + 1 if block.kind == Kind.ROW else 0
+        if 0 < rows < _ROWS_LOOKED_AT and len(twins) < _MOST_TWINS:
             names = Counter(cell.column for cell in block.cells if cell.column)
             twins |= dict.fromkeys(name for name, count in names.items() if count > 1)
-        was_a_row = block.kind == Kind.ROW
         yield block
     if twins:
         named = ", ".join(f"“{name[:40]}”" for name in list(twins)[:_MOST_TWINS])

@@ -10,6 +10,7 @@ from ingestion.parsers.pdf.cells import Cells, Column, under
 from ingestion.parsers.pdf.drawing import Rule
 from ingestion.parsers.pdf.geometry import Line, Span, span_of
 from ingestion.parsers.tables import GridRow
+from ingestion.parsers.tables.headers import is_evident
 
 _MOST_LINES_IN_A_ROW = 12
 _MOST_HEADER_LINES = 5
@@ -19,6 +20,7 @@ class Found(NamedTuple):
     rows: list[GridRow]
     edges: list[float]  # where its columns start
     end: int  # the first line after it
+    is_doubtful: bool = False  # its lines may only be texts that stand side by side
 
 
 def table_at(lines: Sequence[Line], start: int, leading: float, rules: Sequence[Rule]) -> Found | None:
@@ -38,9 +40,26 @@ def table_at(lines: Sequence[Line], start: int, leading: float, rules: Sequence[
                 return None
             rows = bands_of(fitted[:top], fitted[top], columns, rules) + _rows(fitted[top:], columns, wrap, rules)
             rows, edges = _without_stray_columns(rows, columns)
-            return Found(cells.as_read(rows), edges, start + end)
+            return Found(cells.as_read(rows), edges, start + end, _is_doubtful(rows, body, rules))
         body = body[:end]
     return None
+
+
+def _is_doubtful(rows: Sequence[GridRow], lines: Sequence[Line], rules: Sequence[Rule]) -> bool:
+    """Without lines or a header that shows itself, only rows that are all alike make a table."""
+    if len(rows) < 2 or is_evident(rows):
+        return False
+    is_ruled = any(
+        lines[0].bottom - 2 < rule.at < lines[-1].top
+        and rule.covers(lines[0].left)
+        and rule.covers(lines[0].spans[-1].left)
+        for rule in rules
+    )
+    are_alike = len({tuple(row.filled()) for row in rows}) == 1
+    are_labelled = len(rows[0].values) == 2 and all(len(row.values[0]) < 40 for row in rows)
+    runs_on = any(value[:1].islower() and " " in value for row in rows[1:] for value in row.values[:1])
+    has_figures = all(any(map(cells.is_amount, row.values)) for row in rows[1:])
+    return not (is_ruled or has_figures or ((are_alike or are_labelled) and not runs_on))
 
 
 def _reach(lines: Sequence[Line], start: int, wrap: float) -> int:

@@ -23,7 +23,7 @@ def bands_of(lines: Sequence[Line], below: Line, columns: Sequence[Column], rule
 def _band(line: Line, columns: Sequence[Column], rules: Sequence[Rule], named: set[int]) -> GridRow:
     """A line of the header, whose names each hold for the columns that they are underlined or centred over."""
     row = cells.row_of([], len(columns))
-    row.is_bold, merged = line.is_bold, {}
+    row.is_bold, merged = line.is_bold, dict[int, str]()
     centres = [(left + right) / 2 for left, right in columns]
     for span in line.spans:
         others = [other for other in line.spans if other is not span]

@@ -51,8 +51,10 @@ def as_read(rows: list[GridRow]) -> list[GridRow]:
 
 
 def are_fused(rows: Sequence[GridRow]) -> bool:
-    """Whether cells hold several amounts where their column has one, so that rows or columns have run together."""
+    """Whether cells repeat a word, or hold several amounts where their column has one: rows have run together."""
     for column in zip(*(row.values for row in rows[1:]), strict=False):
+        if any(len(words := value.split()) > 2 and len(set(words)) == 1 and words[0].isalnum() for value in column):
+            return True
         several = [value for value in column if _SEVERAL_AMOUNTS.fullmatch(value) and not is_amount(value)]
         if several and (len(several) < sum(map(is_amount, column)) or several[0].count(" ") > 3):
             return True

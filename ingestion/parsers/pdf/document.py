@@ -1,6 +1,5 @@
 """A PDF's pages, typed or scanned, and the values in its form."""
 
-import ctypes
 import io
 import logging
 from collections import defaultdict
@@ -15,7 +14,7 @@ import pypdfium2.raw as pdfium
 from ingestion import blocks
 from ingestion.blocks import Block, Link
 from ingestion.parsers import images, limits, ocr
-from ingestion.parsers.pdf import scans
+from ingestion.parsers.pdf import annotations, scans
 from ingestion.parsers.pdf.geometry import Span
 from ingestion.parsers.pdf.layout import Layout, Page
 from ingestion.parsers.pdf.ruled import with_tables
@@ -25,8 +24,7 @@ from knowledge.locations import Location
 from knowledge.statements import Kind
 
 _SAMPLE_PAGES = 8
-_MOST_LINKS = 300  # on a page
-_NOT_COMMENTS = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_WIDGET)
+_BOXES = ("☐", "□", "❑", "○")
 
 
 def parse(data: bytes, reading: Reading) -> Iterator[Block]:
@@ -63,13 +61,18 @@ class _Remarks:
     """The numbers of the pages that there is something to say about."""
 
     scanned: list[int] = field(default_factory=list)
+    read_before: list[int] = field(default_factory=list)  # by the scanner's own OCR
+    drawn_on: list[int] = field(default_factory=list)
     struck: list[int] = field(default_factory=list)
     pictured: list[int] = field(default_factory=list)
     unread: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # by reason
 
     def tell(self, reading: Reading) -> None:
-        if self.scanned:
-            reading.warn(ocr.notice(page_ranges(self.scanned)))
+        if scanned := sorted(self.scanned + self.read_before):
+            reading.warn(ocr.notice(page_ranges(scanned)))
+        if self.drawn_on:
+            reason = "Ticks, signatures and stamps that are drawn by hand hold no text. Look at the original."
+            reading.leave_out(f"what is drawn on {page_ranges(self.drawn_on)}", reason)
         if self.struck:
             reading.warn(f"Struck-out text was left out: {page_ranges(self.struck)}.")
         if self.pictured:
@@ -83,9 +86,8 @@ def _pages(document: Any, reading: Reading, notes: list[Block], links: dict[int 
     for number in range(1, len(document) + 1):
         try:
             page = document[number - 1]
-            notes += _annotations(page, number)
-            links[number] = list(_links(document, page))
-            read = _page(page, number, remarks)
+            links[number] = list(annotations.links_on(document, page))
+            read = _page(page, number, remarks, notes)
             page.close()
         except pypdfium2.PdfiumError:
             remarks.unread["The file is damaged there. Export it again."].append(number)
@@ -94,20 +96,32 @@ def _pages(document: Any, reading: Reading, notes: list[Block], links: dict[int 
     remarks.tell(reading)
 
 
-def _page(page: Any, number: int, remarks: _Remarks) -> Page:
+def _page(page: Any, number: int, remarks: _Remarks, notes: list[Block]) -> Page:
     typed, location = typed_on(page), Location(page=number)
+    notes += (Block(Kind.PARAGRAPH, text, location._replace(area="comment")) for text in typed.added.comments)
+    if typed.added.has_drawings:
+        remarks.drawn_on.append(number)
     is_garbled = scans.is_garbled(typed.spans)
-    if is_garbled or scans.may_be_one(page, typed.spans):
+    if is_garbled or scans.may_be_one(page, typed.spans or typed.added.entries):
         # On a turned page, the typed text does not stand where it is drawn, so OCR reads it with the rest.
         kept = [] if is_garbled or page.get_rotation() or typed.height != page.get_height() else typed.spans
         if seen := _scanned(page, number, kept, remarks):
             return Page([*kept, *seen], page.get_height(), location, is_scanned=True, sideways=typed.apart)
     elif scans.has_pictures(page):
-        remarks.pictured.append(number)
+        (remarks.read_before if scans.has_unseen_text(page) else remarks.pictured).append(number)
     if typed.has_struck_text:
         remarks.struck.append(number)
-    spans, apart = with_tables(typed.spans, typed.apart, typed.grids)
+    spans, apart = with_tables(_filled_in(typed.spans, typed.added.entries), typed.apart, typed.grids)
     return Page(spans, typed.height, location, sideways=apart, rules=typed.rules)
+
+
+def _filled_in(spans: list[Span], entries: list[Span]) -> list[Span]:
+    """An entry takes the place of the empty box that is printed under it."""
+
+    def is_covered(span: Span) -> bool:
+        return any(abs(one.centre - span.centre) + abs(one.middle - span.middle) < span.size for one in entries)
+
+    return [*(span for span in spans if not (span.text in _BOXES and is_covered(span))), *entries]
 
 
 def _scanned(page: Any, number: int, typed: list[Span], remarks: _Remarks) -> list[Span]:
@@ -123,32 +137,6 @@ def _scanned(page: Any, number: int, typed: list[Span], remarks: _Remarks) -> li
         reason = "OCR found no text in the image. If it has any, scan it sharper."
         (remarks.pictured if typed else remarks.unread[reason]).append(number)
     return seen
-
-
-def _links(document: Any, page: Any) -> Iterator[Link]:
-    position, link, box = ctypes.c_int(), pdfium.FPDF_LINK(), pdfium.FS_RECTF()
-    address, text = ctypes.create_string_buffer(2048), None
-    while position.value < _MOST_LINKS and pdfium.FPDFLink_Enumerate(page.raw, position, ctypes.byref(link)):
-        size = pdfium.FPDFAction_GetURIPath(document.raw, pdfium.FPDFLink_GetAction(link), address, len(address))
-        if 1 < size <= len(address) and pdfium.FPDFLink_GetAnnotRect(link, box):
-            text = text or page.get_textpage()
-            if shown := " ".join(
-                text.get_text_bounded(box.left + 1, box.bottom + 2, box.right - 1, box.top - 2).split()
-            ):
-                yield Link(shown, address.value.decode(errors="replace"))
-
-
-def _annotations(page: Any, number: int) -> Iterator[Block]:
-    """Comments, and text that was typed onto the page in a viewer."""
-    for at in range(pdfium.FPDFPage_GetAnnotCount(page.raw)):
-        annotation = pdfium.FPDFPage_GetAnnot(page.raw, at)
-        is_comment = pdfium.FPDFAnnot_GetSubtype(annotation) not in _NOT_COMMENTS
-        size = pdfium.FPDFAnnot_GetStringValue(annotation, b"Contents", None, 0) if is_comment else 0
-        characters = (ctypes.c_ushort * (size // 2))()
-        pdfium.FPDFAnnot_GetStringValue(annotation, b"Contents", characters, size)
-        pdfium.FPDFPage_CloseAnnot(annotation)
-        if text := bytes(characters)[:-2].decode("utf-16-le", "ignore"):
-            yield Block(Kind.PARAGRAPH, text, Location(page=number, area="comment"))
 
 
 def _form_values(data: bytes, reading: Reading) -> Iterator[Block]:

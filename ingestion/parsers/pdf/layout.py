@@ -102,6 +102,10 @@ class Layout:
                 rows, edges, end = [replace(row, location=page.location) for row in found.rows], found.edges, found.end
                 if not (self._resumes_table(len(rows[0].values)) if at == top else self._goes_on_with(rows[0])):
                     yield from self._close()
+                    if found.is_doubtful:
+                        yield from _as_drawn(lines[at:end], page.location)
+                        at = end
+                        continue
                 elif _is_rest_of_a_row(rows[0].values):
                     self._extend_row(rows.pop(0).values)
                 self._table += rows
@@ -221,6 +225,21 @@ def _ruled_table_at(lines: Sequence[Line], at: int) -> aligned.Found | None:
         return None
     header = cells.row_of([{place: [span] for place, span in zip(places, line.spans, strict=True)}], len(table.edges))
     return aligned.Found([header, *table.rows], list(table.edges), at + 2)
+
+
+def _as_drawn(lines: Sequence[Line], location: Location) -> Iterator[Block]:
+    """Texts that stand side by side are mostly drawn one after the other. A jump on the page starts the next."""
+    texts: list[list[Span]] = []
+    for span in sorted((span for line in lines for span in line.spans), key=lambda span: span.order):
+        if (
+            not texts
+            or not -span.size < span.top - texts[-1][-1].top < 2 * span.size
+            or span.right < texts[-1][-1].left
+        ):
+            texts.append([])
+        texts[-1].append(span)
+    for spans in texts:
+        yield Block(Kind.PARAGRAPH, "\n".join(cells.text_of([span]) for span in spans), location.as_unclear())
 
 
 def _is_stray_row(line: Line) -> bool:

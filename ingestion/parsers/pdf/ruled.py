@@ -115,7 +115,7 @@ class _Table:
             by_band = defaultdict(list)
             for span in spans:
                 by_band[bisect(self._grid.ys, span.middle) - 1].append(span)
-            is_listed = len(by_band) == len(bands) > 2 and not any(span.text[0].islower() for span in spans[1:2])
+            is_listed = len(by_band) > max(2, 0.7 * len(bands)) and (len(bands) > 3 or spans[1].text[0].isupper())
             if len(by_band) > 1 and (is_listed or all(cells.is_amount(span.text) for span in spans)):
                 origins |= {(band, column): (band, origin[1]) for band, column in places}
                 del contents[origin]

@@ -25,12 +25,12 @@ def may_be_one(page: Any, spans: Sequence[Span]) -> bool:
     if not spans:
         return pdfium.FPDFPage_CountObjects(page.raw) > 0
     is_short = sum(len(span.text) for span in spans) < _STAMP_CHARACTERS
-    return is_short and _pictured(page) > _SCAN and not _has_unseen_text(page)
+    return is_short and _pictured(page) > _SCAN and not has_unseen_text(page)
 
 
 def has_pictures(page: Any) -> bool:
     """Large enough to hold a pasted table or paragraph."""
-    return _pictured(page) > _PICTURE and not _has_unseen_text(page)
+    return _pictured(page) > _PICTURE
 
 
 def picture_of(page: Any, typed: Sequence[Span]) -> tuple[Image.Image, float]:
@@ -49,7 +49,7 @@ def _pictured(page: Any) -> float:
     return sum((right - left) * (top - bottom) for left, bottom, right, top in bounds) / max(width * height, 1)
 
 
-def _has_unseen_text(page: Any) -> bool:
+def has_unseen_text(page: Any) -> bool:
     """A scanner lays what its OCR has read over the picture, invisibly."""
     texts = page.get_objects([pdfium.FPDF_PAGEOBJ_TEXT])
     return any(pdfium.FPDFTextObj_GetTextRenderMode(text.raw) == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE for text in texts)

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pypdfium2.raw as pdfium
 
 from ingestion.parsers.pdf import drawing, overlays
+from ingestion.parsers.pdf.annotations import Added, added_to
 from ingestion.parsers.pdf.drawing import Rule
 from ingestion.parsers.pdf.geometry import Span, span_of
 from ingestion.parsers.pdf.letters import DIAGONAL, Letters, turn_of
@@ -28,6 +29,7 @@ class Typed:
     grids: list[Grid] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)  # the horizontal ones
     has_struck_text: bool = False
+    added: Added = field(default_factory=Added)
 
 
 def typed_on(page: Any) -> Typed:
@@ -58,11 +60,12 @@ def typed_on(page: Any) -> Typed:
 
 
 def _upright(page: Any, words: list[Span], text: str, letters: Letters) -> Typed:
+    added = added_to(page, letters.place)
     if not words:
-        return Typed(letters.height)
+        return Typed(letters.height, added=added)
     across, down = drawing.rules_of(page, letters.place)
     grids = grids_of(drawing.merged(across), drawing.merged(down))
-    strikes = sorted([*drawing.merged(across, within=0.3), *_marked_as_struck(page, letters)])
+    strikes = sorted([*drawing.merged(across, within=0.3), *added.strikes])
     kept = without_struck(words, text, letters, strikes)
     has_struck_text = sum(len(word.text) for word in kept) < sum(len(word.text) for word in words)
     marks = overlays.watermarks(kept, letters.is_faint)
@@ -71,21 +74,7 @@ def _upright(page: Any, words: list[Span], text: str, letters: Letters) -> Typed
         numbers = []
     gone = {word.order for word in (*marks, *numbers)}
     spans = _spans([word for word in kept if word.order not in gone], grids, text)
-    return Typed(letters.height, spans, _spans(marks, ()), grids, drawing.merged(across), has_struck_text)
-
-
-def _marked_as_struck(page: Any, letters: Letters) -> Iterator[Rule]:
-    """The lines that a viewer's tool for striking out has drawn."""
-    corners = pdfium.FS_QUADPOINTSF()
-    for at in range(pdfium.FPDFPage_GetAnnotCount(page.raw)):
-        annotation = pdfium.FPDFPage_GetAnnot(page.raw, at)
-        if pdfium.FPDFAnnot_GetSubtype(annotation) == pdfium.FPDF_ANNOT_STRIKEOUT:
-            for box in range(pdfium.FPDFAnnot_CountAttachmentPoints(annotation)):
-                pdfium.FPDFAnnot_GetAttachmentPoints(annotation, box, corners)
-                points = [letters.place(getattr(corners, f"x{n}"), getattr(corners, f"y{n}")) for n in (1, 2, 3, 4)]
-                xs, ys = zip(*points, strict=True)
-                yield Rule(sum(ys) / 4, min(xs), max(xs))
-        pdfium.FPDFPage_CloseAnnot(annotation)
+    return Typed(letters.height, spans, _spans(marks, ()), grids, drawing.merged(across), has_struck_text, added)
 
 
 def _place_upright(span: Span, letters: Letters) -> None:

@@ -34,7 +34,8 @@ def words_of(found: Iterable[re.Match[str]], letters: Letters) -> list[Span]:
             word.text = word.text.rstrip(".·…")
         if word.text:
             words.append(word)
-    return words
+    runs = ((is_dot, list(run)) for is_dot, run in groupby(words, lambda word: word.text == "."))
+    return [word for is_dot, run in runs if not (is_dot and len(run) > 3) for word in run]
 
 
 def _on_their_lines(match: re.Match[str], letters: Letters) -> list[tuple[Span, float]]:

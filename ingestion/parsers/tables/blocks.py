@@ -64,6 +64,7 @@ class _Table:
         self._repeated = [tier.values for tier in tiers]
         self._columns = headers.column_names(tiers) if tiers else []
         self._is_pairs, self._is_form = is_pairs, is_form
+        self._is_abreast = is_pairs and bool(body) and shapes.are_pairs_abreast(body)
         self._unused = {at for at, name in enumerate(self._columns) if name}
         self._first = min((row.filled()[0] for row in body if row.filled()), default=0)
         self._may_have_sections = len(self._unused) > 1
@@ -82,7 +83,7 @@ class _Table:
                 self._heading, self._section = row, ""
                 continue
             if self._heading:
-                self._heading, self._section = None, self._heading.own()[0].rstrip(": ")
+                self._section, self._heading = self._heading.own()[0].rstrip(": "), None
             elif self._section and (row.after_gap or _OVERALL.fullmatch(row.value(self._first))):
                 self._section = ""
             for block in self._read(row):
@@ -100,7 +101,7 @@ class _Table:
 
     def _read(self, row: GridRow) -> list[Block]:
         own = row.own() if self._is_pairs or self._is_form else []
-        if (len(own) == 2 and self._is_pairs) or shapes.are_labelled(own):
+        if (self._is_pairs and len(own) % 2 == 0 and (len(own) == 2 or self._is_abreast)) or shapes.are_labelled(own):
             pairs = zip(own[::2], own[1::2], strict=True)
             return [blocks.field(label.rstrip(": "), value, row.place()) for label, value in pairs]
         if self._is_form:
@@ -159,8 +160,8 @@ def _open_table(ahead: list[GridRow]) -> tuple[_Table, list[GridRow], list[GridR
             return _Table(is_pairs=True), titles, rows[1:]
         if shapes.are_pairs(body):
             return _Table(is_pairs=True), titles, rows
-    if len(first.own()) > 2 and shapes.are_labelled(first.own()):
-        return _Table(is_pairs=True), titles, rows
+    if (len(first.own()) > 2 and shapes.are_labelled(first.own())) or shapes.are_pairs_abreast(body):
+        return _Table(body=body, is_pairs=True), titles, rows
     if shapes.is_form(body):
         return _Table(is_form=True), titles, rows
     if (end < len(rows) or len(ahead) < _LOOKAHEAD) and (turned := shapes.turned(body)):

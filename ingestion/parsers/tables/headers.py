@@ -12,13 +12,14 @@ _DASHES = ("-", "--", "–", "—", "..", "...")
 _SAMPLE_ROWS = 12
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _AMOUNT = re.compile(r"[^\d]{0,5}\d[\d\s.,:/'’-]*+[^\d]{0,5}")  # a figure, with its currency or unit
+_PERIOD_OR_SCALE = re.compile(r"[QH]\d|\W*+000\W*+s?\W*+")
 _NO_VALUE = re.compile(r"\W*|n/?a|n\.a\.|none|tb[acd]|unknown", re.I)
 # Where a table holds only words, these tell its header from its rows.
 _COLUMN_NAME = re.compile(
     r"(?:[a-z-]+ )?(?:name|id|title|type|status|date|owner|team|role|service|system|vendor|supplier|customer|region"
     r"|country|city|department|manager|e-?mail|phone|contact|project|product|category|description|purpose|note|comment"
     r"|cost|price|amount|limit|tier|priority|version|action|risk|location|address|number|total|definition|meaning"
-    r"|answer|result|dependencie|approver|lead|language)s?|depends on|used by|owned by",
+    r"|answer|result|dependencie|approver|lead|language|company|presenter|author)s?|depends on|used by|owned by",
     re.I,
 )
 
@@ -114,9 +115,15 @@ def _is_tier(above: Sequence[GridRow], row: GridRow, body: Sequence[GridRow]) ->
 
 
 def _is_a_figure(value: str) -> bool:
-    return (
-        bool(_AMOUNT.fullmatch(value)) and not _YEAR.search(value) and not re.fullmatch(r"[QH]\d|\W*000\W*s?\W*", value)
-    )
+    return bool(_AMOUNT.fullmatch(value)) and not (_YEAR.search(value) or _PERIOD_OR_SCALE.fullmatch(value))
+
+
+def is_evident(rows: Sequence[GridRow]) -> bool:
+    """Whether anything but its place shows that the first of these rows is a header."""
+    first, body = rows[0], rows[tiers_of(rows) :][:_SAMPLE_ROWS]
+    names = [at for at in first.filled() if not any(map(str.isdecimal, _YEAR.sub("", first.value(at))))]
+    stands_out = first.is_header or (first.is_bold and not any(row.is_bold for row in body[:2]))
+    return stands_out or names_columns(first.own()) or any(_holds_figures(at, body) for at in names)
 
 
 def _holds_figures(column: int, body: Sequence[GridRow]) -> bool:

@@ -56,6 +56,16 @@ def are_labelled(values: Sequence[str]) -> bool:
     return bool(values) and len(values) % 2 == 0 and alternates
 
 
+def are_pairs_abreast(body: Sequence[GridRow]) -> bool:
+    """A label and its value, twice or more in each row."""
+    rows = [row.own() for row in body]
+    if len(rows) > 8 or any(len(own) % 2 for own in rows) or len(rows[0]) < 4:
+        return False
+    labels, values = ([value for own in rows for value in own[side::2]] for side in (0, 1))
+    known = [label for label in labels if is_column_name(label) or _LABELS.fullmatch(label)]
+    return len(rows) > 1 and len(known) * 2 > len(labels) and not any(map(is_column_name, values))
+
+
 def is_form(body: Sequence[GridRow]) -> bool:
     """Rows that are each divided in their own way share no columns."""
     divided = [row for row in body if len(row.own()) > 1]

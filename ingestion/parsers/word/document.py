@@ -30,8 +30,15 @@ def parse(data: bytes, reading: Reading) -> Iterator[Block]:
     styles = Styles(next((root for _, root in _related(main, "styles")), None))
     numbering = Numbering(next((root for _, root in _related(main, "numbering")), None), styles)
 
+    numbers = {
+        (f"{W}{area}Reference", note.get(f"{W}id")): number
+        for area in ("footnote", "endnote")
+        for _, root in _related(main, f"{area}s")
+        for number, note in enumerate(_notes(root), start=1)
+    }
+
     def reader(part: Any) -> _Reader:
-        return _Reader(part, styles, numbering, reading)
+        return _Reader(part, styles, numbering, numbers, reading)
 
     body = list(reader(main).blocks(_root(main), NOWHERE))
     yield from body
@@ -60,10 +67,13 @@ def parse(data: bytes, reading: Reading) -> Iterator[Block]:
                     yield block
     for area in ("footnote", "endnote", "comment"):
         for part, root in _related(main, f"{area}s"):
-            notes = (note for note in root if note.get(f"{W}type") in (None, "normal"))
-            for number, note in enumerate(notes, start=1):
+            for number, note in enumerate(_notes(root), start=1):
                 author = f" by {name}" if (name := note.get(f"{W}author")) else ""
                 yield from reader(part).blocks(note, Location(area=f"{area} {number}{author}"))
+
+
+def _notes(root: Element) -> Iterator[Element]:
+    return (note for note in root if note.get(f"{W}type") in (None, "normal"))
 
 
 def _root(part: Any) -> Element:
@@ -77,13 +87,16 @@ def _related(main: Any, kind: str) -> Iterator[tuple[Any, Element]]:
 
 
 class _Reader:
-    def __init__(self, part: Any, styles: Styles, numbering: Numbering, reading: Reading) -> None:
+    def __init__(
+        self, part: Any, styles: Styles, numbering: Numbering, notes: dict[tuple[str, str], int], reading: Reading
+    ) -> None:
+        self._notes = notes
         self._part, self._styles, self._numbering, self._reading = part, styles, numbering, reading
 
     def blocks(self, container: Element, location: Location) -> Iterator[Block]:
         if next(container.iter(f"{W}ins", f"{W}moveTo", *REMOVED), None) is not None:
             self._reading.warn("This document has tracked changes that are still open. They were read as accepted.")
-        runs = Runs(self._part, self._styles)
+        runs = Runs(self._part, self._styles, self._notes)
         for child in _within(container, "p", "tbl", "altChunk"):
             if child.tag == f"{W}tbl":
                 yield from self._table(child, location)
@@ -95,7 +108,7 @@ class _Reader:
                 # A paragraph whose end mark was deleted runs on into the next.
                 if not any(child.find(f"{W}pPr/{W}rPr/{tag}") is not None for tag in REMOVED):
                     yield from self._paragraph(child, runs, location)
-                    runs = Runs(self._part, self._styles)
+                    runs = Runs(self._part, self._styles, self._notes)
         yield Block(Kind.PARAGRAPH, runs.text, location)
 
     def _paragraph(self, paragraph: Element, runs: Runs, location: Location) -> Iterator[Block]:

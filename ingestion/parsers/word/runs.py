@@ -1,6 +1,7 @@
 """The text of one Word paragraph: its runs, marks, equations, form fields and links."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ NOT_TEXT = {_FALLBACK, *REMOVED, f"{W}pPr", f"{W}rPr", f"{W}sdtPr", f"{W}rt"}
 _W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
 _CHARACTERS = {f"{W}tab": " ", f"{W}ptab": " ", f"{W}br": "\n", f"{W}cr": "\n", f"{W}noBreakHyphen": "-"}
 _UNSEEN = ("vanish", "strike", "dstrike")
+_NOTE_MARKS = (f"{W}footnoteReference", f"{W}endnoteReference")
 _OFF = ("0", "false", "off")
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
 
@@ -30,6 +32,7 @@ class _Field:
 class Runs:
     part: Any
     styles: Styles
+    notes: Mapping[tuple[str, str], int]  # each note's number, by the tag and the id of its mark
     pieces: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     boxes: list[Element] = field(default_factory=list)
@@ -55,6 +58,9 @@ class Runs:
                 self.boxes.append(child)
             elif tag in (f"{W}fldChar", f"{W}instrText"):
                 self._follow_field(child)
+            elif tag in _NOTE_MARKS and child.get(f"{W}customMarkFollows") is None:
+                number = self.notes.get((tag, child.get(f"{W}id")), "")
+                self.pieces.append(marks.raised(str(number), "".join(self.pieces[-3:])))
             elif (shown := _shown(child)) is not None:
                 self.pieces.append(shown)
                 self.is_bold = self.is_bold and not shown.strip()

@@ -2,7 +2,7 @@ import io
 
 import pypdf
 import pytest
-from pypdf.annotations import FreeText
+from pypdf.annotations import Ellipse, FreeText, Text
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
 
@@ -85,8 +85,22 @@ def test_a_page_break_may_cut_a_row_or_follow_the_header():
     assert parse(pdf(drawn(120, header), drawn(700, row, last))).lines == named([header, row, last])
 
 
-def test_text_typed_onto_a_page_is_read():
-    writer, target = pypdf.PdfWriter(clone_from=io.BytesIO(pdf(typed("The offer.")))), io.BytesIO()
-    writer.add_annotation(0, FreeText(text="Accepted by Zoë", rect=(50, 500, 200, 550)))
+def test_what_is_typed_onto_a_page_is_read_where_it_stands_and_what_is_drawn_is_named():
+    writer, target = pypdf.PdfWriter(clone_from=io.BytesIO(pdf(typed("Accepted by:")))), io.BytesIO()
+    writer.add_annotation(0, FreeText(text="Zoë", rect=(145, 697, 200, 711)))
+    writer.add_annotation(0, Text(text="Check the date.", rect=(50, 500, 200, 550)))
+    writer.add_annotation(0, Ellipse(rect=(50, 400, 90, 420)))
     writer.write(target)
-    assert str(parse(target.getvalue()).at("Accepted by Zoë")) == "page 1, comment"
+    read = parse(target.getvalue())
+    assert read.lines[0] == "Accepted by: Zoë" and str(read.at("Check the date")) == "page 1, comment"
+    assert "what is drawn on page 1" in read.reading.warnings[0]
+
+
+def test_texts_that_only_stand_side_by_side_are_not_taken_for_a_table():
+    def draw(canvas):
+        for left, lines in ((72, ["Slow Roast", "with beans and", "a dark sauce"]), (300, ["Green Bowl", "with rice"])):
+            for at, line in enumerate(lines):
+                canvas.drawString(left, 700 - 14 * at, line)
+
+    read = parse(pdf(draw))
+    assert read.lines == ["Slow Roast with beans and a dark sauce", "Green Bowl with rice"] and read.reading.warnings

@@ -83,3 +83,7 @@ def test_a_table_without_a_header_says_so():
 
 def test_columns_with_one_name_are_pointed_out():
     assert "“Rate”" in parse("Town,Rate,Rate\nOslo,1,2\nRiga,3,4", "a.csv").reading.warnings[0]
+
+
+def test_labels_and_values_that_stand_abreast_are_fields():
+    assert rows("Company,Kite Ltd,Status,Open\nOwner,Ada,Date,2026-01-05")[2:] == ["Owner: Ada", "Date: 2026-01-05"]
