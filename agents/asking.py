@@ -33,6 +33,7 @@ from knowledge import projection
 from knowledge.language.dates import end_of
 from knowledge.schema import open_graph
 from knowledge.search.terms import index_terms, query_terms
+from sources import status as source_status
 from tenants import grants, spending
 from tenants.scope import Scope, member_scope, renewed
 
@@ -196,6 +197,8 @@ def _work(run: Run, answer: Answer) -> None:
         else:
             reply = orchestrator.answer(run, answer.question, thread, recalled.result.data)
             reply = wording.reworded(run, reply) if spending.has_model() and not has_planner else reply
+    for lag in source_status.lags(run.scope, {citation.source for citation in reply.citations}):
+        run.remark(lag)
     dependent, memories = corrections.reliance(run, answer, reply)
     opening = corrections.Opening.due(run.scope, answer.question, () if answer.as_of else dependent.basis.topics)
     with transaction.atomic():

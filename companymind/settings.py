@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "companymind.apps.CompanyMindConfig",
     "agents",
     "impact",
+    "sources",
     "ingestion",
     "knowledge",
     "tenants",
@@ -172,6 +173,14 @@ LLM_EXTRACTION = env.flag("LLM_EXTRACTION", default=True)
 COMPOSIO_KEY = env.text("COMPOSIO_KEY")
 COMPOSIO_URL = env.text("COMPOSIO_URL", "https://backend.composio.dev").rstrip("/")
 COMPOSIO_TIMEOUT = env.number("COMPOSIO_TIMEOUT", 60)
+
+SOURCE_HOSTS = env.words("SOURCE_HOSTS")
+PERMISSION_MINUTES = env.number("PERMISSION_MINUTES", 10) or 10
+# Each stands in for all the hosts of its vendor.
+GOOGLE_URL = env.text("GOOGLE_URL").rstrip("/")
+MICROSOFT_URL = env.text("MICROSOFT_URL").rstrip("/")
+NOTION_URL = env.text("NOTION_URL", "https://api.notion.com").rstrip("/")
+SLACK_URL = env.text("SLACK_URL", "https://slack.com").rstrip("/")
 
 AUTH_USER_MODEL = "tenants.User"
 AUTH_PASSWORD_VALIDATORS = [

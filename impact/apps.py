@@ -6,4 +6,4 @@ class ImpactConfig(AppConfig):
 
     def ready(self) -> None:
         from impact import reminders, tracing  # noqa: F401 - it and what it imports register their job handlers
-        from impact.notices import mail  # noqa: F401
+        from impact.notices import mail, source_alerts  # noqa: F401

@@ -270,6 +270,7 @@ class Notice(Record):
         REMINDER = "reminder"
         GAP = "gap"  # a colleague's question waits for an answer
         VERIFIED = "verified"  # one's own question has got one
+        SOURCE = "source"  # a source needs an admin
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="+")
     change = models.CharField(max_length=32)  # its id: a notice outlasts a change, and a reminder has none

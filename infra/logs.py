@@ -20,7 +20,7 @@ from typing import Any
 
 logger = logging.getLogger(__name__)
 
-OURS = ("companymind", "agents", "ingestion", "knowledge", "tenants", "infra")
+OURS = ("companymind", "agents", "sources", "ingestion", "knowledge", "tenants", "infra")
 # These speak only of starting, stopping and connections.
 _TRUSTED = ("uvicorn.error", "celery.worker.consumer", "celery.beat", "psycopg.pool")
 # A key, a JWT, a URL's login.

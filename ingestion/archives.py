@@ -36,7 +36,7 @@ def replace_members(scope: Scope, version: Version, members: Sequence[Packed]) -
                 return
             if found := archive.members.in_bulk(moved):
                 moves.relocate(scope, {found[pk]: member_path(archive.path, moved.pop(pk)) for pk in found})
-            kept += _store(scope, archive, batch, limits_by_name, is_rereading=version.is_rereading)
+            kept += _store(scope, archive, batch, limits_by_name, version)
             if not batch:
                 documents.drop_members(scope, version, archive.members.exclude(pk__in=kept))
 
@@ -103,15 +103,17 @@ def _store(
     archive: Document,
     members: Sequence[Packed],
     limits_by_name: Mapping[str, Audience],
-    *,
-    is_rereading: bool,
+    version: Version,
 ) -> list[int]:
     by_path = {member_path(archive.path, member.path): member for member in members}
     targets = _targets(scope, archive, by_path)
     for path, member in by_path.items():
         if limit := limits_by_name.get(member.path):
             targets[path] = _narrowed(scope, targets[path], limit)
-    files = [Upload(path, member.read(), is_rereading=is_rereading) for path, member in by_path.items()]
+    files = [
+        Upload(path, member.read(), is_rereading=version.is_rereading, is_backfill=version.is_backfill)
+        for path, member in by_path.items()
+    ]
     receipts = versions.store(scope, files, targets, owner=archive.resource.owner, archive=archive)
     for receipt, member in zip(receipts, by_path.values(), strict=True):
         if (refusal := member.refusal) and receipt.changed:

@@ -28,6 +28,12 @@ def get_document(scope: Scope, id: str) -> Document:
     return document
 
 
+def require_unsynced(scope: Scope, document: Document) -> None:
+    if document.is_synced and scope.member:
+        said = f"{document.path} comes from a source, which decides its text, its path and its readers."
+        raise Conflict(f"{said} Change it there, or change the source under Sources.", code="synced")
+
+
 def get_version(scope: Scope, id: str, number: int | None = None) -> Version:
     """Without a number, the version in force, or else the only one there is."""
     document = get_document(scope, id)
@@ -76,6 +82,7 @@ def delete_document(scope: Scope, id: str) -> None:
     grants.lock(scope)
     document = get_document(scope, id)
     grants.require_owner(scope, document.resource, "delete it")
+    require_unsynced(scope, document)
     if document.archive and document.archive.versions.filter(status__in=Version.UNFINISHED).exists():
         raise Conflict("The archive that this file came in is still being read. Try again soon.", code="not_ready")
     delete_all(scope, Document.objects.filter(pk=document.pk))

@@ -47,11 +47,16 @@ def advice_for(scope: Scope, documents: Collection[int]) -> dict[int, Advice]:
         answers[document][key] = Answer(*said)
     chosen, names = list(scope.organization.column_choices.order_by("-pk")), own_names.in_use(scope)
 
+    vendors = dict(Document.objects.filter(pk__in=documents).exclude(vendor="").values_list("pk", "vendor"))
+
     def choices(document: int) -> list[Choice]:
         own_first = sorted(chosen, key=lambda choice: choice.document_id != document)
         return [Choice(choice.header, choice.headers, choice.role) for choice in own_first]
 
-    return {pk: Advice(judgements[pk], proposals[pk], answers[pk], choices(pk), names) for pk in documents}
+    return {
+        pk: Advice(judgements[pk], proposals[pk], answers[pk], choices(pk), names, vendors.get(pk, ""))
+        for pk in documents
+    }
 
 
 def judge_at_once(passages: Mapping[str, Passage]) -> dict[str, Judgement]:

@@ -18,6 +18,9 @@ class Document(Record):
     plain_name = models.CharField(max_length=500)  # its file name without marks such as "copy" or "v2"
     # It follows the sharing of its folder or archive, until someone chooses an audience for it alone.
     inherits_sharing = models.BooleanField(default=True)
+    is_synced = models.BooleanField(default=False)  # a source decides its text, its path and its readers
+    url = models.TextField(blank=True)  # of the original, at its source
+    vendor = models.CharField(max_length=200, blank=True)  # whose page it is, as an admin has said
     archive = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="members")
     latest = models.ForeignKey("Version", models.SET_NULL, null=True, related_name="+")
     # The version in force. It stays behind `latest` while that is being read, or if it failed.
@@ -73,6 +76,7 @@ class Version(models.Model):
     reference = models.CharField(max_length=300, blank=True)  # such as a commit
     copy_of = models.PositiveIntegerField(null=True)  # the number of an earlier version that we stored again
     is_rereading = models.BooleanField(default=False)  # the file is the one before, as a later parser reads it
+    is_backfill = models.BooleanField(default=False)  # old material, found by a source's first sync
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="one_version_number")]

@@ -8,7 +8,7 @@ from django.db import transaction
 from infra import jobs
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
 from ingestion import folders
-from ingestion.documents import documents, get_document
+from ingestion.documents import documents, get_document, require_unsynced
 from ingestion.jobs import MOVE, weight
 from ingestion.models import Document, Folder
 from ingestion.paths import clean_path, folders_of, member_path, plain_name
@@ -46,6 +46,7 @@ def _move(scope: Scope, paths: Mapping[Document, str]) -> None:
     for document, path in paths.items():
         if not grants.may_edit(scope, document.resource):
             raise Forbidden(f"Only its uploader, an editor they named or an admin can move {document.path}.")
+        require_unsynced(scope, document)
         if document.archive_id:
             raise Conflict(f"{document.path} lies in an archive. Move the archive, or upload it with the file moved.")
         if documents(scope).filter(path=path).exclude(pk=document.pk).exists():

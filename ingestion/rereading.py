@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from infra import jobs
-from infra.errors import OverQuota
+from infra.errors import Forbidden, OverQuota
 from ingestion import folders, sandbox, storage, versions
 from ingestion.blocks import read_blocks
 from ingestion.documents import documents, get_document
@@ -30,7 +30,8 @@ from tenants.scope import Scope, system_scope
 def request_one(scope: Scope, id: str) -> Document:
     scope.require_write(Role.MEMBER, "have documents read again")
     document = get_document(scope, id)
-    versions.require_editor(scope, document)
+    if not grants.may_edit(scope, document.resource):
+        raise Forbidden("Only its uploader, an editor they named or an admin can have a document read again.")
     _request(scope, documents(scope).filter(pk=document.pk), document.uid)
     return document
 

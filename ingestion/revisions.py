@@ -60,7 +60,7 @@ class Comparison:
 
 def source_of(version: Version) -> Source:
     document = version.document
-    return Source(document.resource.number, document.uid, document.path, version.title, version.number)
+    return Source(document.resource.number, document.uid, document.path, version.title, version.number, document.url)
 
 
 def read(version: Version, blocks: bytes, advice: Advice, *, may_judge: bool = False) -> Read:

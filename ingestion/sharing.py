@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 
 from infra.errors import Forbidden, NotFound
 from ingestion import enrichment, folders
-from ingestion.documents import documents, get_document
+from ingestion.documents import documents, get_document, require_unsynced
 from ingestion.models import Document
 from ingestion.paths import clean_path
 from tenants import audit, grants
@@ -26,6 +26,7 @@ def share_document(scope: Scope, id: str, audience: Audience, editors: Sequence[
     grants.lock(scope)
     document = get_document(scope, id)
     grants.require_owner(scope, document.resource, "change who can see it")
+    require_unsynced(scope, document)
     if editors is not None:
         for edited in (document, *document.members.filter(inherits_sharing=True).select_related("resource")):
             edited.resource.editors.set(editors)
@@ -81,7 +82,9 @@ def _within_reach(scope: Scope, prefix: str) -> list[Document]:
     reach = Q(resource__in=scope.resources())
     if scope.allows(Role.ADMIN):
         reach |= Q(inherits_sharing=True, resource__visibility=Visibility.GROUPS)
-    return list(_with_sharing(folders.starting_with(scope.organization.documents.filter(reach), prefix)))
+    return list(
+        _with_sharing(folders.starting_with(scope.organization.documents.filter(reach, is_synced=False), prefix))
+    )
 
 
 def _with_sharing(found: QuerySet[Document]) -> QuerySet[Document]:

@@ -15,6 +15,7 @@ from infra import jobs
 from infra.errors import Forbidden, OverQuota
 from infra.ids import new_id
 from ingestion import quotas, storage
+from ingestion.documents import require_unsynced
 from ingestion.jobs import PARSE, weight
 from ingestion.models import Content, Document, Version
 from ingestion.paths import plain_name
@@ -38,6 +39,7 @@ class Upload:
     is_unrelated: bool = False  # the uploader says that it is no version of a restricted document that it looks like
     copy_of: int | None = None
     is_rereading: bool = False
+    is_backfill: bool = False
 
     @cached_property
     def sha256(self) -> str:
@@ -54,6 +56,9 @@ class Upload:
 class NewDocument:
     audience: Audience
     inherits_sharing: bool
+    is_synced: bool = False
+    url: str = ""
+    vendor: str = ""
 
 
 Target = Document | NewDocument
@@ -95,6 +100,7 @@ def store(
             reference=one.reference,
             copy_of=one.copy_of,
             is_rereading=one.is_rereading,
+            is_backfill=one.is_backfill,
         )
         for one in changed
     )
@@ -126,6 +132,7 @@ def revive(versions: QuerySet[Version]) -> None:
 
 
 def require_editor(scope: Scope, document: Document) -> None:
+    require_unsynced(scope, document)
     if not grants.may_edit(scope, document.resource):
         raise Forbidden(
             f"Only its uploader, an editor they named or an admin can replace {document.path}. "
@@ -151,6 +158,9 @@ def _create(
             first_path=_distinct(path) if path in taken else path,
             plain_name=plain_name(path),
             inherits_sharing=fresh[path].inherits_sharing,
+            is_synced=fresh[path].is_synced or bool(archive and archive.is_synced),
+            url=archive.url if archive else fresh[path].url,
+            vendor=fresh[path].vendor,
             archive=archive,
         )
         for audience, paths in by_audience.items()

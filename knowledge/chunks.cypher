@@ -56,4 +56,4 @@ MATCH (c:Chunk {id: id})
 WHERE READABLE(c.doc)
 WITH c
 MATCH (c)-[p:PART_OF]->(d:Doc)
-RETURN c.id, c.heading, c.text, p.start, p.statements, p.part, d.doc, d.id, d.path, d.title, d.version
+RETURN c.id, c.heading, c.text, p.start, p.statements, p.part, d.doc, d.id, d.path, d.title, d.version, coalesce(d.url, '')

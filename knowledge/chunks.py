@@ -115,6 +115,7 @@ def publish(view: TenantGraph, publications: Sequence[Publication]) -> None:
                 "path": source.path,
                 "title": source.title,
                 "version": source.version,
+                "url": source.url,
                 "chunks": len(publication.chunks),
                 "length": sum(_length(chunk) for chunk in publication.chunks),
             }

@@ -18,6 +18,7 @@ class Source:
     path: str
     title: str
     version: int
+    url: str = ""  # of the original, for a document from a source
 
 
 class Citation(BaseModel):
@@ -39,6 +40,7 @@ class Citation(BaseModel):
     line: int | None = None
     timestamp: str | None = None
     area: str | None = None
+    url: str | None = Field(default=None, description="The original, for a document from a source.")
     source: int = Field(default=0, exclude=True)
 
     @classmethod
@@ -52,6 +54,7 @@ class Citation(BaseModel):
             start=statement.start,
             end=statement.end,
             where=str(statement.location),
+            url=source.url or None,
             source=source.number,
             **statement.location.packed(),
         )

@@ -58,6 +58,7 @@ KEYS = (
     *("doubts", "columns"),
     *("at", "owner", "sources", "state", "about", "holder", "words"),
     *("author", "goal", "actor", "planner", "tokens", "agent", "brief", "tool", "rule", "subject", "assignee"),
+    "url",
 )
 # A graph made with other names gets the missing ones when it is next opened.
 FINGERPRINT = derived_id(LABELS, FULLTEXT_LABELS, EDGES, KEYS)

@@ -16,15 +16,20 @@ from knowledge.models import Correction, PersonRole
 from operations import tables
 from operations.tables import Loader, Row, Table
 from operations.upgrading import Rows
+from sources.models import Item, Source
 from tenants import grants, leavers
 from tenants.grants import Audience
 from tenants.models import (
+    AccessList,
     ApiKey,
     AuditEvent,
     Group,
     Invitation,
     Member,
+    Mirror,
     Organization,
+    Principal,
+    PrincipalAddress,
     Resource,
     Spending,
     User,
@@ -36,6 +41,7 @@ from tenants.scope import Scope
 KEPT: set[Table] = {
     *(Organization, Member, Group, Group.members.through, Invitation, ApiKey, PersonRole),
     *(Resource, Resource.groups.through, Resource.editors.through, Folder),
+    *(Source, Mirror, Principal, PrincipalAddress, AccessList, AccessList.principals.through),
     *(Approval, AuditEvent, Spending, CalendarLink),
 }
 _BATCH = 10_000
@@ -56,8 +62,14 @@ def set_back(scope: Scope, rows: Rows, loader: Loader) -> int:
     wanted = unchanged | deleted
     _keep_resources(scope, [row for row in rows(Resource) if row["number"] in wanted], loader)
 
+    here = dict(organization.sources.values_list("uid", "pk"))
+    removed = {row["id"] for row in _unmatched(Source, rows(Source), "uid", here, loader)}
+    # A source that was removed since stays removed, and its documents come back as ordinary ones.
+    items = (row | {"access_list_id": None} for row in rows(Item) if row["source_id"] not in removed)
+    special = {Document: _documents(rows, inheriting), Item: items}
     for model in _content():
-        loader.load(model, _documents(rows, inheriting) if model is Document else rows(model))
+        loader.load(model, special.get(model) or rows(model))
+    organization.documents.filter(item=None, archive__item=None).update(is_synced=False)
     return _settle_deleted(scope, deleted)
 
 
@@ -122,7 +134,7 @@ def _keep_resources(scope: Scope, saved: list[Row], loader: Loader) -> None:
         spare.delete()
         resources.filter(pk=clashing.pk).update(number=spare.number)  # no record names a folder by its number
     missing = _unmatched(Resource, saved, "number", dict(resources.values_list("number", "pk")), loader)
-    loader.load(Resource, (row | {"visibility": Visibility.PRIVATE} for row in missing))
+    loader.load(Resource, (row | {"visibility": Visibility.PRIVATE, "access_list_id": None} for row in missing))
 
 
 def _unmatched(model: Table, saved: Iterable[Row], column: str, here: dict[Any, int], loader: Loader) -> Iterator[Row]:

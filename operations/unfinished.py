@@ -18,11 +18,13 @@ from knowledge.jobs import ERASE, REBUILD, UPGRADE
 from operations import tables
 from operations.tables import Loader, Row
 from operations.upgrading import Rows
+from sources import scheduling
+from sources.jobs import FETCH, LIST
 from tenants.jobs import ERASE_ABANDONED
 from tenants.scope import Scope
 
 _OPEN = (ApprovalState.PENDING, ApprovalState.APPROVED, ApprovalState.EXECUTING)
-_NEVER_RESUMED = {kind.name for kind in (SEND, EXPIRE, MAIL, RUN, REBUILD, UPGRADE)}
+_NEVER_RESUMED = {kind.name for kind in (SEND, EXPIRE, MAIL, RUN, REBUILD, UPGRADE, LIST, FETCH)}
 _MAYBE_SENT = "It was open when the backup was made, and may have been sent since. It will not be retried."
 _RUN_STOPPED = "This run was under way when the backup was made. Ask again."
 
@@ -47,6 +49,7 @@ def close(scope: Scope, rows: Rows, *, known: set[str]) -> None:
 def resume(scope: Scope, rows: Rows, loader: Loader) -> None:
     """Queue the backup's other jobs, and those that follow from approvals made or decided since."""
     loader.load(Job, _resumed(rows, loader))
+    scheduling.restart_all(scope)
     approvals = scope.organization.approvals
     saved = {(row["uid"], row["state"]) for row in rows(Approval)}
     jobs.enqueue(FOLLOW_UP, scope.tenant, [id for id, _ in set(approvals.values_list("uid", "state")) - saved])

@@ -17,14 +17,19 @@ from tenants.scope import Scope, no_such_organization
 class Audience:
     visibility: Visibility = Visibility.ORG
     groups: Sequence[Group] = ()
+    access_list: int | None = None  # its primary key, where the readers are those at a source
 
     def __post_init__(self) -> None:
         if (self.visibility == Visibility.GROUPS) != bool(self.groups):
             raise Invalid("Name at least one group when visibility is 'groups', and none otherwise.")
+        if (self.visibility == Visibility.SOURCE) != bool(self.access_list):
+            raise Invalid("Only a document from a source has the visibility 'source'. Choose another.")
         object.__setattr__(self, "groups", tuple(sorted(set(self.groups), key=str)))
 
     @classmethod
     def of(cls, resource: Resource) -> "Audience":
+        if resource.visibility == Visibility.SOURCE:
+            return cls.of_list(resource.access_list_id)
         if resource.visibility != Visibility.GROUPS:
             return cls(Visibility(resource.visibility))
         return cls.of_groups(resource.groups.all())
@@ -35,14 +40,20 @@ class Audience:
         groups = list(groups)
         return cls(Visibility.GROUPS if groups else Visibility.PRIVATE, groups)
 
+    @classmethod
+    def of_list(cls, access_list: int | None) -> "Audience":
+        return cls(Visibility.SOURCE if access_list else Visibility.PRIVATE, access_list=access_list)
+
     def __str__(self) -> str:
+        if self.visibility == Visibility.SOURCE:
+            return "those who may read it at its source"
         if self.visibility == Visibility.GROUPS:
             return f"the uploader and the group{'s' * (len(self.groups) > 1)} {', '.join(map(str, self.groups))}"
         return "everyone in the organisation" if self.visibility == Visibility.ORG else "only the uploader"
 
     def narrowed_to(self, limit: "Audience") -> "Audience":
         """Return the audience of those who are in both."""
-        if Visibility.ORG in (self.visibility, limit.visibility):
+        if self == limit or Visibility.ORG in (self.visibility, limit.visibility):
             return limit if self.visibility == Visibility.ORG else self
         return Audience.of_groups(set(self.groups) & set(limit.groups))
 
@@ -69,7 +80,13 @@ def create_resources(scope: Scope, count: int, audience: Audience, *, owner: Mem
     first = lock(scope).last_resource_number + 1
     Organization.objects.filter(pk=scope.organization.pk).update(last_resource_number=first + count - 1)
     resources = Resource.objects.bulk_create(
-        Resource(organization=scope.organization, number=number, visibility=audience.visibility, owner=owner)
+        Resource(
+            organization=scope.organization,
+            number=number,
+            visibility=audience.visibility,
+            access_list_id=audience.access_list,
+            owner=owner,
+        )
         for number in range(first, first + count)
     )
     for group in audience.groups:
@@ -82,12 +99,14 @@ def create_resources(scope: Scope, count: int, audience: Audience, *, owner: Mem
 def share(scope: Scope, resources: Sequence[Resource], audience: Audience) -> None:
     """Give the resources this audience. The caller has checked that the actor may."""
     for batch in batched(resources, 10_000):
-        Resource.objects.filter(pk__in=[resource.pk for resource in batch]).update(visibility=audience.visibility)
+        Resource.objects.filter(pk__in=[resource.pk for resource in batch]).update(
+            visibility=audience.visibility, access_list=audience.access_list
+        )
         Resource.groups.through.objects.filter(resource__in=batch).delete()
         for group in audience.groups:
             group.resources.add(*batch)
     for resource in resources:
-        resource.visibility = audience.visibility
+        resource.visibility, resource.access_list_id = audience.visibility, audience.access_list
         vars(resource).pop("_prefetched_objects_cache", None)
     access_changed(scope)
 

@@ -30,6 +30,7 @@ class Role(models.TextChoices):
 class Visibility(models.TextChoices):
     ORG = "org", "The organisation"
     GROUPS = "groups", "Chosen groups"
+    SOURCE = "source", "As at its source"
     PRIVATE = "private", "Only the uploader"
 
 
@@ -118,6 +119,11 @@ class Member(Record):
     def __str__(self) -> str:
         return str(self.user)
 
+    @property
+    def verified_address(self) -> str:
+        """The address by which outside systems know them. Empty unless it is proved to be theirs."""
+        return self.user.email if self.user.email and self.user.email_verified else ""
+
 
 class Group(Record):
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="groups")
@@ -156,6 +162,43 @@ class ApiKey(Record):
         return f"{self.name} ({self.prefix}…)"
 
 
+class Mirror(Record):
+    """The permissions of one outside system, as last read. Past their date, they grant nothing."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="mirrors")
+    valid_until = models.DateTimeField()
+
+
+class Principal(models.Model):
+    """A person or a group in an outside system."""
+
+    mirror = models.ForeignKey(Mirror, models.CASCADE, related_name="principals")
+    key = models.CharField(max_length=32)
+    definition = models.JSONField()  # its name there, or the lists of names that someone must each be among
+    read_in = models.CharField(max_length=32, blank=True)  # the sync that last read its members
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["mirror", "key"], name="one_principal")]
+
+
+class PrincipalAddress(models.Model):
+    """Someone whom a principal includes, whether or not they have joined. `@example.com` is everyone there."""
+
+    principal = models.ForeignKey(Principal, models.CASCADE, related_name="addresses")
+    address = models.CharField(max_length=254, db_index=True)
+
+
+class AccessList(models.Model):
+    """The principals who may read some resources. It never changes: other readers are another list."""
+
+    mirror = models.ForeignKey(Mirror, models.CASCADE, related_name="access_lists")
+    key = models.CharField(max_length=32)
+    principals = models.ManyToManyField(Principal, related_name="access_lists")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["mirror", "key"], name="one_access_list")]
+
+
 class Resource(models.Model):
     """Something with an audience, such as a document. Graph nodes carry its number, which is never reused."""
 
@@ -165,6 +208,7 @@ class Resource(models.Model):
     owner = models.ForeignKey(Member, models.RESTRICT, null=True, related_name="+")
     groups = models.ManyToManyField(Group, related_name="resources")
     editors = models.ManyToManyField(Member, related_name="+")
+    access_list = models.ForeignKey(AccessList, models.SET_NULL, null=True, related_name="resources")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["organization", "number"], name="one_resource_number")]

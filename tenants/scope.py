@@ -4,17 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Now
 
 from infra.caches import Recent
 from infra.cypher import Bitmap, Graph
 from infra.errors import Forbidden, Unavailable
 from infra.falkor import FalkorGraph
 from infra.jobs import TenantGone
-from tenants.models import ApiKey, Ground, Member, Organization, Resource, Role, Visibility
+from tenants.models import AccessList, ApiKey, Ground, Member, Organization, Resource, Role, Visibility
 
 GRAPH_PREFIX = "org_"
+ANYONE = "*"  # in place of an address, for what is public at its source
 
 _readable: Recent[Bitmap] = Recent(256)
 
@@ -73,8 +75,16 @@ class Scope:
 
     def resources(self) -> QuerySet[Resource]:
         """The readable resources, for filtering in SQL."""
-        readable = _resources(self.organization.pk, self.member_id)
+        readable = _resources(self.organization.pk, self.member_id, self._address)
         return readable if self.only is None else readable.filter(number__in=self.only)
+
+    def access_lists(self) -> QuerySet[AccessList]:
+        """Those that include the actor."""
+        return _access_lists(self.organization.pk, self._address)
+
+    @property
+    def _address(self) -> str:
+        return self.member.verified_address if self.member else ""
 
     def narrowed(self, numbers: Iterable[int]) -> "Scope":
         """The same actor, reading only those of these that they may."""
@@ -83,8 +93,10 @@ class Scope:
     @cached_property
     def readable(self) -> Bitmap:
         """The numbers of the readable resources, for filtering in the graph."""
-        stamp = Organization.objects.filter(pk=self.organization.pk).values_list("access_stamp", flat=True).first()
-        key = self.tenant, self.reader, stamp, self.only
+        # A mirror lapses with no job running, so the number that have lapsed is part of the stamp.
+        lapsed = Count("mirrors", filter=Q(mirrors__valid_until__lte=Now()))
+        stamp = Organization.objects.filter(pk=self.organization.pk).values_list("access_stamp").annotate(lapsed=lapsed)
+        key = self.tenant, self.reader, self._address, tuple(stamp), self.only
         return _readable.get(key, lambda: Bitmap(self.resources().values_list("number", flat=True)))
 
     def reads_all(self, sources: Iterable[int]) -> bool:
@@ -145,24 +157,38 @@ def delete_graph(tenant: str) -> None:
     FalkorGraph(GRAPH_PREFIX + tenant, Bitmap(())).delete()
 
 
-def _resources(organization: int, member: int | None) -> QuerySet[Resource]:
+def _resources(organization: int, member: int | None, address: str) -> QuerySet[Resource]:
     resources = Resource.objects.filter(organization=organization)
     if member is None:
         return resources
-    return resources.filter(_is_shared(member)).exclude(pk__in=RawSQL(*_lacking_grounds(organization, member)))
+    lacking = RawSQL(*_lacking_grounds(organization, member, address))
+    return resources.filter(_is_shared(organization, member, address)).exclude(pk__in=lacking)
 
 
-def _is_shared(member: int) -> Q:
+def _is_shared(organization: int, member: int, address: str) -> Q:
     granted = Resource.groups.through.objects.filter(group__members=member).values("resource")
-    return Q(visibility=Visibility.ORG) | Q(owner=member) | Q(visibility=Visibility.GROUPS, pk__in=granted)
+    mirrored = Q(visibility=Visibility.SOURCE, access_list__in=RawSQL(*_including(organization, address)))
+    return Q(visibility=Visibility.ORG) | Q(owner=member) | Q(visibility=Visibility.GROUPS, pk__in=granted) | mirrored
+
+
+def _access_lists(organization: int, address: str) -> QuerySet[AccessList]:
+    names = [ANYONE, *([address, f"@{address.rpartition('@')[2]}"] if address else [])]
+    valid = AccessList.objects.filter(mirror__organization=organization, mirror__valid_until__gt=Now())
+    return valid.filter(principals__addresses__address__in=names)
 
 
 @lru_cache(4096)
-def _lacking_grounds(organization: int, member: int) -> tuple[str, Sequence[object]]:
+def _including(organization: int, address: str) -> tuple[str, Sequence[object]]:
+    """As SQL, for the same reason as below."""
+    return _access_lists(organization, address).values("pk").query.sql_with_params()
+
+
+@lru_cache(4096)
+def _lacking_grounds(organization: int, member: int, address: str) -> tuple[str, Sequence[object]]:
     """SQL for the resources that draw on something which the member cannot read.
 
     Only its text is kept, never its result. Nearly every request needs it, and it takes longer to build than to run.
     """
-    shared_sources = Resource.objects.filter(_is_shared(member), grounds_met=OuterRef("pk"))
+    shared_sources = Resource.objects.filter(_is_shared(organization, member, address), grounds_met=OuterRef("pk"))
     unmet = Ground.objects.filter(~Exists(shared_sources), resource__organization=organization)
     return unmet.values("resource").query.sql_with_params()

@@ -78,6 +78,8 @@ class DocumentSerializer(VersionSerializer):
     version_in_force = serializers.IntegerField(source="document.current.number", allow_null=True)
     visibility = serializers.ChoiceField(Visibility.choices, source="document.resource.visibility")
     readers = serializers.SerializerMethodField(help_text="Who may read it, in words.")
+    synced = serializers.BooleanField(source="document.is_synced", help_text="It comes from a source.")
+    url = serializers.CharField(source="document.url", help_text="The original, at its source.")
     uploader = serializers.CharField(source="document.resource.owner.uid", allow_null=True)
     archive = serializers.CharField(
         source="document.archive.uid", allow_null=True, help_text="The ZIP that it came in."

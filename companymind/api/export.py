@@ -35,6 +35,7 @@ from companymind.api.people import (
 )
 from companymind.api.review import SuggestionOut
 from companymind.api.rules import RuleSerializer
+from companymind.api.sources import SourceSerializer
 from companymind.api.team import MemorySerializer, TaskSerializer
 from impact import cases, plans, review
 from impact.models import Task
@@ -47,6 +48,7 @@ from knowledge.graph import corrections, facts
 from knowledge.graph.shapes import FactOut
 from knowledge.schema import TenantGraph, open_graph
 from operations import archive, originals
+from sources import managing
 from tenants import audit, groups, invitations, keys, organizations
 from tenants.models import Role
 from tenants.scope import Scope
@@ -107,6 +109,7 @@ def lists(view: TenantGraph) -> dict[str, Iterable[Any]]:
         "plans": dumped(shown_plans(view, list(plans.plans(scope))).data),
         "inbox": dumped(NoticeOut.of(scope, notice) for notice in inbox.notices(scope).order_by("-pk")),
         "members": shown(organizations.members(scope), MemberSerializer),
+        "sources": shown(managing.sources(scope), SourceSerializer),
         "groups": shown(groups.groups(scope), GroupSerializer),
         "invitations": shown(invitations.invitations(scope), InvitationSerializer),
         "keys": shown(keys.keys(scope), KeySerializer),

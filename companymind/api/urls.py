@@ -13,6 +13,7 @@ from companymind.api import (
     people,
     review,
     rules,
+    sources,
     team,
 )
 
@@ -32,6 +33,12 @@ urlpatterns = [
     path("folders", folders.FoldersView.as_view()),
     path("folders/sharing", folders.FolderSharingView.as_view()),
     path("folders/move", folders.FolderMoveView.as_view()),
+    path("sources", sources.SourcesView.as_view()),
+    path("sources/test", sources.ConnectionTestView.as_view()),
+    path("sources/<str:id>", sources.SourceView.as_view()),
+    path("sources/<str:id>/sync", sources.SyncView.as_view()),
+    path("sources/<str:id>/failures", sources.FailuresView.as_view()),
+    path("sources/<str:id>/confirm-deletions", sources.ConfirmDeletionsView.as_view()),
     path("changes", changes.ChangesView.as_view()),
     path("changes/<str:id>", changes.ChangeView.as_view()),
     path("changes/<str:id>/impact", changes.ImpactView.as_view()),

@@ -11,7 +11,7 @@ import click
 from infra.errors import CompanyMindError
 
 # Clients only speak HTTP. The rest open the data folder, so Django is set up for them alone.
-_CLIENTS = {"sync": "sync", "ask": "ask", "reread": "reread"}
+_CLIENTS = {"sync": "sync", "ask": "ask", "reread": "reread", "source": "source"}
 _LOCAL = {
     "up": "up",
     **dict.fromkeys(("org", "member", "password"), "people"),

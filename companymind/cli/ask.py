@@ -37,4 +37,5 @@ def _with_marks(answer: dict[str, Any]) -> str:
 
 
 def _source(citation: dict[str, object]) -> str:
-    return f"  {citation['path']}, version {citation['version']}, {citation['where']}".rstrip(", ")
+    link = f"\n    {url}" if (url := citation.get("url")) else ""
+    return f"  {citation['path']}, version {citation['version']}, {citation['where']}".rstrip(", ") + link

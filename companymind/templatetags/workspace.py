@@ -34,9 +34,9 @@ register.filter("chains", lambda proof: proofs.Chains.of(proof))
 # The colour and the words of each state that a badge shows. One that is not listed is plain.
 _TONES = {
     "good": "confirmed ready done allowed resolved fresh active current accepted",
-    "busy": "queued processing running approved executing claimed in_review scheduled",
+    "busy": "syncing queued processing running approved executing claimed in_review scheduled",
     "warn": "suspected suggested partial pending conflict ambiguous unknown outcome_unknown stale open material "
-    "review medium",
+    "review medium paused needs_confirmation",
     "bad": "failed impacted blocked high critical",
 }
 _WORDS = {

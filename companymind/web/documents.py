@@ -130,8 +130,9 @@ def document(request: HttpRequest, scope: Scope, id: str) -> HttpResponse:
         f"documents/{tab}",
         document=found,
         tab=tab,
-        may_edit=may_edit,
-        may_share=grants.may_share(scope, found.resource),
+        may_reread=may_edit,
+        may_edit=may_edit and not found.is_synced,
+        may_share=grants.may_share(scope, found.resource) and not found.is_synced,
         **context,
     )
 

@@ -16,6 +16,7 @@ from companymind.web import (
     preferences,
     review,
     rules,
+    sources,
     tour,
     work,
 )
@@ -60,6 +61,15 @@ urlpatterns = [
     path("folder", folders.folder, name="folder"),
     path("folder/share", folders.share, name="share-folder"),
     path("folder/move", folders.move, name="move-folder"),
+    # Sources
+    path("sources", sources.listing, name="sources"),
+    path("sources/new", sources.new, name="new-source"),
+    path("sources/test", sources.try_out, name="test-source"),
+    path("sources/save", sources.save, name="save-source"),
+    path("sources/sync", sources.sync, name="sync-source"),
+    path("sources/confirm", sources.confirm_deletions, name="confirm-deletions"),
+    path("sources/remove", sources.remove, name="remove-source"),
+    path("sources/<id>", sources.source, name="source"),
     # Contracts and Review
     path("contracts", contracts.listing, name="contracts"),
     path("contracts/export", contracts.export, name="export-contracts"),

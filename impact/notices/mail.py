@@ -27,6 +27,7 @@ _SUBJECTS = {
     Notice.Kind.REMINDER: "A contract's deadline is near",
     Notice.Kind.GAP: "A question may be yours to answer",
     Notice.Kind.VERIFIED: "Your question has an answer",
+    Notice.Kind.SOURCE: "A source needs your attention",
     Notice.Kind.CHANGE: "A document that concerns your team has changed",
 }
 

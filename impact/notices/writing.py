@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 
 from impact.jobs import MAIL
 from impact.models import Case, Dependent, Holding, Kind, Notice, Plan, Retraction, Verdict
@@ -17,6 +18,7 @@ from impact.rules.unread import UNREAD_EDIT
 from impact.verdicts import notice_due
 from infra import jobs
 from infra.text import shorten
+from ingestion.models import Version
 from knowledge import changes
 from knowledge.models import Change
 from knowledge.schema import TenantGraph
@@ -56,6 +58,18 @@ class Post:
         self._sent: dict[int | None, bool] = {}
         self._asked = recipients.of_questions(view, change)
 
+    @cached_property
+    def _is_old_material(self) -> bool:
+        """What a source's first sync finds is no news, until a date that it states arrives."""
+        change = self._change
+        if change.kind != Change.Kind.UPLOAD:
+            return False
+        found = Version.objects.filter(
+            document__resource=change.resource_id, number=change.version or 0, is_backfill=True
+        )
+        is_waiting = change.state == Change.State.SCHEDULED
+        return (found if is_waiting else found.exclude(effective_at__gt=F("created_at"))).exists()
+
     def send_all(self) -> None:
         assigned, teams = recipients.of_cases(self._view, self._change), recipients.of_change(self._view, self._change)
         for member in sorted(filter(None, self._held.keys() | assigned.keys() | self._asked.keys() | teams)):
@@ -69,7 +83,7 @@ class Post:
 
     def _send(self, member: int | None, *, cases: Iterable[Case] = (), concerns_team: bool = False) -> bool:
         scope, change = self._view.scope, self._change
-        if (reader := colleague_scope(scope, member)) is None:
+        if self._is_old_material or (reader := colleague_scope(scope, member)) is None:
             return False
         entries = [*_of_holdings(scope, change, self._held[member]), *map(_of_case, cases)]
         entries += _of_questions(self._asked.get(member or 0, []))

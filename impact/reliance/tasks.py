@@ -85,6 +85,9 @@ def apply_patch(scope: Scope, id: str, text: str | None = None) -> Document:
     version = document.latest
     assert version
     by_hand = f"Edit it yourself and upload it: “{patch.before}” should read “{patch.after}”."
+    if document.is_synced:
+        where = f"at {document.url}" if document.url else "at its source"
+        raise Conflict(f"Edit it {where}: “{patch.before}” should read “{patch.after}”.", code="not_patchable")
     if version.format not in _TEXT_FORMATS or version != document.current:
         why = "Only a text file with no newer version waiting can be patched here."
         raise Conflict(f"{why} {by_hand}", code="not_patchable")

@@ -34,6 +34,10 @@ LANES = {
     "extract": Lane(seats=1, threads=2, is_internal=False),
     # One seat: a tenant's changes are traced in the order in which they were made.
     "impact": Lane(seats=1, threads=2),
+    # One seat each, so that a source is listed, and fetched from, by one worker at a time. They are apart so that a
+    # revocation never waits behind a long download.
+    "list": Lane(seats=1, threads=2, is_internal=False),
+    "fetch": Lane(seats=1, threads=2, is_internal=False),
     # People wait for these two, so they never share threads with ingestion.
     "chat": Lane(seats=4, threads=8, is_internal=False),
     "act": Lane(seats=2, threads=3, is_internal=False),

@@ -27,6 +27,7 @@ _READERS = (
     decisions.read,
     meetings.read,
     contracts.read,
+    subprocessors.name_its_vendor,
     fields.read,
     catalogs.read,
     tables.read,

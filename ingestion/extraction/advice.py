@@ -48,6 +48,7 @@ class Advice:
     answers: Mapping[str, Answer] = field(default_factory=dict)  # by the key of the doubt, the oldest first
     choices: Sequence[Choice] = ()  # the one that counts most comes first
     own_names: Sequence[str] = ()  # the organisation's
+    vendor: str = ""  # whose page this is, as an admin has said
 
     def is_own(self, name: str) -> bool:
         """ "Acme" is "Acme Systems Ltd", but "Acme Bank" is not."""

@@ -15,6 +15,13 @@ _NO_VENDOR = re.compile(r"(?:The|A|An|Any|Each|We|Customer|Supplier|Processor|La
 _MAX_WORDS = 5
 
 
+def name_its_vendor(page: Page) -> None:
+    """A vendor's own page seldom says whose it is in a way that can be read."""
+    if page.advice.vendor and page.entries:
+        page.subject = Name.of("vendor", page.advice.vendor, NameStanding.DECLARED)
+        page.name(page.subject, page.opening)
+
+
 def read(page: Page) -> None:
     for entry in page.of_kind(Kind.ITEM, Kind.FIELD):
         found = _NAME.match(text := entry.block.text[entry.block.marker :])

@@ -105,7 +105,7 @@ def read(page: Page) -> None:
                 page.name(name, quote, [alias for alias in aliases if not alias.isdecimal()])
             Record(page, name, given, "table").read()
             owner = page.subject
-            is_listed = page.is_contract or _lists_sub_processors(page, entry)
+            is_listed = page.is_contract or bool(page.advice.vendor) or _lists_sub_processors(page, entry)
             if kind == "vendor" and owner and owner.kind == "vendor" and is_listed:
                 page.claim(owner, "DEPENDS_ON", name, quote, "table", chance=own.chance)
             elif kind == "product" and owner and owner.kind == "customer" and "customer" not in present[entry.section]:

@@ -229,7 +229,7 @@ def test_a_worker_does_not_take_back_its_own_job_when_the_renewal_is_late(handle
 
 
 def test_every_declared_job_has_its_handler_in_a_process_that_has_only_set_django_up():
-    packages = ("tenants", "knowledge", "ingestion", "impact", "agents", "operations")
+    packages = ("tenants", "knowledge", "ingestion", "sources", "impact", "agents", "operations")
     declared = (kind for package in packages for kind in vars(import_module(f"{package}.jobs")).values())
     code = "import django; django.setup(); from infra.jobs.kinds import HANDLERS; print(*HANDLERS)"
     handled = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

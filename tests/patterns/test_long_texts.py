@@ -14,7 +14,7 @@ from knowledge.search import expectations
 from tests.ingestion.parsers.reading import parse
 from tests.patterns.long_texts import DOCUMENTS, QUESTIONS, each
 
-_OURS = tuple(str(Path(__file__).parents[2] / package) for package in ("agents", "ingestion", "knowledge"))
+_OURS = tuple(str(Path(__file__).parents[2] / package) for package in ("agents", "ingestion", "sources", "knowledge"))
 _MOST_GROWTH = 5  # linear work gives 4, and quadratic work nears 16
 
 

@@ -27,6 +27,7 @@ _MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
 _UNCALCULATED = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^<>]*t="str")[^<>]*><f[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
+_ZERO_RESULT = re.compile(rb'<c r="([A-Z]+\d+)"[^<>]*><f[^<>]*(?:/>|>[^<]*</f>)<v>0</v>')
 _LINK = re.compile(rb"<hyperlink [^<>]*>")
 _LINKED_CELL, _RELATION = re.compile(rb' ref="([A-Z]{1,3}\d+)'), re.compile(rb':id="([^"]*)"')
 _LINK_FORMULA = re.compile(rb'<c r="([A-Z]+\d+)"[^<>]*><f[^<>]*>HYPERLINK\((?:"|&quot;)([^"<]*?)(?:"|&quot;)[,)]')
@@ -38,6 +39,8 @@ class _Survey:
 
     merges: dict[int, list[tuple[int, int, int]]] = field(default_factory=lambda: defaultdict(list))
     uncalculated: list[str] = field(default_factory=list)
+    formulas: int = 0
+    zeroes: list[str] = field(default_factory=list)  # the formulas whose saved result is 0
     links: dict[int, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))  # by row and column
 
     def link(self, cell: str, target: str) -> None:
@@ -48,12 +51,18 @@ class _Survey:
 def parse(data: bytes, reading: Reading) -> Iterator[Block]:
     data = transitional(data)
     package = zipfile.ZipFile(io.BytesIO(data))
+    asks_for_calculation = "xl/workbook.xml" in package.NameToInfo and b'fullCalcOnLoad="1"' in package.read(
+        "xl/workbook.xml"
+    )
     warnings.filterwarnings("ignore", module="openpyxl")
     for sheet in openpyxl.load_workbook(
         io.BytesIO(data), read_only=True, data_only=True, keep_links=False, rich_text=True
     ).worksheets:
         survey = _survey(package, sheet._worksheet_path)
-        if cells := survey.uncalculated:
+        # A program that cannot calculate saves 0 for every formula, and leaves the work to Excel.
+        is_unworked = len(survey.zeroes) == survey.formulas and (survey.formulas > 2 or asks_for_calculation)
+        survey.zeroes = survey.zeroes if is_unworked else []
+        if cells := survey.uncalculated + survey.zeroes:
             listed = ", ".join(cells[:5]) + (f" and {len(cells) - 5} more" if len(cells) > 5 else "")
             reason = "They have no saved result. Open the workbook in a spreadsheet program and save it."
             reading.leave_out(f"the formulas in sheet {sheet.title}, {listed}", reason)
@@ -85,6 +94,8 @@ def _survey(package: zipfile.ZipFile, path: str) -> _Survey:
                 survey.merges[top].append((left - 1, min(right, left + MAX_MERGED_COLUMNS) - 1, bottom))
             _note_links(survey, text, targets)
             if b"<f" in text:
+                survey.formulas += text.count(b"<f>") + text.count(b"<f ")
+                survey.zeroes += map(bytes.decode, _ZERO_RESULT.findall(text))
                 survey.uncalculated += map(bytes.decode, _UNCALCULATED.findall(text))
             if not more:
                 return survey
@@ -104,7 +115,7 @@ def _lines(sheet: Any, survey: _Survey) -> Iterator[Line]:
     styles: dict[int, tuple[Look, str]] = {}
 
     def runs(cell: Any) -> list[tuple[str, Look]]:
-        if (value := cell.value) is None:
+        if (value := cell.value) is None or (unworked and (cell.row, cell.column) in unworked):
             return []
         if cell._style_id not in styles:
             styles[cell._style_id] = _look(cell.font, cell.font.name), cell.number_format
@@ -117,6 +128,7 @@ def _lines(sheet: Any, survey: _Survey) -> Iterator[Line]:
             (_unescaped(str(run)), look if isinstance(run, str) else _look(run.font, run.font.rFont)) for run in value
         ]
 
+    unworked = set(map(coordinate_to_tuple, survey.zeroes))
     for number, cells in enumerate(sheet.iter_rows(), start=1):
         yield line_of(number, [runs(cell) for cell in cells], survey.links.get(number, {}))
 

@@ -178,7 +178,8 @@ def _rows(lines: Sequence[Line], columns: Sequence[Column], wrap: float, rules: 
     else:
         groups = [[placed[0]]]
         for own, is_joined, ruled in zip(placed[1:], _joins(lines, placed, wrap), is_ruled, strict=True):
-            if (is_joined or _completes(groups[-1], own)) and not ruled and not _both_have_figures(groups[-1], own):
+            is_apart = ruled or _both_have_figures(groups[-1], own) or cells.ends_a_header(groups[-1][-1], own)
+            if (is_joined or _completes(groups[-1], own)) and not is_apart:
                 groups[-1].append(own)
             else:
                 groups.append([own])

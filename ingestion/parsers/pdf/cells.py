@@ -68,11 +68,19 @@ def is_wrapped(above: Sequence[Span], below: Sequence[Span], column: Column) -> 
     return word + 1.2 * below[0].size > room
 
 
+def ends_a_header(above: Cells, line: Cells) -> bool:
+    """Several bold cells, and below them none."""
+    bold = [[span.is_bold for spans in one.values() for span in spans] for one in (above, line)]
+    return len(above) > 1 and len(line) > 1 and all(bold[0]) and not any(bold[1])
+
+
 def rows_between_rules(lines: Sequence[Cells], columns: Sequence[Column], *, is_whole_body: bool) -> list[list[Cells]]:
     """The lines between two rules are one row, unless they list amounts or no other rule parts the table's body."""
     label = min(at for cells in lines for at in cells)
     listing = [at for at in range(label + 1, len(columns)) if _lists_amounts(lines, at)]
-    if sum(label in cells for cells in lines) < 2 or not (listing or is_whole_body):
+    if sum(label in cells for cells in lines) < 2 or not (
+        listing or is_whole_body or any(map(ends_a_header, lines, lines[1:]))
+    ):
         return [list(lines)]
     rows = [[lines[0]]]
     for cells in lines[1:]:
@@ -87,7 +95,7 @@ def rows_between_rules(lines: Sequence[Cells], columns: Sequence[Column], *, is_
                 and (label in begun or len(begun) > 1)
                 and len(begun) * 2 >= len(cells)
             )
-        if is_new:
+        if is_new or ends_a_header(rows[-1][-1], cells):
             rows.append([cells])
         else:
             rows[-1].append(cells)

@@ -84,7 +84,7 @@ class _Table:
                 continue
             if self._heading:
                 self._section, self._heading = self._heading.own()[0].rstrip(": "), None
-            elif self._section and (row.after_gap or _OVERALL.fullmatch(row.value(self._first))):
+            elif self._section and self._may_end_a_section(row):
                 self._section = ""
             for block in self._read(row):
                 block.links = row.links
@@ -94,6 +94,11 @@ class _Table:
         if not (self._may_have_sections and (label := shapes.label_of(row, self._first))):
             return False
         return self._has_plain_sections or row.is_bold or row.repeats(self._first + 1) or label.endswith(":")
+
+    def _may_end_a_section(self, row: GridRow) -> bool:
+        """A lone value may be a heading that was not recognised, and no label is better than a wrong one."""
+        is_lone = len(row.own()) == 1 and bool(row.value(self._first))
+        return row.after_gap or is_lone or bool(_OVERALL.fullmatch(row.value(self._first)))
 
     def _empty_section(self) -> Iterator[Block]:
         if self._heading:

@@ -87,3 +87,19 @@ def test_columns_with_one_name_are_pointed_out():
 
 def test_labels_and_values_that_stand_abreast_are_fields():
     assert rows("Company,Kite Ltd,Status,Open\nOwner,Ada,Date,2026-01-05")[2:] == ["Owner: Ada", "Date: 2026-01-05"]
+
+
+def test_a_formula_that_was_never_worked_out_is_not_read_as_zero():
+    def fill(sheet, style):
+        sheet.write_row("A1", ["Item", "Price", "With tax"])
+        sheet.write_row("A2", ["Desk", 100, "=B2*1.2"])
+
+    read = parse(workbook(fill))
+    assert read.lines[1] == "Item: Desk | Price: 100" and "C2" in read.reading.warnings[0]
+
+
+def test_a_heading_that_is_not_recognised_still_ends_the_section_above():
+    assert (
+        rows("Item,Limit,By\nAt home:,,\nTaxi,20,Lead\nThose below are for abroad.,,\nBus,9,Head")[-1]
+        == "Item: Bus | Limit: 9 | By: Head"
+    )
