@@ -222,7 +222,6 @@ def test_a_whole_folder_is_dropped_then_browsed_searched_and_read(chromium, stac
         page.get_by_role("link", name="office/Lease.pdf").click()
         expect(page.get_by_role("img", name="Page 2 of the PDF")).to_have_js_property("naturalHeight", 1500)
         assert flaws(page) == []
-        page.screenshot(path="/tmp/viewer.png", full_page=True)
 
 
 def test_deleting_asks_first_and_a_lost_connection_is_reported(chromium, stack):

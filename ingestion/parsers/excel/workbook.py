@@ -27,7 +27,7 @@ _MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
 _UNCALCULATED = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^<>]*t="str")[^<>]*><f[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
-_ZERO_RESULT = re.compile(rb'<c r="([A-Z]+\d+)"[^<>]*><f[^<>]*(?:/>|>[^<]*</f>)<v>0</v>')
+_ZERO_RESULT = re.compile(rb'<c r="([A-Z]+\d+)"[^<>]*><f[^<>]*(?:/>|>[^<]*</f>)<v>0(?:\.0+)?</v>')
 _LINK = re.compile(rb"<hyperlink [^<>]*>")
 _LINKED_CELL, _RELATION = re.compile(rb' ref="([A-Z]{1,3}\d+)'), re.compile(rb':id="([^"]*)"')
 _LINK_FORMULA = re.compile(rb'<c r="([A-Z]+\d+)"[^<>]*><f[^<>]*>HYPERLINK\((?:"|&quot;)([^"<]*?)(?:"|&quot;)[,)]')
