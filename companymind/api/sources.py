@@ -17,7 +17,7 @@ from tenants.scope import Scope
 MOST_MINUTES = 7 * 24 * 60
 
 
-class ProgressSerializer(serializers.Serializer[Any]):
+class SyncProgressSerializer(serializers.Serializer[Any]):
     listed = serializers.IntegerField()
     stored = serializers.IntegerField()
     due = serializers.IntegerField(help_text="Still to be fetched.")
@@ -35,7 +35,7 @@ class SourceSerializer(serializers.Serializer[Any]):
     minutes = serializers.IntegerField(help_text="Between syncs.")
     state = serializers.ChoiceField(list(status.State), source="status.state")
     error = serializers.SerializerMethodField()
-    progress = ProgressSerializer(source="status")
+    progress = SyncProgressSerializer(source="status")
     synced_at = serializers.DateTimeField(allow_null=True)
     next_at = serializers.DateTimeField(allow_null=True)
 
