@@ -171,7 +171,8 @@ def _open_table(ahead: list[GridRow]) -> tuple[_Table, list[GridRow], list[GridR
         return _Table(is_form=True), titles, rows
     if (end < len(rows) or len(ahead) < _LOOKAHEAD) and (turned := shapes.turned(body)):
         return _Table(turned[:1]), titles, turned[1:] + rows[end:]
-    if not (first.is_header or (rows[1:] and (headers.could_be_header(first) or _stands_out(rows)))):
+    is_worded_as_one = headers.could_be_header(first) and not headers.is_like_the_rest(rows)
+    if not (first.is_header or (rows[1:] and (is_worded_as_one or _stands_out(rows)))):
         return _Table(), titles, rows
     count = headers.tiers_of(rows)
     return _Table(rows[:count], rows[count:]), titles, rows[count:]

@@ -10,6 +10,7 @@ from knowledge.statements import TIER_SEPARATOR
 _MOST_TIERS = 4
 _DASHES = ("-", "--", "–", "—", "..", "...")
 _SAMPLE_ROWS = 12
+_FIGURES = re.compile(r"\d+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _AMOUNT = re.compile(r"[^\d]{0,5}\d[\d\s.,:/'’-]*+[^\d]{0,5}")  # a figure, with its currency or unit
 _PERIOD_OR_SCALE = re.compile(r"[QH]\d|\W*+000\W*+s?\W*+")
@@ -44,9 +45,17 @@ def could_be_header(row: GridRow) -> bool:
 
 
 def _is_content(value: str) -> bool:
-    """A tick box, or a piece of a sentence."""
+    """A tick box, the labels of a form, or a piece of a sentence."""
     is_prose = value.count(" ") > 7 and (value[0].islower() or value.endswith((".", ",")))
-    return is_prose or TICKED in value or UNTICKED in value
+    is_form = value.endswith(":") and value.count(":") > 1
+    return is_prose or is_form or TICKED in value or UNTICKED in value
+
+
+def is_like_the_rest(rows: Sequence[GridRow]) -> bool:
+    """Whether the first row begins as those below it do but for its figures: `9:00 to 9:30` over `9:30 to 10:15`."""
+    column = min(rows[0].filled(), default=0)
+    first, *below = (_FIGURES.sub("0", row.value(column)) for row in rows[:_SAMPLE_ROWS])
+    return "0" in first and not is_numeric(first) and below.count(first) * 3 > len(below)
 
 
 def header_position(ahead: Sequence[GridRow]) -> int:

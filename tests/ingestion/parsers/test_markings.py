@@ -10,7 +10,12 @@ import xlwt
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
+from ingestion.parsers import html
+from ingestion.parsers.reading import Reading
+from ingestion.parsers.registry import read
+from ingestion.parsers.word import doc
 from knowledge.language.numbers import in_digits
+from knowledge.locations import NOWHERE
 from knowledge.search.terms import index_terms
 from tests.ingestion.parsers.reading import parse, refusal
 from tests.ingestion.parsers.test_pdf import pdf
@@ -281,3 +286,10 @@ def test_a_slide_is_read_as_its_boxes_are_arranged(boxes, order):
     for text, *place in boxes:
         shapes.add_textbox(*(inches * 914_400 for inches in (*place, 1))).text_frame.text = text
     assert parse(saved(deck)).lines == [boxes[at][0] for at in order]
+
+
+def test_the_list_numbers_of_an_old_word_file_are_named_as_unread_and_not_guessed():
+    reading = Reading("terms.doc", read)
+    page = doc.without_list_numbers('<ol><li>Price</li></ol><p>in euros</p><ol start="0"><li>Title</li></ol>', reading)
+    assert [block.text for block in html.fragment(page, reading, NOWHERE)] == ["Price", "in euros", "Title"]
+    assert reading.is_partial

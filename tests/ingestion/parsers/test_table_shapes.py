@@ -103,3 +103,18 @@ def test_a_heading_that_is_not_recognised_still_ends_the_section_above():
         rows("Item,Limit,By\nAt home:,,\nTaxi,20,Lead\nThose below are for abroad.,,\nBus,9,Head")[-1]
         == "Item: Bus | Limit: 9 | By: Head"
     )
+
+
+def test_a_first_row_that_differs_from_the_rest_only_in_its_figures_is_no_header():
+    lines = rows("9:00 AM to 9:30 AM,Welcome\n9:30 AM to 10:15 AM,Budget\n10:15 AM to 11:00 AM,Hiring")
+    assert not any("Welcome" in line for line in lines[1:])
+    assert "Hiring" in lines[-1]
+
+
+def test_a_header_with_figures_of_its_own_is_still_one():
+    assert rows("Tier 1 site,Limit\nOslo,10\nRiga,20")[1] == "Tier 1 site: Riga | Limit: 20"
+
+
+def test_the_labels_of_a_blank_form_are_no_header():
+    lines = rows("Addresses needed,Test: Live:,Test: Live:\nCertificates,Yes,No\nBackups,No,Yes")
+    assert lines[-1] == "Backups | No | Yes"
