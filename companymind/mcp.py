@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.db import close_old_connections
+from django.http.request import split_domain_port, validate_host
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 
@@ -32,14 +32,14 @@ _INSTRUCTIONS = (
 
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     """A server for each request, bound to its caller, so that no state is shared between tenants."""
+    headers = Headers(scope=scope)
     try:
-        caller = await _in_thread(lambda: scope_for_headers(Headers(scope=scope)))
+        _require_our_host(headers)
+        caller = await _in_thread(lambda: scope_for_headers(headers))
     except CompanyMindError as error:
         await JSONResponse(errors.body(error), error.status, errors.headers(error))(scope, receive, send)
         return
-    manager = StreamableHTTPSessionManager(
-        _server(caller), json_response=True, stateless=True, security_settings=_security()
-    )
+    manager = StreamableHTTPSessionManager(_server(caller), json_response=True, stateless=True)
     async with manager.run():
         await manager.handle_request(scope, receive, send)
 
@@ -74,21 +74,29 @@ def _call(caller: Scope, name: str, arguments: dict[str, Any]) -> dict[str, Any]
 
 def _described(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=tool.effect == Effect.READ, destructive_hint=False, open_world_hint=tool.effect == Effect.OUTSIDE
+        read_only_hint=tool.effect == Effect.READ,
+        destructive_hint=tool.effect != Effect.READ,
+        open_world_hint=tool.effect == Effect.OUTSIDE,
     )
     return types.Tool(
         name=tool.name, description=tool.description, input_schema=tool.arguments_schema, annotations=hints
     )
 
 
-def _security() -> TransportSecuritySettings:
-    """Django's middleware does not run here, so its hosts are given to the SDK."""
-    hosts = [form for host in settings.ALLOWED_HOSTS for form in (host, f"{host}:*")]
-    return TransportSecuritySettings(
-        enable_dns_rebinding_protection="*" not in hosts,
-        allowed_hosts=hosts,
-        allowed_origins=[f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts],
-    )
+class _OtherHost(Forbidden):
+    status = 421
+
+
+def _require_our_host(headers: Headers) -> None:
+    """Django's middleware does not run here, and the SDK's own check knows no patterns such as `.example.com`."""
+
+    def is_ours(host: str) -> bool:
+        return validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+
+    if not is_ours(headers.get("Host", "")):
+        raise _OtherHost("This server does not answer for that Host. Add it to COMPANYMIND_ALLOWED_HOSTS.")
+    if "Origin" in headers and not is_ours(headers["Origin"].partition("://")[2]):
+        raise Forbidden("A page of another origin may not call this server.")
 
 
 async def _in_thread(work: Callable[[], T]) -> T:

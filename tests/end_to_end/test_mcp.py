@@ -30,7 +30,10 @@ def test_the_official_client_lists_and_calls_tools_as_its_key_allows(stack, api)
     api.settle()
 
     async def work(client):
-        listed = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
+        hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+        assert hints["retire_dependent"].destructive_hint and hints["assign_case"].destructive_hint
+        assert not hints["blast_radius"].destructive_hint
+        listed = {name: hint.read_only_hint for name, hint in hints.items()}
         calls = [("blast_radius", {"entity": "pay-api"}), ("remember", {"text": "Hi"}), ("blast_radius", {})]
         return listed, *[await client.call_tool(*call) for call in calls]
 
