@@ -98,13 +98,17 @@ def _extent(view: TenantGraph, case: Case) -> list[str]:
     return next(map(extent_of, own), [])
 
 
-def _require_approver(view: TenantGraph, case: Case) -> None:
+def may_decide(view: TenantGraph, case: Case) -> bool:
     scope = view.scope
-    scope.require_write(Role.MEMBER, "approve remediations or close cases")
     linked = {person for person, member in people.members(view, by_admin_only=True).items() if member == scope.person}
     # Any member can be given a case, by themselves too, so that alone gives no say.
     assignee = None if case.assigned_member_id else directory(view).get(case.assignee_id)
-    if not (scope.allows(Role.ADMIN) or linked & {assignee, *people.approvers(view)}):
+    return scope.allows(Role.ADMIN) or bool(linked & {assignee, *people.approvers(view)})
+
+
+def _require_approver(view: TenantGraph, case: Case) -> None:
+    view.scope.require_write(Role.MEMBER, "approve remediations or close cases")
+    if not may_decide(view, case):
         raise Forbidden("Only an admin, or an assignee or approver whom an admin has linked, can decide this.")
 
 

@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from infra.errors import Forbidden, NotFound, Unauthenticated
@@ -46,7 +47,11 @@ def prove_address(user: User) -> None:
         user.email_verified = True
         user.set_unusable_password()
         user.save()
-        ApiKey.objects.filter(member__user=user, revoked_at=None).update(revoked_at=timezone.now())
+        live_keys(user).update(revoked_at=timezone.now())
+
+
+def live_keys(user: User) -> QuerySet[ApiKey]:
+    return ApiKey.objects.filter(member__user=user, revoked_at=None)
 
 
 @transaction.atomic

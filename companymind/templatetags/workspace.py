@@ -85,6 +85,11 @@ def words(name: str) -> str:
 
 
 @register.filter
+def without(names: list[str], unwanted: str | None) -> list[str]:
+    return [name for name in names if name != unwanted]
+
+
+@register.filter
 def reads(predicate: str) -> str:
     return PREDICATES[predicate].reads if predicate in PREDICATES else words(predicate)
 

@@ -149,6 +149,12 @@ class ChoosePasswordView(auth_views.PasswordResetConfirmView):
     post_reset_login = True
     success_url = reverse_lazy("home")
 
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        at_risk = 0
+        if self.validlink and isinstance(self.user, User) and not self.user.email_verified:
+            at_risk = signin.live_keys(self.user).count()
+        return super().get_context_data(**context, keys_at_risk=at_risk)
+
 
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     invited = invitations.look_up(token)

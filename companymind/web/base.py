@@ -19,6 +19,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from companymind.web.sessions import session_scope
 from infra.errors import CompanyMindError, Conflict, Invalid
 from infra.text import require_storable
+from tenants import organizations
 from tenants.scope import Scope
 
 View = Callable[..., HttpResponseBase]
@@ -60,7 +61,9 @@ def action(view: View) -> View:
         if request.method == "GET":  # as after signing in again, when the form itself is lost
             return redirect("home")
         try:
-            if request.POST.get(SHOWN_FOR, scope.tenant) != scope.tenant:
+            if (shown_for := request.POST.get(SHOWN_FOR, scope.tenant)) != scope.tenant:
+                if not organizations.reachable(scope).filter(organization__uid=shown_for).exists():
+                    raise Conflict("Nothing was done: you are no longer in the organisation that the page was for.")
                 raise Conflict(f"Nothing was done: you have switched to {scope.organization} in another tab.")
             return view(request, scope)
         except CompanyMindError as error:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from agents.tools.cases import CaseOut
 from companymind.web.drawing import Drawing
-from impact.models import HoldingState
+from impact.models import HoldingState, Kind
 from impact.reports import HolderOut, Impact, VerdictOut
 from impact.rules import Outcome
 from knowledge.graph.shapes import FactOut
@@ -62,7 +62,8 @@ class Spread:
 
     @property
     def waiting(self) -> list[HolderOut]:
-        return [holder for holder in self.impact.holders if holder.state == HoldingState.OPEN]
+        """Someone who only asked is corrected, and has nothing to do."""
+        return [one for one in self.impact.holders if one.state == HoldingState.OPEN and one.kind != Kind.ANSWER]
 
     @cached_property
     def drawing(self) -> Drawing:

@@ -71,8 +71,18 @@ def case(request: HttpRequest, scope: Scope) -> HttpResponse:
     found = cases.get_case(scope, request.GET.get("id", ""))
     staff = people.staff(view, filter(None, map(directory(view).get, found.owner_ids)))
     has_change = changes.changes(scope).filter(pk=found.change_id or 0).exists()
-    able = {"staff": sorted(staff, key=lambda person: person.name), "members": organizations.members(scope)}
-    return show(request, "work/case", case=shown_cases(view, [found])[0], has_change=has_change, **able)
+    person = None if found.assigned_member_id else directory(view).get(found.assignee_id)
+    return show(
+        request,
+        "work/case",
+        case=shown_cases(view, [found])[0],
+        has_change=has_change,
+        staff=sorted({*staff, person} if person else staff, key=lambda one: one.name),
+        members=organizations.members(scope),
+        assigned_person=person,
+        assigned_member=found.assigned_member_id,
+        may_decide=case_actions.may_decide(view, found),
+    )
 
 
 @action

@@ -4,8 +4,8 @@ from django.core import mail
 from django.db import OperationalError, connection
 from django.test import Client
 
-from tenants import signin
-from tenants.models import Role, User
+from tenants import keys, signin
+from tenants.models import Member, Role, User
 from tests.people import join
 from tests.tenants.test_firebase import certificate_url, firebase, token  # noqa: F401 - fixtures
 from tests.web.pages import file, parsed, submit, words
@@ -49,6 +49,13 @@ def test_a_reset_link_works_once_and_takes_the_account_from_whoever_only_claimed
     assert "Welcome to Kiln" in submit(ada, ada.get(link).url, password="another long phrase")
     assert User.objects.get().email_verified and squatter.get("/").url.startswith("/sign-in")
     assert "was used or has expired" in words(Client().get(link))
+
+
+def test_a_first_reset_says_beforehand_that_it_revokes_keys(settings, falkordb):
+    settings.EMAIL_HOST, settings.PUBLIC_URL = "localhost", "http://testserver"
+    submit(ada := Client(), "/sign-up", **NEWCOMER)
+    keys.issue_first_key(Member.objects.get())
+    assert "This revokes 1 API key" in words(ada.get(reset_link("ada@kiln.example"), follow=True))
 
 
 def test_a_reset_tells_nobody_which_addresses_have_accounts(settings, owner):

@@ -125,6 +125,20 @@ def test_a_case_is_handed_to_someone_else_in_the_team(owner, teammate):
     assert "Yours" not in words(teammate.browser().get("/work"))
     assert f"{PLAIN.engineer} is assigned" in submit(browser, "/work/case/assign", address, id=id, person=person)
     assert "Yours" in words(teammate.browser().get("/work"))
+    assert parsed(browser.get(address)).xpath("//select[@name='person']//option[@selected]/text()") == [PLAIN.engineer]
+
+
+def test_a_case_offers_only_what_its_reader_may_do_and_no_steps_once_it_is_resolved(owner):
+    owner.upload_all(PLAIN.files() | {PLAIN.dpa_path: PLAIN.dpa(WITH_THE_US)})
+    id = owner.listed("cases")[0]["id"]
+    address, member = f"/work/case?id={id}", join(owner, "newcomer@acme.example", Role.MEMBER)
+
+    def buttons(person):
+        return {"Propose", "Approve", "Dismiss"} & set(parsed(person.browser().get(address)).xpath("//button/text()"))
+
+    assert (buttons(member), buttons(owner)) == ({"Propose"}, {"Propose", "Approve", "Dismiss"})
+    assert "Next steps" in words(owner.browser().get(address))
+    assert "Next steps" not in submit(owner.browser(), reverse("close-case"), address, id=id, reason="A test account.")
 
 
 def test_a_version_whose_date_is_out_of_range_is_refused(owner):

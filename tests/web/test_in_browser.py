@@ -64,6 +64,39 @@ def sign_up(page, name):
     expect(page.get_by_role("heading", level=1)).to_have_text(f"Welcome to {MARKUP}")
 
 
+def test_typed_text_outlasts_an_answer_and_a_refusal(page):
+    held = []
+    page.route("**/ask", lambda route: held.append(route) if not held else route.continue_())
+    question = page.get_by_label("Question")
+    question.fill("Who owns api-gateway?")
+    with page.expect_request("**/ask"):
+        page.keyboard.press("Enter")
+    page.keyboard.type("And auth-v1?")
+    held[0].continue_()
+    expect(page.get_by_role("article")).to_contain_text("api-gateway")
+    expect(question).to_have_value("And auth-v1?")
+
+    page.goto("/work")
+    form = page.locator("details:has([name=title])")
+    form.locator("summary").click()
+    for name, text in {"title": "Launch", "work": "qqqzzz", "notes": "Three pages of notes"}.items():
+        form.locator(f"[name={name}]").fill(text)
+    form.get_by_role("button", name="Save the plan").click()
+    expect(page.locator("[role=alert].bad")).to_contain_text("has that name")
+    expect(form.locator("[name=notes]")).to_have_value("Three pages of notes")
+    expect(form.locator("[name=notes]")).to_be_visible()
+
+
+def test_reloading_a_new_key_makes_no_second_one(page):
+    page.goto("/settings/keys")
+    page.locator("input[name=name]").fill("Reloaded")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Copy it now")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Copy it now")).to_have_count(0)
+    expect(page.get_by_text("Reloaded")).to_have_count(1)
+
+
 def test_a_name_is_expanded_and_a_line_shows_its_quote(page):
     page.goto("/graph?q=mobile-app")
     click_on_canvas(page, "cy.nodes('[name=\"api-gateway\"]')")

@@ -4,10 +4,11 @@ const PATIENCE_MILLISECONDS = 120; // most answers from the graph come sooner
 
 const composer = document.querySelector("#composer");
 const passages = document.querySelector("#passages");
-let timer;
+let timer, sent;
 
 composer?.addEventListener("htmx:beforeRequest", ({ target }) => {
   if (target !== composer) return;
+  sent = composer.elements.question.value;
   passages.replaceChildren();
   passages.hidden = false;
   timer = setTimeout(() => htmx.trigger(passages, "asking"), PATIENCE_MILLISECONDS);
@@ -17,8 +18,10 @@ composer?.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   if (target !== composer) return;
   clearTimeout(timer);
   passages.hidden = true; // they may still be on their way
-  if (!detail.successful) return;
-  composer.elements.question.value = "";
+  if (!detail.xhr.status || detail.xhr.status >= 400) return;
+  const field = composer.elements.question;
+  if (field.value.startsWith(sent)) field.value = field.value.slice(sent.length).trimStart(); // the rest was typed since
+  field.defaultValue = "";
   keepChosenPath();
 });
 

@@ -90,3 +90,7 @@ on("submit", (event) => {
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
+
+// A page that shows a new secret is the reply to a form. Reloading it must not send that form again.
+const listing = document.querySelector("[data-reloads-as]");
+if (listing) history.replaceState(null, "", listing.dataset.reloadsAs);
