@@ -58,12 +58,13 @@ class Loader(Generic[T]):
     def get(self, *, wait: bool = False) -> T:
         """Unless `wait` is set, a download runs in the background and this raises meanwhile."""
         self._used_at = time.monotonic()
-        if self._model is None and time.monotonic() >= self._retry_at:
+        model = self._model  # held here, since another thread may release it at any moment
+        if model is None and time.monotonic() >= self._retry_at:
             if wait or self._on_disk():
-                self._load()
+                model = self._load()
             else:
                 self._fetch_in_background()
-        if (model := self._model) is None:
+        if model is None:
             raise NoModel(self._progress())
         return model
 
@@ -96,15 +97,18 @@ class Loader(Generic[T]):
                 self._fail("downloaded", error)
                 return None
 
-    def _load(self) -> None:
+    def _load(self) -> T | None:
         if files := self._on_disk() or self.fetch():
             try:
                 with self._loading:
-                    if self._model is None:
-                        self._model, self._used_at = self._released() or self._open(*files), time.monotonic()
+                    if (model := self._model) is None:
+                        model = self._released() or self._open(*files)
+                        self._model, self._used_at = model, time.monotonic()
                         threading.Thread(target=self._release_when_idle, daemon=True).start()
+                    return model
             except Exception as error:  # nor do the tokenizer and the runtime
                 self._fail("loaded", error)
+        return None
 
     def _release_when_idle(self) -> None:
         if self._idle_seconds is not None:
