@@ -31,8 +31,7 @@ def test_the_official_client_lists_and_calls_tools_as_its_key_allows(stack, api)
 
     async def work(client):
         hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
-        assert hints["retire_dependent"].destructive_hint and hints["assign_case"].destructive_hint
-        assert not hints["blast_radius"].destructive_hint
+        assert all(hint.destructive_hint != hint.read_only_hint for hint in hints.values())
         listed = {name: hint.read_only_hint for name, hint in hints.items()}
         calls = [("blast_radius", {"entity": "pay-api"}), ("remember", {"text": "Hi"}), ("blast_radius", {})]
         return listed, *[await client.call_tool(*call) for call in calls]

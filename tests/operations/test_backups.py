@@ -196,7 +196,7 @@ def test_an_owners_export_holds_all_that_they_may_read_and_no_more(company, team
 
 def test_every_list_of_the_api_is_exported_or_is_known_not_to_be(owner):
     exported = set(export.lists(open_graph(owner.scope)))
-    later = {"rules", "suggestions", "gaps", "verified-answers"}  # than the first stored release
+    later = {"rules", "suggestions", "gaps", "verified-answers", "sources"}  # than the first stored release
     assert exported - set(LISTS) == {"audit", "keys", "invitations", "facts", *later}
     paths = compatibility.openapi()["paths"]
     paged = {path.removeprefix("/api/v1/") for path, one in paths.items() if "'cursor'" in str(one.get("get"))}

@@ -15,10 +15,11 @@ from infra.models import Job
 from ingestion import moves, sharing
 from ingestion.models import Document
 from operations import replacing, restoring, tables, unfinished
+from sources.models import Source
 from tenants import invitations, leavers, organizations, signin
 from tenants.grants import Audience
 from tenants.jobs import ERASE_ABANDONED
-from tenants.models import ApiKey, Group, Member, Organization, Resource, Role, Spending, User, Visibility
+from tenants.models import AccessList, ApiKey, Group, Member, Organization, Resource, Role, Spending, User, Visibility
 from tests.drills.story import MAIL
 from tests.operations.stores import command, let_time_pass, problems
 from tests.people import Person, error_of, found, join, settle
@@ -212,7 +213,7 @@ def test_an_interrupted_restore_of_many_goes_on_where_it_stopped(owner, file):
 
 def test_rows_that_stay_and_rows_that_are_set_back_can_be_parted():
     """Deleting content must not touch a kept row, and content may point only at kept rows that `set_back` matches."""
-    matched = {Organization, Member, ApiKey, Resource}
+    matched = {Organization, Member, ApiKey, Resource, Source, AccessList}  # the last by dropping the link
     for model in tables.own_tables():
         targets = {field.related_model for field in model._meta.concrete_fields if field.is_relation} - {User}
         assert targets <= replacing.KEPT if model in replacing.KEPT else targets & replacing.KEPT <= matched, model
