@@ -69,10 +69,12 @@ def start(
     as_of: date | None = None,
     documents: Sequence[str] = (),
     prefix: str = "",
+    keep_drafts: bool = False,
 ) -> Answer:
     """Start answering a question. The Answer is finished, or still running if a model is at work on it.
 
     `documents` are ids, and `prefix` is the start of paths. With either, only those documents are read.
+    With `keep_drafts`, what it would send outside stays a draft until the asker submits it.
     """
     question = question.strip()
     if not 0 < len(question) <= MAX_QUESTION:
@@ -80,7 +82,9 @@ def start(
     conversation = Conversation(member=scope.person, title=shorten(question, 120))
     if conversation_id:
         conversation = conversations.get_conversation(scope, conversation_id)
-    answer = Answer(conversation=conversation, key=scope.key, question=question, status=Status.RUNNING)
+    answer = Answer(
+        conversation=conversation, key=scope.key, question=question, status=Status.RUNNING, keeps_drafts=keep_drafts
+    )
     answer.documents, answer.prefix = [get_document(scope, id).uid for id in dict.fromkeys(documents)], prefix
     if moment := as_of or dated_questions.asked_for(question):
         answer.as_of = end_of(moment)
@@ -181,6 +185,7 @@ def _work(run: Run, answer: Answer) -> None:
     earlier = _earlier(run.scope, answer)
     thread = Thread.resumed(run.view, earlier[-1].focus if earlier else {})
     run.previous, run.as_of = earlier[-1].question if earlier else "", answer.as_of
+    run.keeps_drafts = answer.keeps_drafts
     run.within = folders.numbers_within(run.scope, answer.documents, answer.prefix)
     if answer.as_of:
         reply = dated_questions.answer(run, answer.question, thread)
@@ -200,6 +205,7 @@ def _work(run: Run, answer: Answer) -> None:
     for lag in source_status.lags(run.scope, {citation.source for citation in reply.citations}):
         run.remark(lag)
     dependent, memories = corrections.reliance(run, answer, reply)
+    answer.is_personal = run.is_personal or any(past.is_personal for past in earlier)
     opening = corrections.Opening.due(run.scope, answer.question, () if answer.as_of else dependent.basis.topics)
     with transaction.atomic():
         if _save(run, answer, reply, thread, opening):
@@ -244,7 +250,9 @@ def _requests(run: Run) -> Iterator[str]:
     """Yield a line on each approval that the run asked for. One may have been decided while the run was stopped."""
     asked = run.scope.organization.approvals.filter(uid__in=run.approvals).order_by("pk")
     for approval in asked if run.approvals else ():
-        if approval.state == ApprovalState.PENDING:
+        if approval.state == ApprovalState.DRAFT:
+            yield "\nRead the draft, change it if you like, and then ask for approval. Nothing has been sent."
+        elif approval.state == ApprovalState.PENDING:
             yield f"\n{approval.tool} waits for an admin's approval. Nothing has been sent."
         else:
             yield f"\n{approval.tool} no longer waits for approval: it is {approval.state.replace('_', ' ')}."
@@ -265,6 +273,7 @@ def _save(run: Run, answer: Answer, reply: Reply, thread: Thread, opening: corre
         "probability": reply.probability,
         "exhibits": reply.exhibits,
         "trace": run.trace,
+        "is_personal": answer.is_personal,
     }
     sources = run.sources | opening.sources
     if not run.scope.still_reads_all(sources):

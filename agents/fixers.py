@@ -6,8 +6,8 @@ from django.db import transaction
 
 from agents import activity, memory, team, verified
 from agents.conversations import WITHDRAWN
-from agents.models import AgentRun, Answer, ApprovalState, Memory, MemoryKind, ToolCall
-from agents.outside import approvals
+from agents.models import UNSENT, AgentRun, Answer, ApprovalState, Memory, MemoryKind, ToolCall
+from agents.outside import approvals, telling
 from agents.runs import BUILT_IN
 from impact import extensions
 from impact.extensions import Action, Fix
@@ -24,8 +24,6 @@ from knowledge.evidence import Cited
 from knowledge.models import Change
 from knowledge.schema import TenantGraph
 from tenants.scope import Scope
-
-_UNSENT = (ApprovalState.PENDING, ApprovalState.APPROVED)
 
 
 def refresh_memory(view: TenantGraph, holding: Holding) -> Fix:
@@ -92,7 +90,7 @@ def block_action(view: TenantGraph, holding: Holding) -> Fix | None:
 def texts(scope: Scope) -> Iterator[tuple[str, str]]:
     current = memory.memories(scope).filter(state=Memory.State.CURRENT)
     yield from current.exclude(kind=MemoryKind.EPISODIC).values_list("uid", "text")
-    for id, arguments in scope.organization.approvals.filter(state__in=_UNSENT).values_list("uid", "arguments"):
+    for id, arguments in scope.organization.approvals.filter(state__in=UNSENT).values_list("uid", "arguments"):
         yield id, "\n".join(map(str, arguments.values()))
 
 
@@ -104,7 +102,9 @@ def erase_uses(scope: Scope, numbers: Set[int]) -> None:
     verified.erase_groundless(scope)
     # That something was asked for, and what became of it, stays on record. What it said does not.
     asked = scope.organization.approvals.filter(sources__any_in=Bitmap(numbers))
-    asked.filter(state__in=_UNSENT).update(state=ApprovalState.STALE)
+    for approval in asked.filter(state=ApprovalState.PENDING):
+        telling.no_longer_waits(scope, approval)
+    asked.filter(state__in=UNSENT).update(state=ApprovalState.STALE)
     asked.update(arguments={}, grounds=[], basis=None, reason="", outcome="A source of this request was withdrawn.")
     projection.refresh(scope, asked)
 
@@ -122,6 +122,7 @@ def record_run(scope: Scope, change: Change, actions: Sequence[Action]) -> None:
 
 
 extensions.FIXERS |= {Kind.MEMORY: refresh_memory, Kind.ACTION: block_action}
+extensions.DESCRIBERS.append(approvals.described)
 extensions.TEXTS.append(texts)
 extensions.ERASERS.append(erase_uses)
 extensions.RECORDERS.append(record_run)

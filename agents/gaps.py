@@ -11,8 +11,8 @@ from agents import conversations, verified
 from agents.models import Answer, Gap, VerifiedAnswer
 from impact import people
 from impact.models import Notice
+from impact.notices import delivery
 from impact.notices.items import Item
-from impact.notices.writing import mail_later
 from impact.reliance.registering import Quotation
 from infra.errors import Conflict, Invalid, NotFound
 from infra.text import shorten
@@ -139,5 +139,5 @@ def _chosen(scope: Scope, ids: Sequence[str]) -> QuerySet[Gap]:
 
 def _tell(scope: Scope, member: Member, id: str, kind: Notice.Kind, item: Item) -> None:
     if member != scope.member:
-        fields = {"kind": kind, "items": [item], "sources": item.sources, "read_at": None, "mailed_at": None}
-        mail_later(scope, Notice.objects.update_or_create(member=member, change=id, defaults=fields)[0])
+        Notice.objects.filter(member=member, change=id).delete()
+        delivery.tell(scope, member, id, kind, item)

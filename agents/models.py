@@ -59,6 +59,9 @@ class Answer(Record):
     documents = models.JSONField(default=list)
     prefix = models.CharField(max_length=500, blank=True)
     rating = models.CharField(max_length=5, choices=Rating, blank=True)
+    keeps_drafts = models.BooleanField(default=False)  # its asker reads what it would send before any admin is asked
+    # It draws on more than documents: on its asker's own memories, plans or mail, for example.
+    is_personal = models.BooleanField(default=True)
 
     @property
     def approvals(self) -> list[str]:
@@ -95,6 +98,7 @@ class VerifiedAnswer(Record):
 
 
 class ApprovalState(models.TextChoices):
+    DRAFT = "draft"  # its requester can still change it, and nobody else sees it
     PENDING = "pending"
     APPROVED = "approved"
     EXECUTING = "executing"
@@ -106,8 +110,12 @@ class ApprovalState(models.TextChoices):
     STALE = "stale"
 
 
+UNDECIDED = (ApprovalState.DRAFT, ApprovalState.PENDING)
+UNSENT = (*UNDECIDED, ApprovalState.APPROVED)
+
+
 class Approval(Record):
-    """A write to an outside service, frozen as it will be sent. Only its state and outcome ever change."""
+    """A write to an outside service. Once it is no draft it is frozen, and only its state and outcome change."""
 
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="approvals")
     requester = models.ForeignKey(Member, models.CASCADE, related_name="+")
@@ -125,6 +133,7 @@ class Approval(Record):
     expires_at = models.DateTimeField()
 
     state = models.CharField(max_length=16, choices=ApprovalState, default=ApprovalState.PENDING)
+    was_submitted = models.BooleanField(default=True)  # false for a draft, also once that is discarded
     decided_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     decided_at = models.DateTimeField(null=True)
     outcome = models.TextField(blank=True)
@@ -193,3 +202,28 @@ class ToolCall(models.Model):
     tool = models.CharField(max_length=100)
     milliseconds = models.FloatField(default=0)
     about = models.JSONField(default=list)
+
+
+class SlackEvent(models.Model):
+    """A message or a press of a button. It is kept for a day, emptied, so that Slack's retries are recognised."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="slack_events")
+    key = models.CharField(max_length=32)
+    payload = models.JSONField(null=True)
+    received_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "key"], name="one_slack_event")]
+
+
+class SlackAnswer(models.Model):
+    """Where in Slack an answer was asked for and given. Slack names a message by its channel and its time, `ts`."""
+
+    answer = models.OneToOneField(Answer, models.CASCADE, related_name="in_slack")
+    user = models.CharField(max_length=40)
+    channel = models.CharField(max_length=40)
+    thread = models.CharField(max_length=40, db_index=True)
+    question_ts = models.CharField(max_length=40)
+    answer_ts = models.CharField(max_length=40, blank=True)  # none for a reply that only its asker saw in a channel
+    is_open = models.BooleanField(default=False)  # the whole channel can read it
+    corrections = models.JSONField(default=dict)  # the `ts` of each that was posted under it, by its holding's id

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents import activity, answer_basis
+from agents import activity, answer_basis, team
 from agents.exhibits import Exhibit
 from agents.models import AgentRun, Answer, Conversation, ToolCall
 from agents.tools import TOOLS, Call, Effect, Grounds, Result, invoke
@@ -64,6 +64,7 @@ class Run:
     within: frozenset[int] | None = None  # the documents that its question is narrowed to
     started_at: datetime = field(default_factory=timezone.now)
     previous: str = ""  # the last question in its conversation
+    keeps_drafts: bool = False
     planner: str = BUILT_IN
     agent: str = "orchestrator"
     tokens: int = 0
@@ -79,6 +80,7 @@ class Run:
         """Call a tool. `citations` are what the call rests on, for tools that keep their grounds."""
         by_model = self.planner != BUILT_IN
         grounds = Grounds(self.id, self.conversation, frozenset(self.sources), citations[:_MAX_GROUNDS], by_model)
+        grounds = replace(grounds, keeps_drafts=self.keeps_drafts)
         if tool in TOOLS and TOOLS[tool].takes_grounds and not self.as_of:
             text = "\n".join(_texts(arguments))
             via = tuple(answer_basis.recalled(text, self.results))
@@ -156,6 +158,13 @@ class Run:
     @property
     def sources(self) -> set[int]:
         return self.inherited.union(*(call.sources for call in self.calls))
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether another member who read the same documents could have been told something else."""
+        memories = (memory for call in self.calls if call.tool == "recall" for memory in call.result.data)
+        is_for_anyone = all(call.tool in team.OF_DOCUMENTS_ALONE or call.tool == "recall" for call in self.calls)
+        return not (is_for_anyone and all(memory.shared for memory in memories))
 
     @property
     def approvals(self) -> dict[str, str]:

@@ -14,6 +14,14 @@ class Agent:
 _TEXT = ("find_quotes", "search_documents", "find_tables", "query_table")
 _GRAPH = ("find_entities", "find_facts", "blast_radius", "dependencies", "decision_provenance")
 _ANALYSIS = ("shortest_path", "experts", "graph_algorithm", "graph_schema", "graph_query")
+# The tools whose results depend on nothing but their sources. A tool that is not listed is taken to be personal.
+OF_DOCUMENTS_ALONE = {
+    *_TEXT,
+    *_GRAPH,
+    *("find_verified_answer", "link_entities", "find_related", "neighbourhood", "shortest_path", "experts"),
+    *("graph_algorithm", "contract_terms", "customers_allowing", "obligations", "evaluate_rule", "check_proposal"),
+    *("list_changes", "list_cases", "current_decision", "affected_work", "reviewers"),
+}
 
 RESEARCHER = Agent(
     "researcher",
@@ -34,7 +42,9 @@ SCRIBE = Agent(
     "scribe",
     "reads the person's Gmail, Calendar, Drive, Docs and GitHub, and drafts actions there",
     "You are the scribe. Find the right outside tool, then run it with complete arguments and a reason. Do only what "
-    "the person asked for. A write is queued for approval, not carried out, and the person is told so for you.",
+    "the person asked for. A write is queued for approval, not carried out, and the person is told so for you. Its "
+    "reader is an outsider: write a whole message, with a subject, a greeting and a closing, and no evidence ids or "
+    "file names.",
     ("find_outside_tools", "run_outside_tool", "recall"),
 )
 IMPACT = Agent(

@@ -35,9 +35,12 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     headers = Headers(scope=scope)
     try:
         _require_our_host(headers)
-        caller = await _in_thread(lambda: scope_for_headers(headers))
+        caller = await _in_thread(lambda: scope_for_headers(headers, takes_oauth=True))
     except CompanyMindError as error:
-        await JSONResponse(errors.body(error), error.status, errors.headers(error))(scope, receive, send)
+        base = settings.PUBLIC_URL or f"{scope['scheme']}://{headers.get('Host')}"
+        hint = {"WWW-Authenticate": f'Bearer resource_metadata="{base}/.well-known/oauth-protected-resource/mcp"'}
+        sent = errors.headers(error) | (hint if error.status == 401 else {})
+        await JSONResponse(errors.body(error), error.status, sent)(scope, receive, send)
         return
     manager = StreamableHTTPSessionManager(_server(caller), json_response=True, stateless=True)
     async with manager.run():

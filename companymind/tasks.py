@@ -7,6 +7,7 @@ from typing import Any
 from celery import signals
 
 from companymind.celery import app
+from companymind.slack.sockets import Sockets
 from infra import broker, logs, metrics
 from infra.inference import embedder, pairs
 from infra.inference.loader import NoModel
@@ -37,6 +38,7 @@ def _start(**_: Any) -> None:
     metrics.keep_sharing()
     broker.beat()
     threading.Thread(target=fetch_models, daemon=True).start()
+    threading.Thread(target=Sockets().keep_open, args=[worker.stopping], daemon=True).start()
     rebuilding.check_vectors()
     rebuilding.check_readings()
 

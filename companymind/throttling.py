@@ -23,6 +23,7 @@ class Form:
 FORMS = {
     "sign-in": Form("username"),
     "sign-in-firebase": Form(),
+    "sso": Form("email"),
     "sign-up": Form("email", counts_success=True),
     "password-reset": Form("email", counts_success=True),
     "password-reset-confirm": Form(),

@@ -11,6 +11,9 @@ urlpatterns = [
     path("api/v1/", include("companymind.api.urls")),
     path("api/schema", description.SchemaView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(), name="api-docs"),
+    path("scim/v2/", include("companymind.scim.urls")),
+    path("slack/", include("companymind.slack.urls")),
+    path("", include("companymind.oauth")),
     path("admin/", admin.site.urls),
     path("", include("companymind.web.urls")),
 ]

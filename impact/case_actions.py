@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from impact import people, previews
 from impact.cases import breach_of, update
-from impact.models import Case, CaseState
+from impact.models import Case, CaseState, Notice
+from impact.notices import inbox, of_cases
 from impact.rules import Focus, findings, rules_of
 from impact.rules.judging import extent_of
 from impact.rules.unread import UNREAD_EDIT
@@ -20,11 +21,21 @@ from knowledge.graph import corrections
 from knowledge.graph.directory import Entity, directory
 from knowledge.models import Change
 from knowledge.schema import TenantGraph, open_whole
+from tenants import organizations
 from tenants.models import Member, Role
 
 
+@transaction.atomic
 def assign(view: TenantGraph, case: Case, person: Entity | Member) -> Case:
-    """To any member, or to someone in the owning team, who needs no account."""
+    """To any member, or to someone in the owning team, who needs no account. They are told, if they have one."""
+    assigned = assign_untold(view, case, person)
+    if (assigned.assignee, assigned.assignee_id) != (case.assignee, case.assignee_id):
+        of_cases.assigned(view, assigned)
+    return assigned
+
+
+def assign_untold(view: TenantGraph, case: Case, person: Entity | Member) -> Case:
+    """For a case that the notice of its change is about to tell of."""
     view.scope.require_write(Role.MEMBER, "assign cases")
     if case.state == CaseState.RESOLVED:
         raise Conflict("This case is resolved, so it needs no assignee.")
@@ -42,11 +53,17 @@ def assign(view: TenantGraph, case: Case, person: Entity | Member) -> Case:
     return update(view.scope, case, "case.assigned", sources=sorted({*case.sources, person.named_by}), **assignee)
 
 
+@transaction.atomic
 def propose(view: TenantGraph, case: Case, remediation: str) -> Case:
     view.scope.require_write(Role.MEMBER, "propose remediations")
     if case.state == CaseState.RESOLVED:
         raise Conflict("This case is already resolved.")
-    return update(view.scope, case, "case.proposed", state=CaseState.IN_REVIEW, remediation=remediation, decision="")
+    proposed = update(
+        view.scope, case, "case.proposed", state=CaseState.IN_REVIEW, remediation=remediation, decision=""
+    )
+    if remediation != case.remediation or case.decision:
+        of_cases.proposed(view.scope, proposed, deciders(view, case))
+    return proposed
 
 
 def approve(view: TenantGraph, case: Case, remediation: str = "", *, is_harmless: bool = False) -> Case:
@@ -84,6 +101,7 @@ def close(view: TenantGraph, case: Case, closure: Case.Closure, reason: str) -> 
     ended = {"state": CaseState.RESOLVED, "resolution": resolution, "closure": closure, "extent": _extent(view, case)}
     if is_consent:
         return _decide(view, case, "case.consented", "Consent of", reason, **ended)
+    inbox.settle(view.scope, case.uid, Notice.Kind.REMEDIATION)
     return update(view.scope, case, "case.dismissed", remediation=reason, decision="", **ended)
 
 
@@ -98,12 +116,17 @@ def _extent(view: TenantGraph, case: Case) -> list[str]:
     return next(map(extent_of, own), [])
 
 
-def may_decide(view: TenantGraph, case: Case) -> bool:
-    scope = view.scope
-    linked = {person for person, member in people.members(view, by_admin_only=True).items() if member == scope.person}
+def deciders(view: TenantGraph, case: Case) -> set[Member]:
+    """The admins, and the assignee and the approvers whom an admin has linked to members."""
+    linked = people.members(view, by_admin_only=True)
     # Any member can be given a case, by themselves too, so that alone gives no say.
     assignee = None if case.assigned_member_id else directory(view).get(case.assignee_id)
-    return scope.allows(Role.ADMIN) or bool(linked & {assignee, *people.approvers(view)})
+    entitled = {linked[person] for person in (assignee, *people.approvers(view)) if person in linked}
+    return {*organizations.admins(view.scope), *(one for one in entitled if Role(one.role).includes(Role.MEMBER))}
+
+
+def may_decide(view: TenantGraph, case: Case) -> bool:
+    return view.scope.allows(Role.ADMIN) or view.scope.person in deciders(view, case)
 
 
 def _require_approver(view: TenantGraph, case: Case) -> None:
@@ -122,6 +145,7 @@ def _decide(view: TenantGraph, case: Case, event: str, heading: str, text: str, 
     grounds = [{entity.named_by} for entity in (*concerned, signer) if entity] + [{number} for number in case.sources]
     with transaction.atomic():
         case = update(scope, case, event, remediation=text, decision=name.id, **outcome)
+        inbox.settle(scope, case.uid, Notice.Kind.REMEDIATION)
         correction = corrections.add_reading(scope, _decision(name, text, signer or scope.actor, concerned), grounds)
     corrections.show_at_once(view, correction)
     return case

@@ -95,7 +95,7 @@ def _open_cases(view: TenantGraph, assessment: Assessment, found: list[Verdict])
         opened += cases.open_cases(graph, rule, own, change)
     actions = []
     for case in opened:
-        names = ["evaluate_rule", "create_case", *(["assign_case"] if _assign_to_lead(view, case) else [])]
+        names = ["evaluate_rule", "create_case", *(["assign_case"] if _assign_to_lead(view, case, change) else [])]
         steps = (*case.proof.dependency, *case.ownership)
         touched = [*case.about, *(id for step in steps for id in step.id.split(".")[::2])]
         actions += [Action(name, list(dict.fromkeys(touched)), case.sources) for name in names]
@@ -103,10 +103,11 @@ def _open_cases(view: TenantGraph, assessment: Assessment, found: list[Verdict])
         record(view.scope, change, actions)
 
 
-def _assign_to_lead(view: TenantGraph, case: Case) -> bool:
+def _assign_to_lead(view: TenantGraph, case: Case, traced: Change | None = None) -> bool:
+    assign = case_actions.assign_untold if traced and case.change == traced else case_actions.assign
     if case.state != CaseState.RESOLVED and not case.assignee and (lead := cases.lead_for(view, case)):
         with suppress(Conflict):  # a person has just assigned or closed it
-            return bool(case_actions.assign(view, case, lead))
+            return bool(assign(view, case, lead))
     return False
 
 

@@ -36,6 +36,10 @@ class Severity(Inline, models.TextChoices):
     HIGH = "high"
     CRITICAL = "critical"
 
+    @property
+    def weight(self) -> float:
+        return _WEIGHTS[self]
+
 
 class Outcome(Inline, models.TextChoices):
     """Of a rule, the least reassuring first."""
@@ -258,33 +262,46 @@ class Plan(Derived):
 
 
 class Notice(Record):
-    """All that one change means for one person."""
+    """All that one change, or one piece of work, means for one person."""
 
     class Kind(Inline, models.TextChoices):  # the first that applies
-        CORRECTION = "correction"
-        PLAN = "plan"
-        CASE = "case"
-        QUESTION = "question"
-        TASK = "task"
-        CHANGE = "change"
-        REMINDER = "reminder"
-        GAP = "gap"  # a colleague's question waits for an answer
-        VERIFIED = "verified"  # one's own question has got one
-        SOURCE = "source"  # a source needs an admin
+        CORRECTION = "correction", "Something you were told has changed"
+        PLAN = "plan", "A plan of yours needs review"
+        CASE = "case", "A case is yours"
+        QUESTION = "question", "One answer would settle a suspected breach"
+        TASK = "task", "Something of yours is out of date"
+        CHANGE = "change", "A change concerns your team"
+        REMINDER = "reminder", "A contract's deadline is near"
+        GAP = "gap", "A question may be yours to answer"
+        VERIFIED = "verified", "Your question has an answer"
+        SOURCE = "source", "A source needs your attention"
+        REMEDIATION = "remediation", "A remediation waits for your approval"
+        APPROVAL = "approval", "An action waits for your approval"
+        OUTCOME = "outcome", "An action of yours did not go through"
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="+")
-    change = models.CharField(max_length=32)  # its id: a notice outlasts a change, and a reminder has none
+    change = models.CharField(max_length=32)  # its id, or else an id for the occasion. A notice outlasts a change.
     is_advance = models.BooleanField(default=False)  # of a change that is yet to apply
     kind = models.CharField(max_length=12, choices=Kind)
-    items = TypedField(list[Item])
+    # Of its most serious point, which may be of another kind.
+    headline = models.CharField(max_length=100, blank=True)
+    severity = models.CharField(max_length=10, choices=Severity, default=Severity.MEDIUM)
+    target = models.CharField(max_length=32, blank=True, db_index=True)  # the id of a case or an approval
+    items = TypedField(list[Item])  # the most serious first
     sources = models.JSONField(default=list)  # of its items and its retractions
     read_at = models.DateTimeField(null=True)
-    mailed_at = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)  # by e-mail or in Slack
+    awaits_digest = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["member", "change", "is_advance"], name="one_notice_of_a_change")
         ]
+
+    @property
+    def title(self) -> str:
+        """It quotes no document, so it needs no hiding."""
+        return self.headline or str(self.Kind(self.kind).label)
 
 
 class Retraction(models.Model):

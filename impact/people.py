@@ -49,8 +49,8 @@ def members(view: TenantGraph, *, by_admin_only: bool = False) -> dict[Entity, M
     known = directory(view)
     active = view.scope.organization.members.filter(is_active=True).select_related("user", "organization")
     by_id = {member.pk: member for member in active}
-    addressed = [] if by_admin_only else [m for m in by_id.values() if m.user.email and m.user.email_verified]
-    links = [(_node(member.user.email or ""), member) for member in addressed]
+    addressed = [] if by_admin_only else [m for m in by_id.values() if m.verified_address]
+    links = [(_node(member.verified_address), member) for member in addressed]
     chosen = view.scope.organization.person_roles.filter(member__in=by_id).values_list("entity", "member")
     links += [(entity, by_id[member]) for entity, member in chosen]
     return {entity: member for id, member in links if (entity := known.get(id))}

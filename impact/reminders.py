@@ -11,8 +11,8 @@ from django.utils import timezone
 from impact import people
 from impact.jobs import REMIND
 from impact.models import CalendarLink, Notice
+from impact.notices import delivery
 from impact.notices.items import Item
-from impact.notices.writing import mail_later
 from infra import jobs
 from infra.errors import NotFound
 from infra.ids import derived_id
@@ -109,12 +109,7 @@ def _remind(view: TenantGraph, deadline: Deadline) -> None:
     item = Item(opening=deadline.in_words, origin=deadline.contract.source.path, sources=sources)
     item.fallback = "A contract that you were reminded of is no longer available."
     for member in _owners(view, deadline):
-        id, fields = derived_id(deadline.contract.source.id, deadline.day), {"items": [item], "sources": sources}
-        notice, is_new = Notice.objects.get_or_create(
-            member=member, change=id, defaults={"kind": Notice.Kind.REMINDER, **fields}
-        )
-        if is_new:
-            mail_later(scope, notice)
+        delivery.tell(scope, member, derived_id(deadline.contract.source.id, deadline.day), Notice.Kind.REMINDER, item)
 
 
 def _owners(view: TenantGraph, deadline: Deadline) -> list[Member]:

@@ -1,11 +1,11 @@
 """How changes and their impact are shown, by tools, the API and the workspace alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 
 from pydantic import BaseModel, Field
 
-from impact import previews, upload_progress, verdicts
+from impact import extensions, previews, upload_progress, verdicts
 from impact.models import Dependent, Harm, Holding, HoldingState, Kind, Patch, Plan, Severity, Verdict
 from impact.previews import Preview
 from impact.proofs import Proof, Step
@@ -229,7 +229,10 @@ def _impact(view: TenantGraph, preview: Preview, *, is_supposed: bool, is_traced
 class Naming:
     """Names dependents for a reader, who may know that another's question or plan exists but not what it says."""
 
-    def __init__(self, scope: Scope, plans: Sequence[str], *, is_author: bool = False) -> None:
+    def __init__(self, scope: Scope, kinds: Mapping[str, str], *, is_author: bool = False) -> None:
+        """`kinds` gives the kind of each dependent, by its id."""
+        plans, actions = ([id for id in kinds if kinds[id] == kind] for kind in (Kind.PLAN, Kind.ACTION))
+        self._actions = extensions.described(scope, actions)
         self._scope, self._sees_keepers = scope, is_author or scope.allows(Role.ADMIN)
         self._members = {member.pk: str(member) for member in scope.organization.members.select_related("user")}
         self._titles = dict(Plan.objects.visible_to(scope).filter(uid__in=plans).values_list("uid", "title"))
@@ -244,6 +247,8 @@ class Naming:
     def name(self, id: str, held: Dependent | Holding) -> str:
         if self.is_open(held) and (own := held.name or self._titles.get(id)):
             return own
+        if action := self._actions.get(id):
+            return action.summary
         if not held.keeper_id:
             return f"A shared {held.kind}"
         article = "An" if held.kind in (Kind.ANSWER, Kind.ACTION) else "A"
@@ -255,8 +260,7 @@ def shown_holders(
     scope: Scope, change: Change, held: Sequence[Holding], *, is_supposed: bool = False
 ) -> list[HolderOut]:
     is_author = bool(change.author_id and change.author_id == scope.member_id)
-    plans = [holding.dependent_uid for holding in held if holding.kind == Kind.PLAN]
-    naming = Naming(scope, plans, is_author=is_author)
+    naming = Naming(scope, {holding.dependent_uid: holding.kind for holding in held}, is_author=is_author)
     names = {holding.dependent_uid: naming.name(holding.dependent_uid, holding) for holding in held}
     start = f"{change.path}, version {change.version}" if change.path else change.summary
 

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import F, Q
 
-from impact import cases, casework, erasure, new_sources
+from impact import cases, casework, erasure, extensions, new_sources
 from impact.models import Dependent, Kind
 from impact.notices.writing import Post, send_cancellation
 from impact.reliance import dependents, fixers, holdings, stale_items
@@ -48,6 +48,8 @@ def _follow(view: TenantGraph, change: Change) -> None:
     casework.judge(view, change)  # who is in breach, and who must act
     fixers.mend(view, change)
     Post(view, change).send_all()
+    for follow in extensions.FOLLOWERS:
+        follow(view.scope, change)
     if is_deletion:
         erasure.erase_uses(view, {change.source})
 

@@ -77,7 +77,9 @@ def _restore_accounts(reader: Reader) -> None:
     migrations = reader.manifest.migrations
     saved = upgrading.upgraded(lambda label: lines if label == User._meta.label_lower else iter(()), migrations)
     with saved as rows, transaction.atomic():
-        Loader().load(User, (row for row in rows(User) if not _namesakes(row)))
+        # One with no name to sign in by belongs to a single organisation, and comes back with that.
+        named = (row for row in rows(User) if row["email"] or row["firebase_uid"])
+        Loader().load(User, (row for row in named if not _namesakes(row)))
 
 
 def _restore(reader: Reader, tenant: str) -> list[str]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from django.db.models import Q
 
-from agents.jobs import EXPIRE, FOLLOW_UP, RUN, SEND
-from agents.models import Answer, Approval, ApprovalState
+from agents.jobs import EXPIRE, FOLLOW_UP, RUN, SEND, SLACK_JOBS
+from agents.models import UNSENT, Answer, Approval, ApprovalState
 from agents.outside.approvals import as_dependent
-from impact.jobs import MAIL
+from impact.jobs import DELIVER, DIGEST
 from impact.models import Dependent, Kind
 from impact.reliance import dependents
 from infra import jobs
@@ -23,8 +23,10 @@ from sources.jobs import FETCH, LIST
 from tenants.jobs import ERASE_ABANDONED
 from tenants.scope import Scope
 
-_OPEN = (ApprovalState.PENDING, ApprovalState.APPROVED, ApprovalState.EXECUTING)
-_NEVER_RESUMED = {kind.name for kind in (SEND, EXPIRE, MAIL, RUN, REBUILD, UPGRADE, LIST, FETCH)}
+_OPEN = (*UNSENT, ApprovalState.EXECUTING)
+_NEVER_RESUMED = {
+    kind.name for kind in (SEND, EXPIRE, DELIVER, DIGEST, RUN, *SLACK_JOBS, REBUILD, UPGRADE, LIST, FETCH)
+}
 _MAYBE_SENT = "It was open when the backup was made, and may have been sent since. It will not be retried."
 _RUN_STOPPED = "This run was under way when the backup was made. Ask again."
 
@@ -37,8 +39,7 @@ def drop_jobs(tenant: str) -> None:
 def close(scope: Scope, rows: Rows, *, known: set[str]) -> None:
     """End the runs and approvals that may have gone on since the backup. `known` approvals were here before."""
     still_open = scope.organization.approvals.filter(state__in=_OPEN)
-    unsent = (ApprovalState.PENDING, ApprovalState.APPROVED)
-    decided_elsewhere = {row["uid"] for row in rows(Approval) if row["state"] not in unsent}
+    decided_elsewhere = {row["uid"] for row in rows(Approval) if row["state"] not in UNSENT}
     doubtful = [id for id in still_open.values_list("uid", flat=True) if id not in known or id in decided_elsewhere]
     still_open.filter(uid__in=doubtful).update(state=ApprovalState.OUTCOME_UNKNOWN, outcome=_MAYBE_SENT)
     # Started again, a run would ask once more for an action that it may have been granted since.

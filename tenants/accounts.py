@@ -28,4 +28,10 @@ def user_for_firebase(token: str) -> User:
     """An API key never opens a session, which would outlive the key and exceed its limits."""
     if token.startswith(keys.PREFIX):
         raise Unauthenticated("An API key cannot sign in to the workspace. Use your password.")
-    return signin.scope_for_token(token).person.user
+    return signin.firebase_user(token)
+
+
+def found_another(user: User, name: str) -> Member:
+    if not (settings.SIGN_UP or user.is_superuser):
+        raise Forbidden("On this server, only the operator creates organisations.")
+    return organizations.create_organization(name, owner=user)

@@ -24,7 +24,7 @@ def invite(scope: Scope, *, email: str, role: Role) -> tuple[Invitation, str]:
     """Returns the token once. Inviting an address again ends its earlier invitation."""
     organizations.require_may_grant(scope, role)
     email = organizations.clean_email(email)
-    if organizations.members(scope).filter(user__email=email).exists():
+    if organizations.with_email(organizations.members(scope), email).exists():
         raise Conflict(f"{email} is already a member. Change their role instead.")
     scope.organization.invitations.filter(email=email).delete()
     token = tokens.new_token()

@@ -34,6 +34,15 @@ class Visibility(models.TextChoices):
     PRIVATE = "private", "Only the uploader"
 
 
+class Channel(models.TextChoices):
+    """Where a person is told of a notice. It is always in their inbox too."""
+
+    INBOX = "inbox", "Only in the inbox"
+    EMAIL = "email", "By e-mail"
+    SLACK = "slack", "In Slack"
+    ANY = "any", "In Slack if I am there, or else by e-mail"
+
+
 class UserManager(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(email=(username or "").strip().lower())
@@ -51,12 +60,13 @@ class UserManager(BaseUserManager["User"]):
 class User(AbstractBaseUser, PermissionsMixin):
     """A person who can sign in. A superuser is an operator of the installation."""
 
-    # Null where Firebase vouches for the person but not for an address.
+    # Null where Firebase vouches for the person but not for an address, and for one whom an organisation provides.
     email = models.EmailField("e-mail", unique=True, null=True)  # noqa: DJ001
     email_verified = models.BooleanField(default=False)
     name = models.CharField(max_length=200, blank=True)
     firebase_uid = models.CharField(max_length=128, unique=True, null=True, blank=True)
     is_active = models.BooleanField(default=True)
+    last_organization = models.CharField(max_length=32, blank=True, editable=False)  # its id; the workspace opens there
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -64,6 +74,11 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     def __str__(self) -> str:
         return self.email or self.name or "Unnamed user"
+
+    @property
+    def has_own_credentials(self) -> bool:
+        """Whether they can sign in without an organisation's provider. With an address, a password can be reset."""
+        return bool(self.email or self.firebase_uid)
 
     @property
     def is_staff(self) -> bool:
@@ -112,17 +127,28 @@ class Member(Record):
     is_active = models.BooleanField(default=True)
     # For a removed member: when the documents that only they could read are erased.
     erase_after = models.DateTimeField(null=True, editable=False)
+    removed_at = models.DateTimeField(null=True, editable=False)  # sign-ins from before then stay ended if they return
+    # As the organisation's own provider has vouched. It means nothing in any other organisation.
+    address = models.CharField(max_length=254, blank=True, editable=False)
+    # The account's password was set by someone who never proved the address, so it no longer opens this membership.
+    needs_provider = models.BooleanField(default=False, editable=False)
+    notify_by = models.CharField(max_length=10, choices=Channel, default=Channel.ANY)
+    digest_hour = models.PositiveSmallIntegerField(null=True)  # in UTC. With none, each notice is sent at once.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["organization", "user"], name="one_membership")]
 
     def __str__(self) -> str:
-        return str(self.user)
+        return self.email or str(self.user)
+
+    @property
+    def email(self) -> str:
+        return self.address or self.user.email or ""
 
     @property
     def verified_address(self) -> str:
         """The address by which outside systems know them. Empty unless it is proved to be theirs."""
-        return self.user.email if self.user.email and self.user.email_verified else ""
+        return self.email if self.address or self.user.email_verified else ""
 
 
 class Group(Record):
@@ -160,6 +186,74 @@ class ApiKey(Record):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.prefix}…)"
+
+
+class Connection(models.Model):
+    """An MCP client that a member has let in by OAuth. It acts with a key of its own, which can be revoked."""
+
+    key = models.OneToOneField(ApiKey, models.CASCADE, related_name="connection")
+    client = models.CharField(max_length=64)  # a hash of its id, as are the three below of their secrets
+    code = models.CharField(max_length=64, db_index=True)
+    access_token = models.CharField(max_length=64, blank=True, db_index=True)
+    refresh_token = models.CharField(max_length=64, blank=True)
+    expires_at = models.DateTimeField()  # of the code, and then of the access token
+    challenge = models.CharField(max_length=128)
+    redirect_uri = models.TextField()
+
+
+class Provider(models.Model):
+    """An organisation's OpenID Connect provider."""
+
+    organization = models.OneToOneField(Organization, models.CASCADE, related_name="provider")
+    issuer = models.CharField(max_length=300)
+    client_id = models.CharField(max_length=300)
+    sealed_credentials = models.TextField()
+    domains = models.JSONField()  # of the addresses that it may vouch for
+    newcomers = models.CharField(max_length=10, choices=Role, blank=True)  # the role that they join with, if they may
+    is_required = models.BooleanField(default=False)
+
+
+class Identity(models.Model):
+    """Who a member is to their organisation's provider."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=300)
+    subject = models.CharField(max_length=300, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["member", "issuer"], name="one_identity_at_an_issuer")]
+
+
+class Directory(models.Model):
+    """The secret with which an organisation's provider calls SCIM."""
+
+    organization = models.OneToOneField(Organization, models.CASCADE, related_name="directory")
+    token_hash = models.CharField(max_length=64, db_index=True)
+
+
+class DirectoryEntry(models.Model):
+    """What the provider has said of a member or a group through SCIM, to be given back as it was said."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="directory_entries")
+    target = models.CharField(max_length=32)  # the id of the member or the group
+    attributes = models.JSONField(default=dict)
+    is_deleted = models.BooleanField(default=False)  # a member's row stays, but SCIM no longer shows it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "target"], name="one_directory_entry")]
+
+
+class SlackApp(models.Model):
+    """The app that an organisation has made in its own Slack workspace."""
+
+    organization = models.OneToOneField(Organization, models.CASCADE, related_name="slack_app")
+    team_id = models.CharField(max_length=40)
+    team_name = models.CharField(max_length=200)
+    bot_user_id = models.CharField(max_length=40)
+    sealed_credentials = models.TextField()
+    uses_socket = models.BooleanField(default=False)
+    site_url = models.CharField(max_length=300)  # where its owner reached this server, for links in messages
+    trouble = models.CharField(max_length=300, blank=True)  # Slack's last refusal of its tokens
 
 
 class Mirror(Record):

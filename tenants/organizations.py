@@ -6,7 +6,8 @@ from typing import TypedDict, Unpack
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import CharField, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
@@ -89,11 +90,27 @@ def memberships(user: User) -> QuerySet[Member]:
 def reachable(scope: Scope) -> QuerySet[Member]:
     """The memberships that the same credentials can act in."""
     found = memberships(scope.person.user)
-    return found.filter(pk=scope.person.pk) if scope.key else found
+    return found.filter(pk=scope.person.pk) if scope.key or scope.is_confined else found
 
 
 def members(scope: Scope) -> QuerySet[Member]:
     return scope.organization.members.filter(is_active=True).select_related("user", "organization")
+
+
+def admins(scope: Scope) -> QuerySet[Member]:
+    """The owners too."""
+    return members(scope).filter(role__in=[Role.ADMIN, Role.OWNER])
+
+
+def with_email(found: QuerySet[Member], email: str) -> QuerySet[Member]:
+    email = email.strip().lower()
+    return found.filter(Q(address=email) | Q(address="", user__email=email)) if email else found.none()
+
+
+def by_email(scope: Scope) -> QuerySet[Member]:
+    return members(scope).order_by(
+        Coalesce(NullIf("address", Value("")), "user__email", output_field=CharField()), "id"
+    )
 
 
 def get_members(scope: Scope, ids: Sequence[str]) -> list[Member]:
@@ -107,11 +124,11 @@ def get_members(scope: Scope, ids: Sequence[str]) -> list[Member]:
 def add_member(scope: Scope, user: User, role: Role) -> Member:
     require_may_grant(scope, role)
     grants.lock(scope)
-    if members(scope).filter(user=user).exists():
+    if members(scope).filter(user=user).exists() or with_email(members(scope), user.email or "").exists():
         raise Conflict(f"{user} is already a member. Change their role instead.")
-    member, _ = Member.objects.update_or_create(
-        organization=scope.organization, user=user, defaults={"role": role, "is_active": True, "erase_after": None}
-    )
+    anew = {"role": role, "is_active": True, "erase_after": None, "removed_at": None}
+    member, _ = Member.objects.update_or_create(organization=scope.organization, user=user, defaults=anew)
+    member.identities.all().delete()  # whoever has the address at the provider now
     audit.record(scope, "member.added", str(member), role=role)
     return member
 
@@ -147,8 +164,8 @@ def remove_member(scope: Scope, member_id: str, *, hand_over_to: str = "", erase
     _require_another_owner(scope, member)
     if hand_over_to:
         leavers.hand_over(scope, member, *get_members(scope, [hand_over_to]))
-    member.is_active = False
-    member.save(update_fields=["is_active"])
+    member.is_active, member.removed_at = False, timezone.now()
+    member.save(update_fields=["is_active", "removed_at"])
     member.keys.filter(revoked_at=None).update(revoked_at=timezone.now())
     member.groups.clear()
     Resource.editors.through.objects.filter(member=member).delete()
@@ -166,5 +183,8 @@ def require_may_grant(scope: Scope, role: Role) -> None:
 
 
 def _require_another_owner(scope: Scope, member: Member) -> None:
-    if not members(scope).filter(role=Role.OWNER).exclude(pk=member.pk).exists():
+    others = members(scope).filter(role=Role.OWNER).exclude(pk=member.pk)
+    if not others.exists():
         raise Conflict("An organisation needs an owner. Make someone else an owner first.")
+    if member.user.has_own_credentials and not any(owner.user.has_own_credentials for owner in others):
+        raise Conflict("An organisation needs an owner with a password, as a way in when its provider fails.")

@@ -1,6 +1,6 @@
 """`Scope`: the organisation, the actor, their role and what they may read. Every service takes one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -17,6 +17,7 @@ from tenants.models import AccessList, ApiKey, Ground, Member, Organization, Res
 
 GRAPH_PREFIX = "org_"
 ANYONE = "*"  # in place of an address, for what is public at its source
+_NO_MEMBER = 0  # a key that no member has
 
 _readable: Recent[Bitmap] = Recent(256)
 
@@ -31,6 +32,7 @@ class Scope:
     key: ApiKey | None = None  # if one was used to sign in
     operator: str = ""  # who is acting as the system, for the audit log
     only: frozenset[int] | None = None  # the resources that a question has been narrowed to
+    is_confined: bool = False  # signed in only by this organisation's provider, which speaks for no other
 
     @property
     def tenant(self) -> str:
@@ -124,6 +126,15 @@ def colleague_scope(scope: Scope, member_id: int | None) -> Scope | None:
     active = scope.organization.members.filter(pk=member_id or 0, is_active=True, user__is_active=True)
     member = active.select_related("user", "organization").first() if member_id else None
     return member_scope(member) if member else None
+
+
+def is_for_everyone(scope: Scope, sources: Collection[int]) -> bool:
+    """Whether any member may read these, even one who has just joined and is in no group."""
+    members = scope.organization.members.filter(is_active=True).select_related("user")
+    domains = {member.verified_address.rpartition("@")[2] for member in members}
+    domain = domains.pop() if len(domains) == 1 else ""
+    common = _resources(scope.organization.pk, _NO_MEMBER, domain and f"@{domain}")
+    return common.filter(number__in=sources).count() == len(set(sources))
 
 
 def renewed(scope: Scope) -> Scope:

@@ -16,10 +16,15 @@ from infra.llm import Endpoint
 from infra.supervisor import Supervisor
 from ingestion.reading import judge
 from scripts import postgres
+from scripts import servers as real_servers
+from scripts.stack import free_port
 from tenants.models import Role
 from tests.people import found, join
+from tests.slack import Workspace
 from tests.standins.composio import KEY, Composio
 from tests.standins.llm import Model
+from tests.standins.slack_bot import Slack
+from tests.standins.smtp import mail_server
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -129,3 +134,42 @@ def composio(settings):
     with Composio() as standin:
         settings.COMPOSIO_URL, settings.COMPOSIO_KEY = standin.url, KEY
         yield standin
+
+
+@pytest.fixture
+def slack(settings):
+    with Slack() as standin:
+        settings.SLACK_URL = standin.url
+        yield standin
+
+
+@pytest.fixture
+def workspace(slack, owner):
+    return Workspace(slack, owner)
+
+
+@pytest.fixture
+def mailbox(settings):
+    """What a real SMTP server has received."""
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
+    with mail_server(settings.EMAIL_PORT) as received:
+        yield received
+
+
+def started(server):
+    with ExitStack() as stack:
+        try:
+            yield stack.enter_context(server())
+        except real_servers.NotInstalled as missing:
+            (pytest.fail if os.environ.get("COMPANYMIND_TEST_SERVERS") else pytest.skip)(str(missing))
+
+
+@pytest.fixture(scope="module")
+def gitea():
+    yield from started(real_servers.gitea)
+
+
+@pytest.fixture(scope="module")
+def seaweedfs():
+    yield from started(real_servers.seaweedfs)

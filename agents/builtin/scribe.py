@@ -6,13 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from agents import team
-from agents.builtin import planner
+from agents.builtin import letters, planner
 from agents.builtin.planner import Thread
 from agents.models import Answer
+from agents.outside import searching
 from agents.runs import Reply, Run
 from agents.tools.outside import Outcome
 from infra.errors import Invalid
 from infra.text import shorten
+from tenants.scope import Scope
 
 _POLITE = r"(?:please |(?:can|could|would|will) you )*"
 # What to say: given word for word, or a question that the researcher answers first.
@@ -25,17 +27,15 @@ _A_MAIL = rf"(?:an? )?(?:quick |short |brief )?(?:{_MAIL}|message|note|line)"
 _MAKE = r"(?:open|create|file|write|draft|make)"
 _SEARCH = r"(?:search|look in|look through|check) (?:my |our )?"
 _SHOWN = 3000  # characters of a read
+# What is shown of each thing found, under the names that the services give it.
+_GIST = ("subject", "title", "summary", "name", "sender", "state", "messageTimestamp", "html_url", "htmlLink")
 
 
-def _title(order: re.Match[str], text: str) -> str:
-    return shorten((order["topic"] or text).splitlines()[0].rstrip("?. "), 80)
-
-
-def _query(order: re.Match[str], text: str) -> dict[str, Any]:
+def _query(scope: Scope, order: re.Match[str], text: str) -> dict[str, Any]:
     return {"query": text.rstrip("?. ")}
 
 
-Arguments = Callable[[re.Match[str], str], dict[str, Any]]
+Arguments = Callable[[Scope, re.Match[str], str], dict[str, Any]]
 
 _ORDERS: list[tuple[re.Pattern[str], str, Arguments]] = [
     (re.compile(rf"{_POLITE}{pattern}", re.I | re.S), slug, arguments)
@@ -43,27 +43,27 @@ _ORDERS: list[tuple[re.Pattern[str], str, Arguments]] = [
         (
             rf"(?:{_MAIL}|message|tell|write to|{_SEND}(?: {_A_MAIL} to)?) {_ADDRESS}(?: {_A_MAIL})?{_CONTENT}",
             "GMAIL_SEND_EMAIL",
-            lambda order, text: {"recipient_email": order["to"], "subject": _title(order, text), "body": text},
+            lambda scope, order, text: {"recipient_email": order["to"], **letters.mail(scope, order["topic"], text)},
         ),
         (
             rf"{_MAKE} an? (?:github )?issue (?:in|on) (?P<owner>[\w.-]+)/(?P<repo>[\w.-]+){_CONTENT}",
             "GITHUB_CREATE_AN_ISSUE",
-            lambda order, text: {
+            lambda scope, order, text: {
                 "owner": order["owner"],
                 "repo": order["repo"],
-                "title": _title(order, text),
+                "title": letters.title(order["topic"], text),
                 "body": text,
             },
         ),
         (
             rf"{_MAKE} an? (?:google )?doc(?:ument)?{_CONTENT}",
             "GOOGLEDOCS_CREATE_DOCUMENT",
-            lambda order, text: {"title": _title(order, text), "text": text},
+            lambda scope, order, text: {"title": letters.title(order["topic"], text), "text": text},
         ),
         (
             r"(?:schedule|book|put in my calendar) (?P<said>(?>.+? (?:on|at|tomorrow|next)\b)\D*\d.*)",
             "GOOGLECALENDAR_QUICK_ADD",
-            lambda order, text: {"text": text},
+            lambda scope, order, text: {"text": text},
         ),
         (rf"{_SEARCH}(?:g|e-?)?mails? for (?P<said>.+)", "GMAIL_FETCH_EMAILS", _query),
         (rf"{_SEARCH}calendar for (?P<said>.+)", "GOOGLECALENDAR_FIND_EVENT", _query),
@@ -71,7 +71,7 @@ _ORDERS: list[tuple[re.Pattern[str], str, Arguments]] = [
         (
             rf"{_SEARCH}github for (?P<said>.+)",
             "GITHUB_SEARCH_ISSUES_AND_PULL_REQUESTS",
-            lambda order, text: {"q": text.rstrip("?. ")},
+            lambda scope, order, text: {"q": text.rstrip("?. ")},
         ),
     ]
 ]
@@ -90,17 +90,25 @@ def answer(run: Run, question: str, thread: Thread) -> Reply:
 
 
 def _carry_out(run: Run, question: str, thread: Thread, order: re.Match[str], slug: str, arguments: Arguments) -> Reply:
-    research = Reply(Answer.Status.ANSWERED, order["said"] or "")
+    text, research = order["said"] or "", Reply(Answer.Status.ANSWERED, "")
     if topic := order.groupdict().get("topic"):
         with run.handing_off(team.RESEARCHER.name, topic):
             research = planner.answer(run, topic, thread)
         if research.status != Answer.Status.ANSWERED:
             research.text = f"I drafted nothing, since I have no clear answer to put in it. {research.text}"
             return research
+        text = letters.content(research)
     with run.handing_off(team.SCRIBE.name, question):
-        given = {"slug": slug, "arguments": arguments(order, research.text), "reason": shorten(question, 1000)}
+        given = {"slug": slug, "arguments": arguments(run.scope, order, text), "reason": shorten(question, 1000)}
         outcome: Outcome = run.call_on(tuple(research.citations), "run_outside_tool", given).result.data
-    if outcome.approval:
-        return Reply(Answer.Status.ANSWERED, f"I drafted this:\n{research.text}", research.citations)
-    read = json.dumps(outcome.result, ensure_ascii=False, indent=1)
-    return Reply(Answer.Status.ANSWERED, f"{slug} returned:\n{shorten(read, _SHOWN)}")
+    if not outcome.approval:
+        return Reply(Answer.Status.ANSWERED, _found(slug, outcome.result))
+    research.text = f"I drafted it from this:\n{research.text}" if topic else f"I drafted this:\n{text}"
+    return research
+
+
+def _found(slug: str, result: Any) -> str:
+    gists = [" · ".join(str(one[name]) for name in _GIST if one.get(name)) for one in searching.records(result)]
+    if gists and all(gists):
+        return "\n".join([f"I found {len(gists):,}:", *(f"- {shorten(' '.join(gist.split()), 300)}" for gist in gists)])
+    return f"{slug} returned:\n{shorten(json.dumps(result, ensure_ascii=False, indent=1), _SHOWN)}"

@@ -15,7 +15,7 @@ from knowledge.language.sentences import sentence_spans
 from knowledge.search.expectations import names_in
 from knowledge.search.terms import index_terms, query_terms
 
-_MARK = re.compile(r"(?:(?<!\s)\s++)?\[(e\d+(?:\s*[,;]\s*e\d+)*)\]")
+MARK = re.compile(r"(?:(?<!\s)\s++)?\[(e\d+(?:\s*[,;]\s*e\d+)*)\]")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _DENIAL = re.compile(rf"{DENIAL}|\bwithout\b", re.I)
 _SUPPORTED, _DOUBTFUL = 0.5, 0.25  # the share of a sentence's own words that its evidence has
@@ -48,11 +48,11 @@ def check(answer: str, question: str, ledger: Ledger, in_force: Mapping[int, Sou
 
 def _claims(line: str) -> Iterator[tuple[str, list[str]]]:
     """Yield each sentence with its evidence ids, or else with the next ids in the line."""
-    line = re.sub(rf"([.!?][”\"]?)((?:{_MARK.pattern})+)", r"\2\1", line.strip())
+    line = re.sub(rf"([.!?][”\"]?)((?:{MARK.pattern})+)", r"\2\1", line.strip())
     waiting: list[str] = []
     for start, end in sentence_spans(line):
-        waiting.append(_MARK.sub("", line[start:end]).strip())
-        if ids := re.findall(r"e\d+", " ".join(_MARK.findall(line[start:end]))):
+        waiting.append(MARK.sub("", line[start:end]).strip())
+        if ids := re.findall(r"e\d+", " ".join(MARK.findall(line[start:end]))):
             yield from ((claim, ids) for claim in waiting)
             waiting = []
     yield from ((claim, []) for claim in waiting)

@@ -4,11 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from django.conf import settings
 
 from agents import team
-from agents.llm.checking import UNVERIFIED, check
+from agents.builtin import letters
+from agents.llm.checking import MARK, UNVERIFIED, check
 from agents.llm.ledger import Ledger
 from agents.models import Answer
 from agents.runs import DRAFTED, Reply, Run
@@ -122,6 +124,8 @@ class _Session:
     def _perform(self, request: ToolRequest, brief: str) -> str:
         if (arguments := request.arguments) is None:
             raise Invalid("The arguments must be one JSON object.")
+        if request.name == "run_outside_tool":
+            arguments = self._unmarked(arguments)
         if request.name != _HAND_OFF.name:
             return self.ledger.render(self._run.call_on(self._grounds(brief), request.name, arguments))
         agent, given = team.SPECIALISTS.get(str(arguments.get("agent"))), arguments.get("brief")
@@ -129,6 +133,15 @@ class _Session:
             raise Invalid(f"Give a brief, and one of these agents: {', '.join(team.SPECIALISTS)}.")
         with self._run.handing_off(agent.name, given):
             return self.work(agent, given) or "NOT_FOUND"
+
+    def _unmarked(self, value: Any) -> Any:
+        """Models cite from habit, and the ids of our evidence mean nothing to an outsider."""
+        if isinstance(value, dict):
+            return {name: self._unmarked(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._unmarked, value))
+        labels = (entry.label for entry in self.ledger.entries.values())
+        return letters.without_labels(MARK.sub("", value), labels) if isinstance(value, str) else value
 
     def _grounds(self, brief: str) -> tuple[Citation, ...]:
         """What the brief cites, or else all that the run has read."""

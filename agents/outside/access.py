@@ -10,10 +10,13 @@ _WRITING = frozenset(
     GRAPHQL SQL""".split()  # noqa: SIM905
 )
 _WRITE_HINTS = {"createHint", "updateHint", "destructiveHint"}
+_KNOWN_READS = {"GITHUB_SEARCH_ISSUES_AND_PULL_REQUESTS"}  # whose names alone would hold them
 
 
 def is_read(slug: str, tags: Collection[str] = ()) -> bool:
     """Judge a tool by the verb in its name. Catalogue hints only count against it, as some writes carry none."""
+    if slug.upper() in _KNOWN_READS and not _WRITE_HINTS & set(tags):
+        return True
     toolkit, *words = slug.upper().split("_")
     if not words or toolkit == "COMPOSIO" or _WRITE_HINTS & set(tags) or _WRITING & set(words):
         return False

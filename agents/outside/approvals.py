@@ -6,11 +6,13 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.jobs import EXPIRE, FOLLOW_UP, SEND
-from agents.models import Approval, ApprovalState
+from agents.models import UNDECIDED, UNSENT, Approval, ApprovalState
+from agents.outside import describing, telling
+from impact.extensions import Described
 from impact.models import Dependent, Kind
 from impact.reliance import dependents, guard
 from impact.reliance.basis import Basis
@@ -41,9 +43,12 @@ _SECRET = re.compile(
 
 
 def approvals(scope: Scope) -> QuerySet[Approval]:
-    """A member's own requests; for an admin, everyone's."""
+    """A member's own requests; for an admin, everyone's that have been submitted."""
     found = scope.organization.approvals.select_related("requester__user", "decided_by__user", "replaces")
-    return found if scope.allows(Role.ADMIN) else found.filter(requester=scope.person)
+    if scope.member is None:
+        return found
+    own = Q(requester=scope.person)
+    return found.filter(own | Q(was_submitted=True) if scope.allows(Role.ADMIN) else own)
 
 
 def get_approval(scope: Scope, id: str) -> Approval:
@@ -83,6 +88,15 @@ def as_seen(scope: Scope, approval: Approval) -> dict[str, Any]:
         "arguments": _masked(approval.arguments) if sees_all or scope.allows(Role.ADMIN) else {},
         "reason": approval.reason if sees_all else "The reason draws on a document that you may not read.",
         "grounds": [citation for number, citation in approval.grounds if number in scope.readable],
+    }
+
+
+def described(scope: Scope, ids: Collection[str]) -> dict[str, Described]:
+    return {
+        approval.uid: Described(
+            describing.summary(approval.tool, as_seen(scope, approval)["arguments"]), approval.sources
+        )
+        for approval in approvals(scope).filter(uid__in=ids)
     }
 
 
@@ -130,6 +144,7 @@ def request(
     grounds: Iterable[Citation],
     basis: Basis,
     via: list[str],
+    as_draft: bool = False,
 ) -> Approval:
     scope.require_write(Role.MEMBER, "request outside actions")
     grants.lock(scope)
@@ -150,8 +165,28 @@ def request(
         grounds=[(citation.source, citation.model_dump()) for citation in grounds],
         basis=basis.model_dump(mode="json"),
         via=via,
+        state=ApprovalState.DRAFT if as_draft else ApprovalState.PENDING,
+        was_submitted=not as_draft,
     )
-    return _submit(scope, approval)
+    return _create(scope, approval)
+
+
+@transaction.atomic
+def submit(scope: Scope, id: str, changes: dict[str, Any]) -> Approval:
+    """Freeze one's own draft, with these of its arguments changed, and ask the admins."""
+    approval = get_approval(scope, id)
+    scope.require_write(Role.MEMBER, "request outside actions")
+    arguments = approval.arguments | _unmasked(changes, approval.arguments)
+    _require_small(arguments)
+    draft = Approval.objects.filter(pk=approval.pk, requester=scope.person, state=ApprovalState.DRAFT)
+    if not draft.filter(expires_at__gt=timezone.now()).update(
+        state=ApprovalState.PENDING, was_submitted=True, arguments=arguments
+    ):
+        raise Conflict("This is no longer a draft, so it cannot be changed.", code="already_decided")
+    approval.refresh_from_db()
+    projection.refresh(scope, [approval])
+    _ask_admins(scope, approval)
+    return approval
 
 
 @transaction.atomic
@@ -164,15 +199,22 @@ def edit(scope: Scope, id: str, arguments: dict[str, Any]) -> Approval:
     _decide(scope, old, ApprovalState.EXPIRED, "Replaced by an edited request.")
     arguments = _unmasked(arguments, old.arguments)
     kept = ("requester", "tool", "tool_version", "account", "reason", "run", "sources", "grounds", "basis", "via")
-    return _submit(scope, Approval(**{name: getattr(old, name) for name in kept}, arguments=arguments, replaces=old))
+    return _create(scope, Approval(**{name: getattr(old, name) for name in kept}, arguments=arguments, replaces=old))
+
+
+def may_approve(scope: Scope, approval: Approval) -> bool:
+    needs_another = scope.organization.needs_second_approver and approval.requester_id == scope.member_id
+    return scope.allows(Role.ADMIN) and not needs_another
 
 
 @transaction.atomic
 def approve(scope: Scope, id: str) -> Approval:
     approval = get_approval(scope, id)
     scope.require_write(Role.ADMIN, "approve outside actions")
-    if scope.organization.needs_second_approver and approval.requester == scope.person:
+    if not may_approve(scope, approval):
         raise Forbidden("This organisation requires an approver other than the requester. Ask another admin.")
+    if approval.state == ApprovalState.DRAFT:
+        raise Conflict("This is still a draft. Submit it first.")
     _decide(scope, approval, ApprovalState.APPROVED)
     jobs.enqueue(SEND, scope.tenant, [approval.uid])
     return approval
@@ -183,37 +225,49 @@ def reject(scope: Scope, id: str, reason: str = "") -> Approval:
     """Reject a request. Its requester may also do this, to withdraw it."""
     approval = get_approval(scope, id)
     scope.require_write(Role.MEMBER, "reject outside actions")
-    return _decide(scope, approval, ApprovalState.REJECTED, reason.strip())
+    telling.ended(scope, _decide(scope, approval, ApprovalState.REJECTED, reason.strip()))
+    return approval
 
 
 @transaction.atomic
 def block(scope: Scope, approval: Approval, outcome: str) -> None:
-    unsent = Approval.objects.filter(pk=approval.pk, state__in=[ApprovalState.PENDING, ApprovalState.APPROVED])
+    unsent = Approval.objects.filter(pk=approval.pk, state__in=UNSENT)
     if unsent.update(state=ApprovalState.STALE, outcome=outcome):
         jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
         audit.record(scope, f"approval.{ApprovalState.STALE}", approval.uid, tool=approval.tool)
 
 
-def _submit(scope: Scope, approval: Approval) -> Approval:
-    if len(str(approval.arguments)) > MAX_ARGUMENTS:
+def _require_small(arguments: dict[str, Any]) -> None:
+    if len(str(arguments)) > MAX_ARGUMENTS:
         raise Invalid(f"An action's arguments may take up to {MAX_ARGUMENTS:,} characters.")
+
+
+def _create(scope: Scope, approval: Approval) -> Approval:
+    _require_small(approval.arguments)
     approval.organization, approval.expires_at = scope.organization, timezone.now() + VALID_FOR
     approval.save()
     dependents.create(scope, as_dependent(approval))
     projection.refresh(scope, [approval])
     jobs.enqueue(EXPIRE, scope.tenant, [approval.uid], at=approval.expires_at)
-    audit.record(scope, "approval.requested", approval.uid, tool=approval.tool)
+    if approval.was_submitted:
+        _ask_admins(scope, approval)
     return approval
+
+
+def _ask_admins(scope: Scope, approval: Approval) -> None:
+    audit.record(scope, "approval.requested", approval.uid, tool=approval.tool)
+    telling.waits(scope, approval)
 
 
 def _decide(scope: Scope, approval: Approval, state: ApprovalState, outcome: str = "") -> Approval:
     now = timezone.now()
-    waiting = Approval.objects.filter(pk=approval.pk, state=ApprovalState.PENDING, expires_at__gt=now)
+    waiting = Approval.objects.filter(pk=approval.pk, state__in=UNDECIDED, expires_at__gt=now)
     is_won = waiting.update(state=state, outcome=outcome, decided_by=scope.person, decided_at=now)
     approval.refresh_from_db()
     if not is_won:
-        was = ApprovalState.EXPIRED if approval.state == ApprovalState.PENDING else approval.state
+        was = ApprovalState.EXPIRED if approval.state in UNDECIDED else approval.state
         raise Conflict(f"This request no longer waits for a decision: its state is {was}.", code="already_decided")
     jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
+    telling.no_longer_waits(scope, approval)
     audit.record(scope, f"approval.{state}", approval.uid, tool=approval.tool)
     return approval

@@ -5,7 +5,8 @@ from django.db.models import QuerySet
 
 from agents import memory
 from agents.jobs import EXPIRE, FOLLOW_UP, SEND
-from agents.models import Approval, ApprovalState, MemoryKind
+from agents.models import UNDECIDED, UNSENT, Approval, ApprovalState, MemoryKind
+from agents.outside import telling
 from agents.outside.approvals import BLOCKED, as_dependent
 from impact.reliance import dependents, freshness, guard
 from infra import composio, jobs
@@ -20,10 +21,11 @@ _UNKNOWN = "It may have been carried out. Look in the service before you ask aga
 
 @jobs.handles(EXPIRE)
 def expire(tenant: str, ids: list[str]) -> None:
-    waiting = system_scope(tenant).organization.approvals.filter(uid__in=ids, state=ApprovalState.PENDING)
-    with transaction.atomic():
-        if waiting.update(state=ApprovalState.EXPIRED, outcome="Nobody decided in time."):
-            jobs.enqueue(FOLLOW_UP, tenant, ids)
+    scope = system_scope(tenant)
+    for approval in scope.organization.approvals.filter(uid__in=ids):
+        waiting = Approval.objects.filter(pk=approval.pk, state__in=UNDECIDED)
+        outcome = "Nobody decided in time." if approval.was_submitted else "The draft was never submitted."
+        _end(scope, approval, waiting, ApprovalState.EXPIRED, outcome)
 
 
 @jobs.handles(FOLLOW_UP)
@@ -36,7 +38,8 @@ def follow_up(tenant: str, ids: list[str]) -> None:
             text = f"A request to run {approval.tool} ({reason}) was rejected: {approval.outcome}"
             view = open_graph(scope)
             memory.remember(view, text, MemoryKind.PROCEDURAL, owner=approval.requester_id, sources=approval.sources)
-        if approval.state not in (ApprovalState.PENDING, ApprovalState.APPROVED):
+        if approval.state not in UNSENT:
+            telling.no_longer_waits(scope, approval)
             dependents.retire(scope, approval.uid)
         projection.refresh(scope, [approval])
 
@@ -100,3 +103,5 @@ def _end(scope: Scope, approval: Approval, row: QuerySet[Approval], state: Appro
     if row.update(state=state, outcome=outcome):
         audit.record(scope, f"approval.{state}", approval.uid, tool=approval.tool)
         jobs.enqueue(FOLLOW_UP, scope.tenant, [approval.uid])
+        approval.refresh_from_db()
+        telling.ended(scope, approval)

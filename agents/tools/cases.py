@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated
 
-from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
@@ -238,7 +237,8 @@ def assign_case(scope: Scope, *, id: NameText, person: NameText) -> Result[CaseO
     """Assign a case to any member, by address or id, or by name to someone in the team that owns the affected system,
     who needs no account."""
     view, case = open_graph(scope), cases.get_case(scope, id)
-    member = organizations.members(scope).filter(Q(uid=person) | Q(user__email__iexact=person)).first()
+    everyone = organizations.members(scope)
+    member = everyone.filter(uid=person).first() or organizations.with_email(everyone, person).first()
     linked = (entity for entity, own in people.members(view).items() if own == member)
     result = _result(
         view, [case_actions.assign(view, case, next(linked, member) if member else one_entity(view, person))]

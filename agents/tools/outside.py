@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from agents.outside import access, approvals, connections
+from agents.outside import access, approvals, connections, searching
 from agents.tools.curation import Note
 from agents.tools.entities import Ids
 from agents.tools.registry import Effect, Grounds, Result, tool
@@ -93,10 +93,12 @@ def run_outside_tool(
             grounds=grounds.citations or [cited.shown for cited in basis.quotes],
             basis=basis,
             via=[parent.uid for parent in parents],
+            as_draft=grounds.keeps_drafts,
         )
         return Result(data=Outcome(tool=slug, approval=approval.uid))
     if save_as and grounds.by_model:
         raise Invalid("Only a person can save a result as a document.")
+    arguments = searching.completed(scope, account, slug, arguments) if grounds.run else arguments
     read = composio.execute(slug, arguments, version=declared.version, user=scope.person.uid, account=account.id)
     audit.record(scope, "outside.read", slug)
     text = storable(json.dumps(read, ensure_ascii=False, indent=1).replace("\\u0000", ""))

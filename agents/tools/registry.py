@@ -43,6 +43,7 @@ class Grounds:
     by_model: bool = False
     basis: Basis = Basis()  # noqa: RUF009 - it is frozen
     via: tuple[str, ...] = ()  # the memories that it repeats
+    keeps_drafts: bool = False  # the asker reads an outside write before any admin is asked
 
 
 class Result(BaseModel, Generic[T]):

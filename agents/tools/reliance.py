@@ -95,7 +95,7 @@ def who_relies_on(
     """Find the people, memories, agents, plans, actions and documents that would be wrong if a rule changed."""
     view = open_graph(scope)
     statements, found = registering.relying_on(view, rule, path)
-    naming = Naming(scope, [dependent.uid for dependent in found if dependent.kind == Kind.PLAN])
+    naming = Naming(scope, {dependent.uid: dependent.kind for dependent in found})
     names = {dependent.uid: naming.name(dependent.uid, dependent) for dependent in found}
     shown = [
         Reliant(

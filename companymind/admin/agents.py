@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 
 from agents.models import Approval
-from agents.outside import approvals
+from agents.outside import approvals, describing
 from companymind.admin.base import ScopedAdmin, site
 from companymind.web.approvals import card, decide_as_posted
 from companymind.web.sessions import session_scope
@@ -19,13 +19,19 @@ class ApprovalAdmin(ScopedAdmin):
     """There is no bulk action: a request is approved only on the page that shows what it sends."""
 
     tenant_field = "organization__uid"
-    list_display = ("tool", "requester", "state", "created_at", "decided_by")
+    list_display = ("tool", "recipient", "subject", "requester", "state", "created_at", "decided_by")
     list_select_related = ("requester__user", "decided_by__user")
     list_filter = ("state",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         """For operators too: a request holds an organisation's own text."""
-        return self.restrict(session_scope(request), super().get_queryset(request))
+        return self.restrict(session_scope(request), super().get_queryset(request).filter(was_submitted=True))
+
+    def recipient(self, approval: Approval) -> str:
+        return describing.recipient(approval.arguments)
+
+    def subject(self, approval: Approval) -> str:
+        return describing.subject(approval.arguments)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         approval = self.get_object(request, object_id)

@@ -1,6 +1,7 @@
 """The admin site, and the one base for its pages."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
@@ -18,6 +19,7 @@ from infra.text import require_storable
 from tenants import organizations
 from tenants.models import Role
 from tenants.scope import Scope, operator_scope
+from tenants.signin import NeedsProvider
 
 _SECTIONS = {"impact": "Changes", "infra": "Background work", "ingestion": "Knowledge", "tenants": "People and access"}
 
@@ -32,8 +34,11 @@ class Site(admin.AdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         """With the scope, for the workspace's masthead. An operator may have no membership, and is not given one."""
-        is_member = request.user.is_authenticated and organizations.memberships(request.user).exists()
-        return super().each_context(request) | {"scope": session_scope(request) if is_member else None}
+        scope = None
+        if request.user.is_authenticated and organizations.memberships(request.user).exists():
+            with suppress(NeedsProvider):
+                scope = session_scope(request)
+        return super().each_context(request) | {"scope": scope}
 
     def has_permission(self, request: HttpRequest) -> bool:
         require_storable([request.path, dict(request.GET), dict(request.POST)], "The request")

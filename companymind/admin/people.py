@@ -27,7 +27,7 @@ class MemberAdmin(ScopedAdmin):
     fields = list_display = ("user", "organization", "role", "is_active", "created_at")
     editable = ("role",)
     list_filter = ("role", "is_active")
-    search_fields = ("user__email", "user__name")
+    search_fields = ("user__email", "address", "user__name")
     actions = ("remove",)
 
     def save_model(self, request: HttpRequest, obj: Member, form: Any, change: bool) -> None:
@@ -43,7 +43,7 @@ class ApiKeyAdmin(ScopedAdmin):
     tenant_field = "member__organization__uid"
     fields = list_display = ("name", "prefix", "member", "read_only", "created_at", "last_used_at", "revoked_at")
     list_select_related = ("member__user",)
-    search_fields = ("name", "prefix", "member__user__email")
+    search_fields = ("name", "prefix", "member__user__email", "member__address")
     actions = ("revoke",)
 
     @admin.action(description="Revoke")

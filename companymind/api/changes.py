@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -25,6 +25,7 @@ from tenants.scope import Scope
 class NoticeOut(BaseModel):
     id: str
     kind: Notice.Kind
+    title: str = Field(description="Its most serious point.")
     text: str
     change: str
     read: bool
@@ -35,6 +36,7 @@ class NoticeOut(BaseModel):
         return cls(
             id=notice.uid,
             kind=Notice.Kind(notice.kind),
+            title=notice.title,
             text=inbox.text_of(scope, notice),
             change=notice.change,
             read=bool(notice.read_at),

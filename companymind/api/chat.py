@@ -31,6 +31,9 @@ class QuestionSerializer(serializers.Serializer[Any]):
     prefix = serializers.CharField(
         required=False, allow_blank=True, max_length=500, help_text="Answer only from paths that start with this."
     )
+    keep_drafts = serializers.BooleanField(
+        required=False, help_text="Keep what it would send outside as a draft, until you submit that."
+    )
 
 
 class RatingSerializer(serializers.Serializer[Any]):

@@ -56,6 +56,10 @@ class EditSerializer(serializers.Serializer[Any]):
         return arguments
 
 
+class SubmissionSerializer(EditSerializer):
+    arguments = serializers.JSONField(default=dict, help_text="Those to change. The others stay.")
+
+
 class ConnectionsView(ScopedView):
     @extend_schema(responses=page_of(ConnectionSerializer))
     def get(self, request: Request) -> Response:
@@ -115,3 +119,12 @@ class EditApprovalView(ScopedView):
         approvals.get_approval(self.scope, id)
         edited = approvals.edit(self.scope, id, self.body(EditSerializer)["arguments"])
         return self.one(edited, ApprovalSerializer, status=201)
+
+
+class SubmitDraftView(ScopedView):
+    @extend_schema(request=SubmissionSerializer, responses=ApprovalSerializer)
+    def post(self, request: Request, id: str) -> Response:
+        """Freeze your draft and ask for approval."""
+        approvals.get_approval(self.scope, id)
+        changes = self.body(SubmissionSerializer)["arguments"]
+        return self.one(approvals.submit(self.scope, id, changes), ApprovalSerializer)

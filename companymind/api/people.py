@@ -7,9 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from companymind.api.base import PageQuery, ScopedView, page_of, public_url
+from impact.notices import delivery
 from ingestion import quotas
 from tenants import audit, groups, invitations, keys, organizations
-from tenants.models import Role
+from tenants.models import Channel, Member, Role
 
 
 class RecordSerializer(serializers.Serializer[Any]):
@@ -40,9 +41,12 @@ class QuotasSerializer(serializers.Serializer[Any]):
 
 
 class MemberSerializer(RecordSerializer):
-    email = serializers.EmailField(source="user.email", read_only=True, allow_null=True)
+    email = serializers.SerializerMethodField()
     name = serializers.CharField(source="user.name", read_only=True)
     role = serializers.ChoiceField(Role.choices)
+
+    def get_email(self, member: Member) -> str | None:
+        return member.email or None
 
 
 class RemovalQuery(serializers.Serializer[Any]):
@@ -50,7 +54,14 @@ class RemovalQuery(serializers.Serializer[Any]):
     erase_now = serializers.BooleanField(default=False, help_text="Erase their private documents without waiting.")
 
 
-class MembershipSerializer(MemberSerializer):
+class NoticeChoiceSerializer(serializers.Serializer[Any]):
+    notify_by = serializers.ChoiceField(Channel.choices, help_text="Where you are told, beside your inbox.")
+    digest_hour = serializers.IntegerField(
+        min_value=0, max_value=23, allow_null=True, help_text="In UTC. With null, you are told at once."
+    )
+
+
+class MembershipSerializer(MemberSerializer, NoticeChoiceSerializer):
     organization = OrganizationSerializer()
 
 
@@ -103,6 +114,12 @@ class MeView(ScopedView):
     def get(self, request: Request) -> Response:
         """Who these credentials belong to, and in which organisation."""
         return Response(MembershipSerializer(self.scope.person).data)
+
+    @extend_schema(request=NoticeChoiceSerializer, responses=MembershipSerializer)
+    def patch(self, request: Request) -> Response:
+        """Choose where and when you are told of notices."""
+        delivery.choose(self.scope, **self.body(NoticeChoiceSerializer, partial=True))
+        return self.get(request)
 
 
 class OrganizationsView(ScopedView):

@@ -10,9 +10,9 @@ from django.template.context import RequestContext
 from django.template.defaulttags import CsrfTokenNode
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.http import urlencode
 
-from agents.outside.connections import TOOLKITS
+from agents import waiting
+from agents.outside import describing
 from agents.tools import TOOLS
 from companymind import demo
 from companymind.web import proofs
@@ -22,6 +22,7 @@ from infra.errors import Unavailable
 from ingestion.paths import folders_of
 from ingestion.reading.passages import ROLES
 from knowledge.evidence import Citation
+from knowledge.links import page_of
 from knowledge.vocabulary import PREDICATES, Family
 from tenants import organizations
 from tenants.models import Role
@@ -29,13 +30,15 @@ from tenants.scope import Scope
 
 register = template.Library()
 register.filter("chain", proofs.chain)
+register.filter("outside_action", describing.action_name)
+register.filter("waiting", waiting.count)
 register.filter("chains", lambda proof: proofs.Chains.of(proof))
 
 # The colour and the words of each state that a badge shows. One that is not listed is plain.
 _TONES = {
     "good": "confirmed ready done allowed resolved fresh active current accepted",
     "busy": "syncing queued processing running approved executing claimed in_review scheduled",
-    "warn": "suspected suggested partial pending conflict ambiguous unknown outcome_unknown stale open material "
+    "warn": "draft suspected suggested partial pending conflict ambiguous unknown outcome_unknown stale open material "
     "review medium paused needs_confirmation",
     "bad": "failed impacted blocked high critical",
 }
@@ -114,25 +117,13 @@ def purpose(tool: str) -> str:
 
 
 @register.filter
-def outside_action(slug: str) -> str:
-    toolkit, _, action = slug.lower().partition("_")
-    return f"{TOOLKITS.get(toolkit, toolkit)}: {words(action)}"
-
-
-@register.filter
 def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
 @register.filter
 def source_url(citation: Citation | Mapping[str, Any]) -> str:
-    """Empty for a fact that a person added, and for a version that was never stored: neither has a text to open."""
-    place = dict(citation)
-    is_from_a_person = (place.get("area") or "").startswith(("added by", "approved by", "verified by"))
-    if is_from_a_person or not (place["document_id"] and place["version"]):
-        return ""
-    query = urlencode({name: place[name] for name in ("version", "start", "end")})
-    return f"{reverse('document', args=[place['document_id']])}?{query}#quote"
+    return page_of(Citation.model_construct(**dict(citation)))
 
 
 @register.simple_tag
@@ -147,7 +138,7 @@ def nav_link(context: RequestContext, name: str, label: str, *also: str, count: 
     """Marked as current on its own page, and on those whose address starts with one of `also`."""
     address, here = reverse(name), context.request.path
     current = "page" if here == address or here.startswith(also) else "false"
-    counter = format_html('<span class="count" title="Unread">{}</span>', count) if count else ""
+    counter = format_html('<span class="count" title="Waiting for you">{}</span>', count) if count else ""
     return format_html('<a href="{}" aria-current="{}">{}{}</a>', address, current, label, counter)
 
 

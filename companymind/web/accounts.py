@@ -10,20 +10,23 @@ from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth import views as auth_views
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse_lazy
 from django.utils.decorators import method_decorator
+from django.views.decorators.http import require_POST
 from django.views.generic import TemplateView
 
 from companymind.api.base import public_url
-from companymind.web.base import action, posted, show
-from companymind.web.sessions import choose_organization, signed_in_user
+from companymind.web.base import next_page, posted, show, to_provider
+from companymind.web.sessions import account_holder, choose_organization
 from infra.errors import Conflict, NotFound, Unauthenticated
-from tenants import accounts, invitations, signin
-from tenants.models import User
-from tenants.scope import Scope
+from infra.text import require_storable
+from tenants import accounts, invitations, organizations, signin
+from tenants.models import Provider, User
+from tenants.signin import NeedsProvider
 
 
 def has_firebase() -> bool:
@@ -67,7 +70,12 @@ class SignInView(auth_views.LoginView):
     authentication_form = SignInForm
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**context, has_firebase=has_firebase(), may_sign_up=settings.SIGN_UP)
+        return super().get_context_data(
+            **context,
+            has_firebase=has_firebase(),
+            has_providers=Provider.objects.exists(),
+            may_sign_up=settings.SIGN_UP,
+        )
 
 
 @method_decorator(csp_update({"connect-src": ["'self'", settings.FIREBASE_URL]}), "dispatch")
@@ -168,12 +176,32 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     if form:
         auth.login(request, invitations.accept_as_new_user(token, **form.cleaned_data).user)
     else:
-        invitations.accept(token, signed_in_user(request))
-    choose_organization(request, invited.organization.uid)
+        invitations.accept(token, account_holder(request))
+    try:
+        choose_organization(request, invited.organization.uid)
+    except NeedsProvider as refusal:
+        return to_provider(request, refusal, "/")
     return redirect("home")
 
 
-@action
-def switch(request: HttpRequest, scope: Scope) -> HttpResponse:
-    choose_organization(request, posted(request, "organization"))
-    return redirect("home")
+@login_required
+@require_POST
+def switch(request: HttpRequest) -> HttpResponse:
+    require_storable(dict(request.POST), "The request")
+    try:
+        choose_organization(request, posted(request, "organization"))
+    except NeedsProvider as refusal:
+        return to_provider(request, refusal, next_page(request))
+    return redirect(next_page(request))
+
+
+@login_required
+def own_organizations(request: HttpRequest) -> HttpResponse:
+    """Also for someone who has none left."""
+    user = account_holder(request)
+    if request.method == "POST":
+        require_storable(dict(request.POST), "The request")
+        choose_organization(request, accounts.found_another(user, posted(request, "name")).organization.uid)
+        return redirect("home")
+    context = {"was_removed": user.memberships.exists(), "may_create": settings.SIGN_UP or user.is_superuser}
+    return show(request, "accounts/organizations", memberships=organizations.memberships(user), **context)

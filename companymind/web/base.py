@@ -12,15 +12,17 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods, require_safe
 
 from companymind.web.sessions import session_scope
-from infra.errors import CompanyMindError, Conflict, Invalid
+from infra.errors import CompanyMindError, Conflict, Invalid, Unauthenticated
 from infra.text import require_storable
 from tenants import organizations
 from tenants.scope import Scope
+from tenants.signin import NeedsProvider, NoOrganization
 
 View = Callable[..., HttpResponseBase]
 
@@ -38,7 +40,10 @@ def _scoped(view: View) -> View:
     @login_required
     def scoped(request: HttpRequest, **arguments: str) -> HttpResponseBase:
         require_storable([arguments, dict(request.GET), dict(request.POST)], "The request")
-        scope = session_scope(request)
+        try:
+            scope = session_scope(request)
+        except (NeedsProvider, NoOrganization, Unauthenticated) as refusal:
+            return _elsewhere(request, refusal)
         response = view(request, scope, **arguments)
         if isinstance(response, TemplateResponse):
             response.context_data = {"scope": scope, "is_partial": is_partial(request), **(response.context_data or {})}
@@ -46,6 +51,25 @@ def _scoped(view: View) -> View:
         return response
 
     return scoped
+
+
+def _elsewhere(request: HttpRequest, refusal: CompanyMindError) -> HttpResponse:
+    if isinstance(refusal, NeedsProvider):
+        return to_provider(request, refusal, request.get_full_path() if request.method == "GET" else "/")
+    if request.method == "POST" or isinstance(refusal, Unauthenticated):
+        messages.error(request, refusal.message)
+    return go(request, reverse("organizations" if isinstance(refusal, NoOrganization) else "sign-in"))
+
+
+def to_provider(request: HttpRequest, refusal: NeedsProvider, then: str) -> HttpResponse:
+    """By a link, since a browser does not follow a form to another site."""
+    providers = [refusal.organization.provider]
+    return TemplateResponse(request, "web/accounts/sso.html", {"providers": providers, "next": then}, status=403)
+
+
+def next_page(request: HttpRequest) -> str:
+    wanted = request.POST.get("next") or request.GET.get("next", "")
+    return wanted if url_has_allowed_host_and_scheme(wanted, request.get_host()) else "/"
 
 
 def page(view: View) -> View:
@@ -80,10 +104,11 @@ def show(request: HttpRequest, template: str, /, **context: Any) -> TemplateResp
 
 
 def back(request: HttpRequest, done: str = "") -> HttpResponse:
+    """Return to the page that the form was on."""
     if done:
         messages.success(request, done)
     origin = request.headers.get("Referer", "")
-    return HttpResponseRedirect(origin if url_has_allowed_host_and_scheme(origin, request.get_host()) else "/")
+    return go(request, origin if url_has_allowed_host_and_scheme(origin, request.get_host()) else "/")
 
 
 def go(request: HttpRequest, address: str) -> HttpResponse:

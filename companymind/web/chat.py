@@ -64,7 +64,9 @@ def chat(request: HttpRequest, scope: Scope, id: str = "") -> HttpResponse:
 @action
 def ask(request: HttpRequest, scope: Scope) -> HttpResponse:
     conversation = posted(request, "conversation")
-    answer = asking.start(scope, posted(request, "question"), conversation, **_narrowing(scope, request.POST))
+    answer = asking.start(
+        scope, posted(request, "question"), conversation, keep_drafts=True, **_narrowing(scope, request.POST)
+    )
     if not (conversation and is_partial(request)):
         return go(request, address_of(answer))
     return show(request, "chat/answer", shown=_shown(scope, [answer])[0])

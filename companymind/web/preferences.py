@@ -15,12 +15,14 @@ from agents.outside import connections
 from companymind.api.base import public_url
 from companymind.api.export import export
 from companymind.web.base import action, back, cleaned, page, paged, posted, show
+from companymind.web.sessions import account_holder
+from impact.notices import delivery
 from infra import composio
 from infra.errors import Invalid
 from ingestion import quotas
 from ingestion.progress import progress
 from tenants import groups, invitations, keys, leavers, organizations, spending
-from tenants.models import Role
+from tenants.models import Channel, Role
 from tenants.scope import Scope
 
 
@@ -41,6 +43,11 @@ class OrganizationForm(forms.Form):
     needs_second_approver = forms.BooleanField(required=False)
 
 
+class NoticeForm(forms.Form):
+    notify_by = forms.ChoiceField(choices=Channel.choices)
+    digest_hour = forms.IntegerField(min_value=0, max_value=23, required=False)
+
+
 class BudgetForm(forms.Form):
     monthly_budget = forms.IntegerField(min_value=0, max_value=10**9, required=False)
 
@@ -50,7 +57,7 @@ def members(request: HttpRequest, scope: Scope) -> HttpResponse:
     return show(
         request,
         "settings/members",
-        page=paged(request, organizations.members(scope).order_by("user__email", "id")),
+        page=paged(request, organizations.by_email(scope)),
         invitations=invitations.invitations(scope).order_by("-id") if scope.allows(Role.ADMIN) else [],
         roles=[role for role in Role if scope.allows(role)],
     )
@@ -90,7 +97,7 @@ def remove_member(request: HttpRequest, scope: Scope) -> HttpResponse:
 @page
 def people(request: HttpRequest, scope: Scope) -> HttpResponse:
     linked = tools.invoke(scope, "list_people", {}).result.data
-    everyone = {member.uid: member for member in organizations.members(scope).order_by("user__email")}
+    everyone = {member.uid: member for member in organizations.by_email(scope)}
     rows = [(person, everyone.get(person.member)) for person in linked]
     return show(request, "settings/people", people=rows, members=everyone.values())
 
@@ -105,7 +112,7 @@ def save_person(request: HttpRequest, scope: Scope) -> HttpResponse:
 @page
 def group_list(request: HttpRequest, scope: Scope) -> HttpResponse:
     found = groups.groups(scope).prefetch_related("members__user").order_by("name")
-    everyone = organizations.members(scope).order_by("user__email")
+    everyone = organizations.by_email(scope)
     return show(request, "settings/groups", page=paged(request, found), members=everyone)
 
 
@@ -133,7 +140,13 @@ def _mcp_snippet(request: HttpRequest, key: str) -> str:
 @page
 def key_list(request: HttpRequest, scope: Scope) -> HttpResponse:
     found = paged(request, keys.keys(scope).filter(revoked_at=None).order_by("-id"))
-    return show(request, "settings/keys", page=found, snippet=_mcp_snippet(request, "YOUR_KEY"))
+    return show(
+        request,
+        "settings/keys",
+        page=found,
+        snippet=_mcp_snippet(request, "YOUR_KEY"),
+        address=public_url(request, "/mcp"),
+    )
 
 
 @action
@@ -203,9 +216,17 @@ def forget(request: HttpRequest, scope: Scope) -> HttpResponse:
 
 @page
 def general(request: HttpRequest, scope: Scope) -> HttpResponse:
-    heirs = organizations.members(scope).exclude(role=Role.VIEWER).exclude(pk=scope.person.pk).order_by("user__email")
+    heirs = organizations.by_email(scope).exclude(role=Role.VIEWER).exclude(pk=scope.person.pk)
     quota = quotas.standing(scope) if scope.allows(Role.ADMIN) else None
-    return show(request, "settings/general", quota=quota, heirs=heirs)
+    return show(
+        request, "settings/general", quota=quota, heirs=heirs, channels=delivery.choices(scope), hours=range(24)
+    )
+
+
+@action
+def choose_notices(request: HttpRequest, scope: Scope) -> HttpResponse:
+    delivery.choose(scope, **cleaned(NoticeForm(request.POST)))
+    return back(request, "Saved.")
 
 
 @action
@@ -231,7 +252,7 @@ def delete_organization(request: HttpRequest, scope: Scope) -> HttpResponse:
 @action
 def change_password(request: HttpRequest, scope: Scope) -> HttpResponse:
     """A wrong guess gets no redirect, which the rate limit would take for success."""
-    form = PasswordChangeForm(scope.person.user, request.POST)
+    form = PasswordChangeForm(account_holder(request), request.POST)
     if not form.is_valid():
         for problems in form.errors.values():
             messages.error(request, " ".join(map(str, problems)))

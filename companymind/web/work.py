@@ -2,8 +2,8 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from agents import tools
-from agents.models import ApprovalState
+from agents import tools, waiting
+from agents.models import UNDECIDED
 from agents.outside import approvals
 from agents.tools.cases import shown_cases
 from companymind.web.approvals import card
@@ -11,6 +11,7 @@ from companymind.web.base import PAGE_SIZE, action, back, page, paged, posted, s
 from impact import case_actions, cases, people, plans
 from impact.models import Case, CaseState, Holding, HoldingState
 from impact.notices import inbox
+from impact.notices.transport import link_of
 from knowledge import changes
 from knowledge.graph import exploring
 from knowledge.graph.directory import directory
@@ -26,7 +27,7 @@ def notices(request: HttpRequest, scope: Scope) -> HttpResponse:
     found = paged(request, inbox.notices(scope).order_by("-pk"))
     ids = [notice.change for notice in found]
     readable = set(changes.changes(scope).filter(uid__in=ids).values_list("uid", flat=True))
-    shown = [(notice, inbox.items_of(scope, notice), notice.change in readable) for notice in found]
+    shown = [(notice, inbox.items_of(scope, notice), notice.change in readable, link_of(notice)) for notice in found]
     return show(request, "work/inbox", page=found, notices=shown)
 
 
@@ -40,15 +41,11 @@ def mark_read(request: HttpRequest, scope: Scope) -> HttpResponse:
 @page
 def my_work(request: HttpRequest, scope: Scope) -> HttpResponse:
     view, mine = open_graph(scope), tools.invoke(scope, "my_work", {}).result.data
-    me = mine.person and directory(view).get(mine.person.id)
     resolved = cases.cases(scope).filter(state=CaseState.RESOLVED)
     listed = resolved if "resolved" in request.GET else cases.unresolved(scope)
-
-    def is_mine(case: Case) -> bool:
-        return case.assigned_member_id == scope.member_id or bool(me and directory(view).get(case.assignee_id) == me)
-
-    own = {case.uid for case in listed if is_mine(case)}
-    found = paged(request, sorted(listed, key=lambda case: case.uid not in own))
+    own = {case.uid for case in waiting.own_cases(view, listed)}
+    to_decide = {case.uid for case in waiting.remediations(view, listed)}
+    found = paged(request, sorted(listed, key=lambda case: case.uid not in own | to_decide))
     held = Holding.objects.visible_to(scope).filter(keeper=scope.member, state=HoldingState.OPEN).order_by("-pk")
     requests = approvals.approvals(scope).order_by("-pk")
     return show(
@@ -57,11 +54,12 @@ def my_work(request: HttpRequest, scope: Scope) -> HttpResponse:
         mine=mine,
         page=found,
         own=own,
+        to_decide=to_decide,
         decisions=exploring.search(view, "", ["decision"], limit=200)[0],
         cases=shown_cases(view, list(found)),
         tasks=held.exclude(dependent_uid__in=[plan.id for plan in mine.plans])[:PAGE_SIZE],
-        waiting=[card(scope, approval) for approval in requests.filter(state=ApprovalState.PENDING)[:PAGE_SIZE]],
-        decided=[card(scope, approval) for approval in requests.exclude(state=ApprovalState.PENDING)[:_DECIDED]],
+        waiting=[card(scope, approval) for approval in requests.filter(state__in=UNDECIDED)[:PAGE_SIZE]],
+        decided=[card(scope, approval) for approval in requests.exclude(state__in=UNDECIDED)[:_DECIDED]],
     )
 
 

@@ -27,6 +27,12 @@ def mark_read(scope: Scope, id: str) -> Notice:
     raise NotFound("You have no notice with that id.")
 
 
+def settle(scope: Scope, target: str, kind: Notice.Kind) -> None:
+    """Mark as read everyone's notices of a case or an approval that no longer waits, if they say nothing else."""
+    waiting = Notice.objects.filter(member__organization=scope.organization, target=target, kind=kind, read_at=None)
+    Notice.objects.filter(pk__in=[one.pk for one in waiting if len(one.items) == 1]).update(read_at=timezone.now())
+
+
 def items_of(scope: Scope, notice: Notice) -> list[Item]:
     """Return the notice's items, with whatever this reader may not see hidden."""
     return list({item.text: item for item in (item.seen_by(scope) for item in notice.items)}.values())

@@ -1,57 +1,55 @@
-"""Sending notices by e-mail, where that is set up."""
+"""Notices by e-mail."""
 
 import logging
 import smtplib
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.conf import settings
 from django.core.mail import send_mail
-from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
-from impact.jobs import MAIL
 from impact.models import Notice
 from impact.notices import inbox
+from impact.notices.transport import link_of, title_of
 from infra import jobs
-from tenants.scope import member_scope, system_scope
+from tenants.scope import Scope
 
 logger = logging.getLogger(__name__)
 
-_MAIL_RETRY = timedelta(minutes=10)
-_SUBJECTS = {
-    Notice.Kind.CORRECTION: "An answer that you were given no longer holds",
-    Notice.Kind.PLAN: "A plan of yours needs review",
-    Notice.Kind.TASK: "Something that you keep rests on an old answer",
-    Notice.Kind.CASE: "A case was assigned to you",
-    Notice.Kind.QUESTION: "A question that would settle a suspected breach",
-    Notice.Kind.REMINDER: "A contract's deadline is near",
-    Notice.Kind.GAP: "A question may be yours to answer",
-    Notice.Kind.VERIFIED: "Your question has an answer",
-    Notice.Kind.SOURCE: "A source needs your attention",
-    Notice.Kind.CHANGE: "A document that concerns your team has changed",
-}
+_RETRY = timedelta(minutes=10)
 
 
-@jobs.handles(MAIL)
-def mail(tenant: str, ids: list[str]) -> None:
-    scope = system_scope(tenant)
-    active = Q(member__organization=scope.organization, member__is_active=True, member__user__is_active=True)
-    for notice in Notice.objects.filter(active, uid__in=ids, mailed_at=None).select_related("member__user"):
-        link = settings.PUBLIC_URL and f"\n\n{settings.PUBLIC_URL}/"
-        body = inbox.text_of(member_scope(notice.member), notice) + link
+class Mail:
+    def is_set_up(self, scope: Scope) -> bool:
+        return bool(settings.EMAIL_HOST)
+
+    def send(self, reader: Scope, notices: Sequence[Notice]) -> bool:
+        if not reader.person.email:
+            return False
+        body = "\n\n\n".join(_written(reader, notice, with_title=len(notices) > 1) for notice in notices)
         try:
-            subject = f"CompanyMind: {_SUBJECTS[Notice.Kind(notice.kind)]}"
-            send_mail(subject, body, None, [notice.member.user.email or ""])
+            send_mail(f"CompanyMind: {title_of(notices)}", body, None, [reader.person.email])
         except OSError as error:
             if _is_unknown_recipient(error):
                 logger.warning("The mail server refused a notice's recipient")
-            elif isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 500:
+                return False
+            if isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 500:
                 raise  # such as a wrong password, which waiting does not mend
-            else:
-                reason = f"Waiting for the mail server ({type(error).__name__})."
-                raise jobs.Postponed(reason, until=timezone.now() + _MAIL_RETRY) from None
-        else:
-            Notice.objects.filter(pk=notice.pk).update(mailed_at=timezone.now())
+            reason = f"Waiting for the mail server ({type(error).__name__})."
+            raise jobs.Postponed(reason, until=timezone.now() + _RETRY) from None
+        return True
+
+
+def _written(reader: Scope, notice: Notice, *, with_title: bool) -> str:
+    path, _ = link_of(notice) or (reverse("inbox"), "")
+    parts = [
+        notice.title * with_title,
+        inbox.text_of(reader, notice),
+        settings.PUBLIC_URL and settings.PUBLIC_URL + path,
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def _is_unknown_recipient(error: OSError) -> bool:

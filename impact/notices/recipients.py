@@ -13,7 +13,8 @@ from knowledge.graph.directory import Entity, directory
 from knowledge.models import Change
 from knowledge.schema import TenantGraph
 from knowledge.vocabulary import Family
-from tenants.models import Member, Role
+from tenants import organizations
+from tenants.models import Member
 from tenants.scope import Scope, colleague_scope
 
 _MAX_EDITS = 100
@@ -90,7 +91,7 @@ def of_questions(view: TenantGraph, change: Change) -> dict[int, list[Verdict]]:
 
 def _reviewers(scope: Scope, change: Change, case: Derived) -> list[Member]:
     """Return who must look at what has no owner: the admins who may see it, or else its author."""
-    admins = scope.organization.members.filter(role__in=[Role.ADMIN, Role.OWNER], is_active=True)
+    admins = organizations.admins(scope)
     return [member for member in admins if _may_read(scope, member, case)] or list(filter(None, [change.author]))
 
 

@@ -3,14 +3,13 @@
 from django.db import transaction
 
 from impact.models import Notice
+from impact.notices import delivery
 from impact.notices.items import Item
-from impact.notices.writing import mail_later
 from infra import jobs
 from infra.ids import derived_id
 from sources import status
 from sources.jobs import ALERT
 from tenants import organizations
-from tenants.models import Role
 from tenants.scope import system_scope
 
 
@@ -22,8 +21,6 @@ def alert(tenant: str, subjects: list[str]) -> None:
         source = scope.organization.sources.filter(uid=subject.partition(":")[0]).first()
         if not (source and (trouble := status.trouble(source))):
             continue
-        said = {"kind": Notice.Kind.SOURCE, "items": [Item(opening=f"{trouble} Open Sources to deal with it.")]}
-        for admin in organizations.members(scope).filter(role__in=[Role.ADMIN, Role.OWNER]):
-            notice, is_new = Notice.objects.get_or_create(member=admin, change=derived_id(subject), defaults=said)
-            if is_new:
-                mail_later(scope, notice)
+        for admin in organizations.admins(scope):
+            item = Item(opening=f"{trouble} Open Sources to deal with it.")
+            delivery.tell(scope, admin, derived_id(subject), Notice.Kind.SOURCE, item)

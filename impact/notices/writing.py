@@ -5,18 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q
 
-from impact.jobs import MAIL
-from impact.models import Case, Dependent, Holding, Kind, Notice, Plan, Retraction, Verdict
-from impact.notices import recipients
+from impact import extensions
+from impact.models import Case, Dependent, Holding, Kind, Notice, Plan, Retraction, Severity, Verdict
+from impact.notices import delivery, of_cases, recipients
 from impact.notices.items import UNSEEN, Item
 from impact.reliance import dependents
-from impact.rules.unread import UNREAD_EDIT
-from impact.verdicts import notice_due
-from infra import jobs
 from infra.text import shorten
 from ingestion.models import Version
 from knowledge import changes
@@ -45,6 +41,13 @@ class _Entry:
     kind: Notice.Kind
     item: Item
     retraction: Retraction | None = None  # for an answer
+    severity: str = Severity.MEDIUM
+    case: str = ""  # its id
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        """The most serious sorts first. Of two that are equally so, a breach comes before anything else."""
+        return -Severity(self.severity).weight, -1 if self.case else list(Notice.Kind).index(self.kind)
 
 
 class Post:
@@ -118,26 +121,31 @@ def _save(scope: Scope, change: Change, member: Member, entries: list[_Entry]) -
         return False
     kind = min((entry.kind for entry in entries), key=list(Notice.Kind).index)
     # A question that has been answered may have become a case, which is news.
-    earlier_kind = Notice.objects.filter(member=member, change=change.uid).values_list("kind", flat=True).last()
+    earlier = Notice.objects.filter(member=member, change=change.uid).values_list("target", flat=True).last()
+    entries.sort(key=lambda entry: entry.rank)
+    case = next((entry.case for entry in entries if entry.case), "")
+    lead = {"headline": _headline(entries), "severity": entries[0].severity, "target": case}
     notice, is_new = Notice.objects.update_or_create(
         member=member,
         change=change.uid,
         is_advance=change.state == Change.State.SCHEDULED,
-        defaults={"kind": kind, "items": list(_shortened(entries)), "sources": sorted(alive)},
+        defaults={"kind": kind, "items": list(_shortened(entries)), "sources": sorted(alive), **lead},
     )
     for entry in entries:
         if entry.retraction:
             entry.retraction.notice, entry.retraction.item = notice, entry.item
     Retraction.objects.bulk_create(filter(None, (entry.retraction for entry in entries)), ignore_conflicts=True)
-    if is_new or (kind == Notice.Kind.CASE and earlier_kind != kind):
-        Notice.objects.filter(pk=notice.pk).update(read_at=None, mailed_at=None)
-        mail_later(scope, notice)
+    if is_new or (case and not earlier):
+        Notice.objects.filter(pk=notice.pk).update(read_at=None, sent_at=None)
+        delivery.send_later(scope, notice)
     return True
 
 
-def mail_later(scope: Scope, notice: Notice) -> None:
-    if settings.EMAIL_HOST and notice.member.user.email:
-        jobs.enqueue(MAIL, scope.tenant, [notice.uid])
+def _headline(entries: list[_Entry]) -> str:
+    first = entries[0]
+    if not first.case:
+        return str(first.kind.label)
+    return of_cases.headline(first.severity, sum(bool(e.case) and e.severity == first.severity for e in entries))
 
 
 def _shortened(entries: list[_Entry]) -> Iterator[Item]:
@@ -154,6 +162,7 @@ def _shortened(entries: list[_Entry]) -> Iterator[Item]:
 def _of_holdings(scope: Scope, change: Change, held: list[Holding]) -> Iterator[_Entry]:
     ids = [holding.dependent_uid for holding in held]
     answers = {answer.uid: answer for answer in dependents.own(scope, ids) if answer.kind == Kind.ANSWER}
+    actions = extensions.described(scope, [one.dependent_uid for one in held if one.kind == Kind.ACTION])
     titles = dict(Plan.objects.of(scope).filter(uid__in=ids).values_list("uid", "title"))
     for holding in held:
         origin = changes.origin(change)
@@ -161,6 +170,9 @@ def _of_holdings(scope: Scope, change: Change, held: list[Holding]) -> Iterator[
         item.why_hidden = changes.WITHDRAWN if change.resource_id is None else UNSEEN
         if answer := answers.get(holding.dependent_uid):
             yield _of_answer(item, holding, answer)
+        elif action := actions.get(holding.dependent_uid):
+            item.sources = sorted({*item.sources, *action.sources})
+            yield _of_thing(item, holding.copy_with(name=action.summary), None)
         elif holding.kind != Kind.ANSWER:  # or else its conversation is deleted
             yield _of_thing(item, holding, titles.get(holding.dependent_uid))
 
@@ -187,14 +199,14 @@ def _of_thing(item: Item, holding: Holding, title: str | None) -> _Entry:
     own_name = title or (holding.name if holding.agent else None)
     item.opening, item.progress = called(title or holding.name), holding.progress
     item.fallback = f"{called(own_name)} relies on something that no longer holds."
-    return _Entry(_KINDS.get(Kind(holding.kind), Notice.Kind.TASK), item if holding.was else item.hidden())
+    kind = _KINDS.get(Kind(holding.kind), Notice.Kind.TASK)
+    # A blocked action has done no harm, so it never outranks a critical breach.
+    severity = Severity.HIGH if holding.kind == Kind.ACTION else holding.severity
+    return _Entry(kind, item if holding.was else item.hidden(), severity=severity)
 
 
 def _of_case(case: Case) -> _Entry:
-    lead = "A contract's edit waits for review." if case.rule == UNREAD_EDIT else f"A {case.severity} case is yours."
-    said = f"{lead} {case.proof.explanation}{notice_due(case.proof.notice_by)}"
-    fallback = "A case was assigned to you that draws on a document which you may not read. Ask an admin."
-    return _Entry(Notice.Kind.CASE, Item(opening=said, fallback=fallback, sources=case.sources))
+    return _Entry(Notice.Kind.CASE, of_cases.item_of(case), severity=case.severity, case=case.uid)
 
 
 def _of_questions(suspected: list[Verdict]) -> Iterator[_Entry]:
@@ -217,4 +229,4 @@ def _of_change(change: Change) -> _Entry:
         fallback="A document that concerned your team is no longer available.",
         sources=[change.source],
     )
-    return _Entry(Notice.Kind.CHANGE, item)
+    return _Entry(Notice.Kind.CHANGE, item, severity=Severity.LOW)

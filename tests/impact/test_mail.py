@@ -38,7 +38,7 @@ def test_a_correction_waits_for_the_mail_server_and_is_then_sent_once(owner, tea
     [message] = received
     assert (message["To"], message["Subject"]) == (
         "teammate@acme.example",
-        "CompanyMind: An answer that you were given no longer holds",
+        "CompanyMind: Something you were told has changed",
     )
     assert message.get_content().splitlines() == teammate.listed("inbox")[0]["text"].splitlines()
     assert "€40" in message.get_content()

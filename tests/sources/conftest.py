@@ -1,9 +1,5 @@
-import os
-from contextlib import ExitStack
-
 import pytest
 
-from scripts import servers
 from tests.sources.syncing import Connected
 from tests.standins.sources import confluence, google, microsoft, notion, real, slack
 
@@ -11,24 +7,6 @@ STAND_INS = {
     one.kind: one
     for one in (real.Site, google.Drive, notion.Notion, confluence.Confluence, microsoft.SharePoint, slack.SlackHistory)
 }
-
-
-def started(server):
-    with ExitStack() as stack:
-        try:
-            yield stack.enter_context(server())
-        except servers.NotInstalled as missing:
-            (pytest.fail if os.environ.get("COMPANYMIND_TEST_SERVERS") else pytest.skip)(str(missing))
-
-
-@pytest.fixture(scope="module")
-def gitea():
-    yield from started(servers.gitea)
-
-
-@pytest.fixture(scope="module")
-def seaweedfs():
-    yield from started(servers.seaweedfs)
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ TOOLS = {
     "GMAIL_DELETE_MESSAGE": ("Delete a message.", ["message_id"]),
     "GMAIL_SEND_EMAIL": ("Send an email.", ["recipient_email", "body"]),
     "GITHUB_CREATE_AN_ISSUE": ("Create an issue.", ["owner", "repo", "title"]),
+    "GITHUB_SEARCH_ISSUES_AND_PULL_REQUESTS": ("Search issues and pull requests.", ["q"]),
+    "GITHUB_LIST_ORGANIZATIONS_FOR_THE_AUTHENTICATED_USER": ("List the user's organisations.", []),
 }
 
 

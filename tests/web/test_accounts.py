@@ -34,11 +34,34 @@ def test_sign_up_can_be_turned_off(settings):
     assert "Ask an admin for an invitation" in words(Client().get("/sign-in"))
 
 
-def test_with_sign_up_off_someone_who_was_removed_gets_no_workspace_of_their_own(settings, owner, teammate):
-    settings.SIGN_UP = False
+def test_a_removed_member_is_told_so_and_later_signs_in_to_the_organisation_that_they_joined(owner, teammate, outsider):
+    browser, acme = teammate.browser(), owner.scope.tenant
     owner.ok("DELETE", f"members/{teammate.member.uid}")
-    refused = teammate.browser().get("/")
-    assert refused.status_code == 403 and "Ask an admin for an invitation" in refused.text
+    said = submit(browser, "/chat/ask", question="Hello?", shown_for=acme)
+    assert "not a member of any organisation any longer" in said and "another tab" not in said
+    submit(browser, outsider.post("invitations", email="teammate@acme.example")["url"])
+    assert "no longer in the organisation" in submit(browser, "/chat/ask", question="Hello?", shown_for=acme)
+    assert [
+        one["organization"]["name"] for one in teammate.browser().get("/api/v1/organizations").json()["results"]
+    ] == ["Other"]
+
+
+def test_a_second_organisation_is_created_and_opens_at_the_next_sign_in(settings, owner):
+    assert "Welcome to Kiln" in submit(owner.browser(), "/organizations", name="Kiln")
+    assert "Welcome to Kiln" in words(owner.browser().get("/"))
+    settings.SIGN_UP = False
+    assert owner.browser().post("/organizations", {"name": "Third"}).status_code == 403
+    assert "new organisation" not in words(owner.browser().get("/organizations"))
+
+
+def test_a_reset_link_arrives_over_smtp(settings, owner, mailbox):
+    settings.PUBLIC_URL = "http://testserver"
+    submit(browser := Client(), "/reset", email="owner@acme.example")
+    [message] = mailbox
+    link = re.search(r"http://\S+", message.get_content())[0]
+    assert message["To"] == "owner@acme.example" and "Welcome to Acme" in submit(
+        browser, browser.get(link).url, password=PASSWORD
+    )
 
 
 def test_a_reset_link_works_once_and_takes_the_account_from_whoever_only_claimed_the_address(settings, falkordb):

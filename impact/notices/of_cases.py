@@ -1,0 +1,56 @@
+"""Telling people that a case is theirs, or that its remediation waits for them."""
+
+from collections.abc import Iterable
+
+from impact import people
+from impact.models import Case, Notice
+from impact.notices import delivery, inbox
+from impact.notices.items import Item
+from impact.rules.unread import UNREAD_EDIT
+from impact.verdicts import notice_due
+from infra.ids import new_id
+from knowledge.graph.directory import directory
+from knowledge.schema import TenantGraph
+from tenants.models import Member
+from tenants.scope import Scope, colleague_scope
+
+
+def headline(severity: str, count: int = 1) -> str:
+    return f"A {severity} case is yours" if count == 1 else f"{count:,} {severity} cases are yours"
+
+
+def item_of(case: Case, by: Member | None = None) -> Item:
+    lead = "A contract's edit waits for review." if case.rule == UNREAD_EDIT else f"{headline(case.severity)}."
+    said = f"{lead} {case.proof.explanation}{notice_due(case.proof.notice_by)}"
+    fallback = "A case was assigned to you that draws on a document which you may not read. Ask an admin."
+    return Item(
+        opening=said, progress=f"{by} assigned it to you." if by else "", fallback=fallback, sources=case.sources
+    )
+
+
+def member_for(view: TenantGraph, case: Case) -> Member | None:
+    """The assignee, if they have an account."""
+    person = directory(view).get(case.assignee_id)
+    return case.assigned_member or (people.members(view).get(person) if person else None)
+
+
+def assigned(view: TenantGraph, case: Case) -> None:
+    scope, member = view.scope, member_for(view, case)
+    inbox.settle(scope, case.uid, Notice.Kind.CASE)
+    if member and member != scope.member:
+        lead = {"target": case.uid, "severity": case.severity, "headline": headline(case.severity)}
+        delivery.tell(scope, member, new_id(), Notice.Kind.CASE, item_of(case, scope.member), **lead)
+
+
+def proposed(scope: Scope, case: Case, deciders: Iterable[Member]) -> None:
+    inbox.settle(scope, case.uid, Notice.Kind.REMEDIATION)
+    said = f"{scope.actor} proposes: “{case.remediation}” The case: {case.proof.explanation}"
+    item = Item(
+        opening=said, fallback="A remediation was proposed for a case that you can no longer see.", sources=case.sources
+    )
+    for member in deciders:
+        reader = colleague_scope(scope, member.pk)
+        if reader and member != scope.member and reader.reads_all(case.sources):
+            delivery.tell(
+                scope, member, new_id(), Notice.Kind.REMEDIATION, item, target=case.uid, severity=case.severity
+            )

@@ -1,0 +1,150 @@
+"""The members and groups that an organisation's provider keeps in step, through SCIM."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from infra.errors import Conflict, NotFound, Unauthenticated
+from tenants import audit, grants, groups, keys, organizations, providers, signin, tokens
+from tenants.models import Directory, DirectoryEntry, Group, Member, Role
+from tenants.scope import Scope, system_scope
+
+Attributes = dict[str, Any]
+
+
+@transaction.atomic
+def new_token(scope: Scope) -> str:
+    """The earlier one stops working. It is for owners, since it decides which address is whose."""
+    scope.require_write(Role.OWNER, "set up provisioning")
+    token = tokens.new_token(f"{keys.PREFIX}scim_")
+    Directory.objects.update_or_create(organization=scope.organization, defaults={"token_hash": tokens.digest(token)})
+    audit.record(scope, "directory.token_made", scope.tenant)
+    return token
+
+
+def has_token(scope: Scope) -> bool:
+    return Directory.objects.filter(organization=scope.organization).exists()
+
+
+@transaction.atomic
+def revoke_token(scope: Scope) -> None:
+    scope.require_write(Role.OWNER, "end provisioning")
+    Directory.objects.filter(organization=scope.organization).delete()
+    audit.record(scope, "directory.token_revoked", scope.tenant)
+
+
+def scope_for_token(token: str) -> Scope:
+    """The provisioning token, or an owner's API key."""
+    if found := Directory.objects.filter(token_hash=tokens.digest(token)).select_related("organization").first():
+        return replace(system_scope(found.organization.uid), operator="SCIM")
+    if not token.startswith(keys.PREFIX):
+        raise Unauthenticated("Send the provisioning token as 'Authorization: Bearer <token>'.")
+    (scope := signin.scope_for_token(token)).require(Role.OWNER, "use SCIM")
+    return scope
+
+
+def attributes_of(scope: Scope, ids: Sequence[str] | None = None) -> dict[str, Attributes]:
+    entries = scope.organization.directory_entries.all()
+    return dict((entries if ids is None else entries.filter(target__in=ids)).values_list("target", "attributes"))
+
+
+def people(scope: Scope) -> QuerySet[Member]:
+    """Those who were here before provisioning too, so that the provider can adopt them."""
+    deleted = scope.organization.directory_entries.filter(is_deleted=True).values("target")
+    return (
+        scope.organization.members.exclude(uid__in=deleted)
+        .select_related("user")
+        .prefetch_related("groups")
+        .order_by("pk")
+    )
+
+
+def get_person(scope: Scope, id: str) -> Member:
+    if found := people(scope).filter(uid=id).first():
+        return found
+    raise NotFound("There is no such user.")
+
+
+def save_person(
+    scope: Scope, member: Member | None, *, address: str, name: str, is_active: bool, attributes: Attributes
+) -> Member:
+    """Call with the organisation locked. `address` is empty if the provider gave none."""
+    scope.require_write(Role.OWNER, "provision people")
+    others = people(scope).exclude(pk=member.pk if member else 0)
+    entries = scope.organization.directory_entries.filter(target__in=others.values("uid"))
+    is_taken = entries.filter(attributes__userName__iexact=attributes["userName"]).exists()
+    if is_taken or (is_active and organizations.with_email(others.filter(is_active=True), address).exists()):
+        raise Conflict("Another user has this user name or this address.")
+    member = member or _former(scope, address) or providers.provide(scope, address, name, Role.MEMBER)
+    if not member.user.email:  # any other account is its holder's to name
+        member.user.name = name[:200]
+        member.user.save(update_fields=["name"])
+    # An unproved account gets an address only once its person has signed in at the provider.
+    if member.address or not member.user.email or member.user.email_verified:
+        member.address = address if address or not member.user.email else member.address
+        member.save(update_fields=["address"])
+    _set_active(scope, member, is_active)
+    _keep(scope, member.uid, attributes)
+    return get_person(scope, member.uid)
+
+
+def _former(scope: Scope, address: str) -> Member | None:
+    """Someone who was removed comes back as the same member, and only as a plain one."""
+    former = organizations.with_email(scope.organization.members.filter(is_active=False), address).last()
+    if former and former.role != Role.VIEWER:
+        former.role = Role.MEMBER
+        former.save(update_fields=["role"])
+    return former
+
+
+def _set_active(scope: Scope, member: Member, is_active: bool) -> None:
+    if member.is_active and not is_active:
+        # Their groups stay, since the provider does not send them again when it brings someone back.
+        held = list(member.groups.filter(uid__in=scope.organization.directory_entries.values("target")))
+        organizations.remove_member(scope, member.uid)
+        member.groups.set(held)
+    elif is_active and not member.is_active:
+        Member.objects.filter(pk=member.pk).update(is_active=True, erase_after=None)
+        audit.record(scope, "member.added", str(member), role=member.role)
+
+
+def delete_person(scope: Scope, id: str) -> None:
+    scope.require_write(Role.OWNER, "provision people")
+    _set_active(scope, member := get_person(scope, id), False)
+    member.groups.clear()
+    member.identities.all().delete()
+    DirectoryEntry.objects.update_or_create(
+        organization=scope.organization, target=id, defaults={"attributes": {}, "is_deleted": True}
+    )
+
+
+def get_group(scope: Scope, id: str) -> Group:
+    if found := groups.groups(scope).filter(uid=id).first():
+        return found
+    raise NotFound("There is no such group.")
+
+
+def save_group(
+    scope: Scope, group: Group | None, *, name: str, members: Sequence[str], attributes: Attributes
+) -> Group:
+    """Ids that are no user's are passed over, as those of inner groups are."""
+    group = (
+        groups.update_group(scope, group.uid, name=name[:100]) if group else groups.create_group(scope, name=name[:100])
+    )
+    group.members.set(people(scope).filter(uid__in=members))
+    grants.access_changed(scope)
+    _keep(scope, group.uid, attributes)
+    return get_group(scope, group.uid)
+
+
+def delete_group(scope: Scope, id: str) -> None:
+    groups.delete_group(scope, get_group(scope, id).uid)
+    scope.organization.directory_entries.filter(target=id).delete()
+
+
+def _keep(scope: Scope, id: str, attributes: Attributes) -> None:
+    kept = {"attributes": attributes, "is_deleted": False}
+    DirectoryEntry.objects.update_or_create(organization=scope.organization, target=id, defaults=kept)
