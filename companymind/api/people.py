@@ -1,13 +1,14 @@
 from typing import Any
 
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from companymind.api.base import PageQuery, ScopedView, page_of, public_url
 from impact.notices import delivery
+from infra.errors import Forbidden
 from ingestion import quotas
 from tenants import audit, groups, invitations, keys, organizations
 from tenants.models import Channel, Member, Role
@@ -45,6 +46,7 @@ class MemberSerializer(RecordSerializer):
     name = serializers.CharField(source="user.name", read_only=True)
     role = serializers.ChoiceField(Role.choices)
 
+    @extend_schema_field(serializers.EmailField(allow_null=True))
     def get_email(self, member: Member) -> str | None:
         return member.email or None
 
@@ -215,6 +217,8 @@ class AcceptInvitationView(ScopedView):
     def post(self, request: Request) -> Response:
         """Join an organisation. You must be signed in with the invited address."""
         self.scope.require_write(Role.VIEWER, "accept invitations")
+        if self.scope.is_confined:
+            raise Forbidden("You signed in through your organisation, which cannot do this. Sign in with a password.")
         member = invitations.accept(self.body(TokenSerializer)["token"], self.scope.person.user)
         return Response(MembershipSerializer(member).data, status=201)
 

@@ -192,6 +192,8 @@ def switch(request: HttpRequest) -> HttpResponse:
         choose_organization(request, posted(request, "organization"))
     except NeedsProvider as refusal:
         return to_provider(request, refusal, next_page(request))
+    except NotFound:
+        messages.error(request, "You cannot open that organisation.")
     return redirect(next_page(request))
 
 

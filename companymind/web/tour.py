@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from agents import asking, tools
 from companymind import demo
 from companymind.web import changes, chat
-from companymind.web.base import action, posted
+from companymind.web.base import action, back, posted
 from infra.errors import NotFound
 from ingestion import documents, uploads
 from tenants.scope import Scope
@@ -29,3 +29,9 @@ def take(request: HttpRequest, scope: Scope) -> HttpResponse:
         return changes.preview(request, scope, document, step.upload)
     [receipt] = uploads.upload(scope, [step.upload])
     return redirect(changes.arrival_of(receipt.document))
+
+
+@action
+def end(request: HttpRequest, scope: Scope) -> HttpResponse:
+    request.session["has_ended_tour"] = True
+    return redirect("documents") if "upload" in request.POST else back(request)

@@ -108,6 +108,7 @@ urlpatterns = [
     path("changes/without", changes.removal, name="try-removal"),
     path("changes/<id>", changes.change, name="change"),
     path("tour", tour.take, name="tour"),
+    path("tour/end", tour.end, name="end-tour"),
     # Work
     path("inbox", work.notices, name="inbox"),
     path("inbox/read", work.mark_read, name="mark-read"),

@@ -14,10 +14,14 @@ from django.urls import URLResolver, get_resolver
 
 from agents.tools import TOOLS, Grounds, invoke
 from impact import case_actions, cases
+from impact.jobs import DIGEST
 from knowledge.derived import Derived
 from knowledge.schema import open_graph
 from tenants.models import Role
+from tests.operations.stores import let_time_pass
 from tests.people import join, settle
+from tests.tenants.test_oauth import App, at_mcp
+from tests.tenants.test_scim import Directory
 
 pytestmark = pytest.mark.slow
 
@@ -108,8 +112,30 @@ def everything_seen_by(person):
     return seen
 
 
+def seen_through_other_doors(person, workspace, mailbox):
+    """Slack, the digest, SCIM, and MCP with a token from OAuth. In the channel, colleagues have asked too."""
+    for question in QUESTIONS:
+        for channel in (None, workspace.channel(person)):
+            workspace.ask(person, question, channel)
+    workspace.ask(person, "Email sam@client.example about " + QUESTIONS[1])
+    let_time_pass(DIGEST)
+    scim, client = Directory(person), at_mcp(App().tokens(person))
+    return {
+        "slack": str(workspace.slack.seen_by(workspace.id(person))),
+        "mail": str([message.get_content() for message in mailbox if message["To"] == person.member.email]),
+        "scim": str([scim.ok("GET", name) for name in ("Users", "Groups")]),
+        "oauth": str(
+            [invoke(client, "search_documents", {"query": BAIT}).result, invoke(client, "list_cases", {}).result]
+        ),
+    }
+
+
 def leaks(person):
-    return [door for door, text in everything_seen_by(person).items() if SECRET in text.lower()]
+    return saying_it(everything_seen_by(person))
+
+
+def saying_it(seen):
+    return [door for door, text in seen.items() if SECRET in text.lower()]
 
 
 def plant(person, composio, *readers, **sharing):
@@ -184,6 +210,25 @@ def test_no_door_reveals_a_word_that_the_seeker_may_not_read(owner, outsider, co
             keeper.share(document, visibility="private") if hiding == "unshared" else keeper.delete(document)
     owner.upload("public.csv", PUBLIC)
     assert leaks(owner) == []
+
+
+@pytest.mark.parametrize(("channel", "hiding"), [("any", "private"), ("email", "private"), ("email", "nothing")])
+def test_no_door_beside_the_api_reveals_it_either(owner, workspace, composio, mailbox, channel, hiding):
+    keeper = join(owner, "keeper@acme.example", Role.MEMBER)
+    shared = workspace.channel(owner, keeper)
+    owner.ok("PATCH", "me", {"notify_by": channel, "digest_hour": 7 if channel == "email" else None})
+    composio.connect(owner.member.uid)
+    owner.upload("public.csv", PUBLIC)
+    owner.ask(QUESTIONS[2])
+    plant(keeper, composio, visibility="private" if hiding == "private" else "org")
+    for question in QUESTIONS:
+        workspace.ask(keeper, question, shared)
+    assert SECRET in str(workspace.slack.seen_by(workspace.id(keeper)))
+    keeper.upload(
+        f"{SECRET}-plan.md", PLANTED[f"{SECRET}-plan.md"], **{"visibility": "private"} if hiding == "private" else {}
+    )
+    seen = seen_through_other_doors(owner, workspace, mailbox)
+    assert saying_it(seen) == ([] if hiding == "private" else ["slack", "mail", "oauth"])
 
 
 def test_no_route_lets_another_tenant_change_anything(owner, outsider, composio):

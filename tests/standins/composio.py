@@ -1,5 +1,7 @@
 """Composio's v3.1 API, as far as the product uses it. Lists come two items to a page."""
 
+from urllib.parse import urlencode
+
 from tests.standins.server import StandIn
 
 KEY = "composio-test-key"
@@ -28,6 +30,9 @@ class Composio(StandIn):
         return account["id"]
 
     def respond(self, handler, method, path, query, body):
+        if path == "/grant":  # the page on which a person lets Composio in
+            next(one for one in self.accounts if one["id"] == query["id"])["status"] = "ACTIVE"
+            return handler.send(f'<link rel="icon" href="data:,"><a href="{query["back"]}">Allow</a>', kind="text/html")
         if handler.headers["x-api-key"] != KEY:
             return handler.send({"error": f"Unknown key {handler.headers['x-api-key']}"}, 401)
 
@@ -51,7 +56,9 @@ class Composio(StandIn):
                 handler.send({"auth_config": self.configs[-1]})
             case "POST", ["connected_accounts", "link"]:
                 id = self.connect(body["user_id"], body["auth_config_id"])
-                handler.send({"connected_account_id": id, "redirect_url": body["callback_url"]})
+                self.accounts[-1]["status"] = "INITIATED"
+                grant = f"{self.url}/grant?{urlencode({'id': id, 'back': body['callback_url']})}"
+                handler.send({"connected_account_id": id, "redirect_url": grant})
             case "GET", ["tools"]:
                 page([_tool(slug) for slug in TOOLS if slug.lower().startswith(query["toolkit_slug"])])
             case "GET", ["tools", slug] if slug in TOOLS:

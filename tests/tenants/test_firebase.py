@@ -1,58 +1,28 @@
 """Real RS256 tokens, checked by firebase-admin against a loopback server that stands in for Google's certificates."""
 
-import json
-import threading
 import time
-from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import jwt
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
 from firebase_admin import _token_gen
 
 from scripts.stack import free_port
 from tenants import invitations
 from tenants.models import Organization, Role, User
 from tests.people import Person, error_of
-
-PROJECT = "demo-companymind"
-KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
+from tests.standins.firebase import OTHER_KEY, PROJECT, Firebase, token
 
 
 @pytest.fixture(scope="session")
 def certificate_url():
     """The SDK keeps the first address that it sees, so the server must outlast the module that started it."""
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
-    now = datetime.now(UTC)
-    builder = x509.CertificateBuilder(name, name, KEY.public_key(), 1, now - timedelta(1), now + timedelta(1))
-    pem = builder.sign(KEY, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"key-1": pem}).encode())
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
+    with Firebase() as standin:
+        yield standin.url
 
 
 @pytest.fixture(autouse=True)
 def firebase(db, settings, monkeypatch, certificate_url):
     settings.FIREBASE_PROJECT_ID = PROJECT
     monkeypatch.setattr(_token_gen, "ID_TOKEN_CERT_URI", certificate_url)
-
-
-def token(key=KEY, kid="key-1", algorithm="RS256", project=PROJECT, **claims):
-    now = int(time.time())
-    usual = {"iss": f"https://securetoken.google.com/{project}", "aud": project, "iat": now, "exp": now + 3600}
-    usual |= {"sub": "user-1", "email": "ada@acme.example", "email_verified": True}
-    return jwt.encode(usual | claims, key, algorithm, {"kid": kid})
 
 
 def test_a_first_sign_in_creates_one_personal_organisation():

@@ -108,7 +108,7 @@ def test_a_provider_opens_no_other_organisation_of_the_account(owner, outsider, 
     browser, theirs = sso.browser(claims_of("owner@other.example")), outsider.scope.tenant
     assert [one["organization"]["name"] for one in browser.get("/api/v1/organizations").json()["results"]] == ["Acme"]
     assert me(browser, **{"X-Organization": theirs})["error"]["code"] == "not_found"
-    assert browser.post("/switch", {"organization": theirs}).status_code == 404
+    assert "cannot open that organisation" in submit(browser, "/switch", organization=theirs)
     assert browser.get("/organizations").status_code == 403 and "Other" not in words(browser.get("/settings"))
     new = dict.fromkeys(("new_password1", "new_password2"), "another long phrase")
     assert "cannot do this" in submit(browser, "/settings/password", old_password=PASSWORD, **new)

@@ -46,7 +46,8 @@ def watched(browser, url, *, expected=(), viewport=DESKTOP, **options):
         context.on("weberror", lambda failure: faults.append(str(failure.error)))
         context.on("request", lambda request: request.url.startswith((url, "data:")) or faults.append(request.url))
         yield context.new_page()
-    assert [fault for fault in faults if not any(re.search(pattern, fault) for pattern in expected)] == []
+    unexpected = [fault for fault in faults if not any(re.search(pattern, fault) for pattern in expected)]
+    assert not unexpected, unexpected
 
 
 def flaws(page):

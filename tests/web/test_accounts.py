@@ -7,7 +7,8 @@ from django.test import Client
 from tenants import keys, signin
 from tenants.models import Member, Role, User
 from tests.people import join
-from tests.tenants.test_firebase import certificate_url, firebase, token  # noqa: F401 - fixtures
+from tests.standins.firebase import token
+from tests.tenants.test_firebase import certificate_url, firebase  # noqa: F401 - fixtures
 from tests.web.pages import file, parsed, submit, words
 
 PASSWORD = "correct horse battery"

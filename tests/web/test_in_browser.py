@@ -1,6 +1,5 @@
 """The parts of the workspace that need a script, and every screen in both themes and at both widths."""
 
-import json
 from zipfile import ZipFile
 
 import pytest
@@ -12,7 +11,6 @@ from tests.ingestion.parsers.test_pdf import pdf, typed
 from tests.ingestion.test_reading import letter
 from tests.standins.composio import KEY, Composio
 from tests.standins.llm import Held, Model, citing, hand_off, last_result, use
-from tests.standins.server import StandIn
 from tests.web.browser import DESKTOP, PHONE, ask, click_on_canvas, flaws, on_canvas, sign_in, take_step, watched
 
 pytestmark = pytest.mark.drill
@@ -21,31 +19,11 @@ ISSUE_KEY = "from tenants import keys, models; print(keys.issue_first_key(models
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-class Firebase(StandIn):
-    """Its password sign-in, which a page of another origin may call."""
-
-    def __enter__(self):
-        handler = super().__enter__()._server.RequestHandlerClass
-        handler.do_OPTIONS = handler.serve
-        return self
-
-    def respond(self, handler, method, path, query, body):
-        is_right = not body or body["password"] == "open-sesame"
-        handler.send_response(200 if is_right else 400)
-        handler.send_header("Access-Control-Allow-Origin", "*")
-        handler.send_header("Access-Control-Allow-Headers", "Content-Type")
-        handler.end_headers()
-        reply = {"idToken": "made-up"} if is_right else {"error": {"message": "INVALID_LOGIN_CREDENTIALS"}}
-        handler.wfile.write(json.dumps(reply).encode())
-
-
 @pytest.fixture(scope="module")
 def stack(chromium, model):
-    with Composio() as composio, Firebase() as firebase:
-        project = {"FIREBASE_PROJECT_ID": "demo-companymind", "FIREBASE_API_KEY": "key", "FIREBASE_URL": firebase.url}
-        with running("--demo", COMPOSIO_URL=composio.url, COMPOSIO_KEY=KEY, **project) as started:
-            started.composio, started.firebase = composio, firebase
-            yield started
+    with Composio() as composio, running("--demo", COMPOSIO_URL=composio.url, COMPOSIO_KEY=KEY) as started:
+        started.composio = composio
+        yield started
 
 
 @pytest.fixture
@@ -95,6 +73,15 @@ def test_reloading_a_new_key_makes_no_second_one(page):
     page.reload()
     expect(page.get_by_text("Copy it now")).to_have_count(0)
     expect(page.get_by_text("Reloaded")).to_have_count(1)
+
+
+def test_reloading_a_new_invitation_keeps_its_link_alive(page):
+    page.goto("/settings/members")
+    page.get_by_label("E-mail of the person to invite").fill("new@larkspur.example")
+    page.keyboard.press("Enter")
+    link = page.locator(".copyable pre").inner_text()
+    page.reload()
+    assert page.request.get(link).ok
 
 
 def test_a_name_is_expanded_and_a_line_shows_its_quote(page):
@@ -194,11 +181,18 @@ def test_a_question_is_narrowed_computed_marked_wrong_and_given_a_verified_answe
 def test_an_approval_is_decided_in_the_conversation(page, stack):
     stack.composio.connect(page.request.get("/api/v1/me").json()["id"])
     answer = ask(page, "Email sam@example.com about who owns the document-pipeline")
+    answer.get_by_label("Subject").fill("Your question")
+    assert flaws(page) == []
+    answer.get_by_role("button", name="Ask for approval").click()
     expect(answer).to_contain_text("Waits for approval")
     assert flaws(page) == [] and stack.composio.executed == []
     answer.get_by_role("button", name="Approve and send").click()
     expect(answer.get_by_role("status")).to_have_text("Done")
-    assert [sent["slug"] for sent in stack.composio.executed] == ["GMAIL_SEND_EMAIL"]
+    assert [sent["arguments"]["subject"] for sent in stack.composio.executed] == ["Your question"]
+    for label, state in (("Discard", "Rejected"), ("Approve and send", "Done")):
+        answer = ask(page, "Email sam@example.com saying hello")
+        answer.get_by_role("button", name=label).click()
+        expect(answer.get_by_role("status")).to_have_text(state)
 
 
 def test_the_organisation_is_exported_as_often_as_the_button_is_pressed(page):
@@ -273,20 +267,6 @@ def test_deleting_asks_first_and_a_lost_connection_is_reported(chromium, stack):
             expect(page.get_by_role("link", name="Who owns auth-v2?")).to_have_count(remaining)
 
 
-def test_the_firebase_form_sends_the_password_to_firebase_alone(chromium, stack):
-    posted = []
-    with watched(chromium, stack.url, expected=[f"^{stack.firebase.url}/", "status of 400"]) as page:
-        page.on("request", lambda request: request.url.startswith(stack.url) and posted.append(request.post_data))
-        page.goto("/sign-in/firebase")
-        page.get_by_label("E-mail").fill("ada@kiln.example")
-        for password, said in (("wrong", "do not match"), ("open-sesame", "token was refused")):
-            page.get_by_label("Password").fill(password)
-            page.get_by_role("button", name="Sign in").click()
-            expect(page.locator("#firebase [role=alert]")).to_contain_text(said)
-    [form] = filter(None, posted)
-    assert "token=made-up" in form and "sesame" not in form
-
-
 def test_the_tour_ends_with_a_plan_to_review_and_the_change_lights_up_in_3d(page):
     for step in demo.steps():
         take_step(page)
@@ -296,9 +276,15 @@ def test_the_tour_ends_with_a_plan_to_review_and_the_change_lights_up_in_3d(page
             expect(page.locator(".labels .lit", has_text="Fjordline Bank")).to_be_visible()
             expect(page.locator(".labels .name:not(.lit)", has_text="Port Ellery Council")).to_be_visible()
             assert flaws(page) == []
-    expect(page.get_by_role("complementary", name="The tour")).to_have_count(0)
+    ending = page.get_by_role("complementary", name="The end of the tour")
+    ending.get_by_role("button", name="Close").click()
+    expect(ending).to_have_count(0)
     page.get_by_role("link", name="Review your plan").click()
     expect(page.get_by_role("article")).to_contain_text("Needs review")
+    page.get_by_label("Notes for the new revision").fill("Half a thought")
+    page.get_by_role("button", name="I have read this").click()
+    expect(page.get_by_text("Acknowledged. The plan stays")).to_be_visible()
+    expect(page.get_by_label("Notes for the new revision")).to_have_value("Half a thought")
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
@@ -315,7 +301,7 @@ def test_no_screen_has_a_serious_flaw(chromium, stack, theme, viewport):
         def first(listing):
             return page.request.get(f"/api/v1/{listing}").json()["results"][0]["id"]
 
-        inspect("/sign-in", "/sign-up", "/reset", "/reset/x/y", "/sign-in/firebase")
+        inspect("/sign-in", "/sign-up", "/reset", "/reset/x/y")
         sign_in(page, stack)
         while not page.request.get("/api/v1/inbox").json()["results"]:
             take_step(page)
@@ -327,6 +313,7 @@ def test_no_screen_has_a_serious_flaw(chromium, stack, theme, viewport):
         inspect(
             *(f"/settings/{name}" for name in ("members", "people", "groups", "keys", "accounts", "model", "memories"))
         )
+        inspect("/settings/sso", "/settings/slack", "/organizations", "/sign-in/sso")
         inspect("/admin/", "/admin/ingestion/document/", "/admin/agents/agentrun/", "/admin/tenants/member/1/change/")
     assert {address: faults for address, faults in found.items() if faults} == {}
 

@@ -209,3 +209,9 @@ def test_every_route_needs_a_csrf_token_and_explains_nonsense(owner):
 def test_the_policy_allows_no_inline_code_and_no_other_host(db):
     policy = Client().get("/sign-in")["Content-Security-Policy"]
     assert "default-src 'self'" in policy and not re.search(r"unsafe|http|\*", policy)
+
+
+def test_forget_is_offered_only_to_those_who_may(owner, teammate, viewer):
+    teammate.tool("remember", text="The kiln is fired on Fridays.", shared=True)
+    pages = [words(person.browser().get("/settings/memories")) for person in (owner, teammate, viewer)]
+    assert all("Fridays" in page for page in pages) and ["Forget" in page for page in pages] == [True, True, False]

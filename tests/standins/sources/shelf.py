@@ -77,7 +77,7 @@ class Server:
                     self.end_headers()
                     self.wfile.write(content)
 
-            do_GET = do_POST = answer
+            do_GET = do_POST = do_OPTIONS = answer
 
             def log_message(self, *arguments):
                 pass
