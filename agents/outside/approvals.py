@@ -1,6 +1,5 @@
 """Asking for an outside write, and deciding on it. A change of state is a conditional update, so one caller wins."""
 
-import re
 from collections.abc import Collection, Iterable
 from datetime import timedelta
 from typing import Any
@@ -12,6 +11,7 @@ from django.utils import timezone
 from agents.jobs import EXPIRE, FOLLOW_UP, SEND
 from agents.models import UNDECIDED, UNSENT, Approval, ApprovalState
 from agents.outside import describing, telling
+from agents.outside.masking import masked, unmasked
 from impact.extensions import Described
 from impact.models import Dependent, Kind
 from impact.reliance import dependents, guard
@@ -36,10 +36,6 @@ BLOCKED = {
     "conflict": "Nothing was sent: the sources or decisions that it relies on are in conflict.",
     "unknown": "Nothing was sent: no one with authority has approved a decision that it relies on.",
 }
-_MASK = "(hidden)"
-_SECRET = re.compile(
-    r"passw|secret|api_?key|private_?key|authorization|credential|^(?:\w*(?:access|auth)_?)?token$", re.I
-)
 
 
 def approvals(scope: Scope) -> QuerySet[Approval]:
@@ -85,7 +81,7 @@ def as_seen(scope: Scope, approval: Approval) -> dict[str, Any]:
     """Asking shares the arguments with the approvers, but not grounds that they may not read."""
     sees_all = scope.reads_all(approval.sources)
     return {
-        "arguments": _masked(approval.arguments) if sees_all or scope.allows(Role.ADMIN) else {},
+        "arguments": masked(approval.arguments) if sees_all or scope.allows(Role.ADMIN) else {},
         "reason": approval.reason if sees_all else "The reason draws on a document that you may not read.",
         "grounds": [citation for number, citation in approval.grounds if number in scope.readable],
     }
@@ -98,36 +94,6 @@ def described(scope: Scope, ids: Collection[str]) -> dict[str, Described]:
         )
         for approval in approvals(scope).filter(uid__in=ids)
     }
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _MASK if _SECRET.search(name) else _masked(item) for name, item in value.items()}
-    return [_masked(item) for item in value] if isinstance(value, list) else value
-
-
-def _unmasked(edited: Any, old: Any) -> Any:
-    """Put the old secrets back wherever the edited arguments still show the mask."""
-    if isinstance(edited, dict):
-        fields = old if isinstance(old, dict) else {}
-        return {name: _unmasked(item, fields.get(name)) for name, item in edited.items()}
-    if isinstance(edited, list):
-        items = old if isinstance(old, list) else []
-        return [_unmasked(item, _counterpart(edited, at, items)) for at, item in enumerate(edited)]
-    if edited == _MASK and old is None:
-        raise Invalid(f"It is not clear which secret {_MASK} stands for in the edited arguments. Give its value.")
-    return old if edited == _MASK else edited
-
-
-def _counterpart(edited: list[Any], at: int, old: list[Any]) -> Any:
-    """The one old item that looks the same, or else the one in its place, if nothing else has moved."""
-    shown = _masked(old)
-    if shown.count(edited[at]) == 1:
-        return old[shown.index(edited[at])]
-    is_in_order = len(edited) == len(old) and all(
-        item == was or item not in shown for item, was in zip(edited, shown, strict=True)
-    )
-    return old[at] if is_in_order else None
 
 
 @transaction.atomic
@@ -176,7 +142,7 @@ def submit(scope: Scope, id: str, changes: dict[str, Any]) -> Approval:
     """Freeze one's own draft, with these of its arguments changed, and ask the admins."""
     approval = get_approval(scope, id)
     scope.require_write(Role.MEMBER, "request outside actions")
-    arguments = approval.arguments | _unmasked(changes, approval.arguments)
+    arguments = approval.arguments | unmasked(changes, approval.arguments)
     _require_small(arguments)
     draft = Approval.objects.filter(pk=approval.pk, requester=scope.person, state=ApprovalState.DRAFT)
     if not draft.filter(expires_at__gt=timezone.now()).update(
@@ -197,7 +163,7 @@ def edit(scope: Scope, id: str, arguments: dict[str, Any]) -> Approval:
     if old.requester != scope.person:
         raise Forbidden("Only its requester can edit a request. Reject it, and say what to change.")
     _decide(scope, old, ApprovalState.EXPIRED, "Replaced by an edited request.")
-    arguments = _unmasked(arguments, old.arguments)
+    arguments = unmasked(arguments, old.arguments)
     kept = ("requester", "tool", "tool_version", "account", "reason", "run", "sources", "grounds", "basis", "via")
     return _create(scope, Approval(**{name: getattr(old, name) for name in kept}, arguments=arguments, replaces=old))
 

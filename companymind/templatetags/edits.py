@@ -40,7 +40,7 @@ def runs(edit: EditOut) -> list[tuple[str, str]]:
         elif is_code(edit):  # its white space may be all that changed
             found += [("del", gone), ("ins", came)]
         else:
-            found += [("", " " * (came or gone)[0].isspace()), ("del", gone.strip()), ("ins", came.strip())]
+            found += [("", " " * (gone or came)[0].isspace()), ("del", gone.strip()), ("ins", came.strip())]
     return [run for run in [*found, ("", "".join(old[len(old) - tail :]))] if run[1]]
 
 

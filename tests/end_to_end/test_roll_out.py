@@ -48,7 +48,7 @@ def stack(model, tmp_path_factory):
         }
         project = {"FIREBASE_PROJECT_ID": firebase.PROJECT, "FIREBASE_API_KEY": "key", "FIREBASE_URL": google.url}
         started = Stack(
-            tmp_path_factory.mktemp("stack"), SOURCE_HOSTS="127.0.0.1", READING_MODEL="off", **services, **project
+            tmp_path_factory.mktemp("stack"), SOURCE_HOSTS="127.0.0.1", READING_MODEL="none", **services, **project
         )
         started.environment |= {"DJANGO_SETTINGS_MODULE": "tests.end_to_end.firebase_settings", "PYTHONPATH": "."}
         started.slack, started.composio, started.mailbox = slack, composio, mailbox

@@ -23,6 +23,8 @@ from tenants.models import AccessList, ApiKey, Group, Member, Organization, Reso
 from tests.drills.story import MAIL
 from tests.operations.stores import command, let_time_pass, problems
 from tests.people import Person, error_of, found, join, settle
+from tests.tenants.test_oauth import App, at_mcp
+from tests.tenants.test_scim import Directory
 
 pytestmark = pytest.mark.slow
 
@@ -285,3 +287,23 @@ def test_an_empty_server_repeats_no_run_and_no_mail(owner, teammate, file, setti
     on_an_empty_server(owner, file)
     assert Answer.objects.get(uid=run.uid).status == "cancelled" and not llm.requests
     assert teammate.listed("inbox") and not mailoutbox
+
+
+def test_provisioned_people_and_the_ways_in_come_back_once_and_a_deactivation_holds(owner, workspace, file):
+    scim = Directory(owner)
+    ada, ben = scim.user("ada@acme.example"), scim.user("ben@acme.example")
+    scim.group("Legal", ada, ben)
+    tokens, user = App().tokens(owner), workspace.slack.user("ada@acme.example")
+    owner.upload("pay.md", PAY)
+    workspace.ask(user, "When do salaries rise?")
+    command("backup", file)
+    scim.set_active(ada, False)
+    command("restore", file, "--replace")
+    settle()
+    assert scim.ok("GET", f"Users/{ada}")["active"] is False and "March" not in str(
+        workspace.ask(user, "When do salaries rise?")
+    )
+
+    on_an_empty_server(owner, file)
+    assert User.objects.count() == scim.ok("GET", "Users")["totalResults"] == 3 and at_mcp(tokens)
+    assert "March" in str(workspace.ask(user, "When do salaries rise?"))

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def stack(model):
-    with Drive() as drive, running(GOOGLE_URL=drive.url, SOURCE_HOSTS="127.0.0.1", READING_MODEL="off") as started:
+    with Drive() as drive, running(GOOGLE_URL=drive.url, SOURCE_HOSTS="127.0.0.1", READING_MODEL="none") as started:
         started.drive = drive
         yield started
 

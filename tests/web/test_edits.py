@@ -48,3 +48,7 @@ def test_the_edits_past_the_first_page_can_be_reached(owner):
     first = parsed(versions(owner, "Be kind.", "\n\n".join(f"Rule {n} applies." for n in range(310))))
     [link] = first.xpath("//a[text()='Show the next']/@href")
     assert "Rule 309 applies." in words(owner.browser().get(link))
+
+
+def test_a_word_that_was_taken_out_stands_apart_from_the_one_before(owner):
+    assert "Germany and" in words(versions(owner, "In Germany and Ireland.", "In Germany, Ireland and Spain."))
