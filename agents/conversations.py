@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import QuerySet
 
-from agents.models import Answer, Conversation, Memory
+from agents.jobs import SLACK_WITHDRAW
+from agents.models import Answer, Conversation, Memory, SlackAnswer
 from impact.models import Dependent, Task
 from impact.notices import inbox
 from impact.reliance import holdings
+from infra import jobs
 from infra.errors import NotFound
 from knowledge import projection
 from tenants import grants, purging
@@ -51,6 +53,8 @@ def delete_conversation(scope: Scope, id: str) -> None:
     projection.delete(scope, Memory.objects.of(scope).filter(conversation_uid=id))
     projection.delete(scope, Task.objects.of(scope).filter(run_uid__in=runs))
     projection.delete(scope, conversation.runs.all())
+    posted = SlackAnswer.objects.filter(answer__conversation=conversation)  # which could no longer be corrected
+    jobs.enqueue(SLACK_WITHDRAW, scope.tenant, [message for place in posted for message in place.messages])
     conversation.delete()
     purging.compact_soon()
 

@@ -102,7 +102,7 @@ def erase_uses(scope: Scope, numbers: Set[int]) -> None:
     verified.erase_groundless(scope)
     # That something was asked for, and what became of it, stays on record. What it said does not.
     asked = scope.organization.approvals.filter(sources__any_in=Bitmap(numbers))
-    for approval in asked.filter(state=ApprovalState.PENDING):
+    for approval in asked.exclude(arguments={}):
         telling.no_longer_waits(scope, approval)
     asked.filter(state__in=UNSENT).update(state=ApprovalState.STALE)
     asked.update(arguments={}, grounds=[], basis=None, reason="", outcome="A source of this request was withdrawn.")

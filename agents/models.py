@@ -107,7 +107,7 @@ class ApprovalState(models.TextChoices):
     OUTCOME_UNKNOWN = "outcome_unknown"
     REJECTED = "rejected"
     EXPIRED = "expired"
-    STALE = "stale"
+    STALE = "stale", "Out of date"
 
 
 UNDECIDED = (ApprovalState.DRAFT, ApprovalState.PENDING)
@@ -227,3 +227,18 @@ class SlackAnswer(models.Model):
     answer_ts = models.CharField(max_length=40, blank=True)  # none for a reply that only its asker saw in a channel
     is_open = models.BooleanField(default=False)  # the whole channel can read it
     corrections = models.JSONField(default=dict)  # the `ts` of each that was posted under it, by its holding's id
+    sources = models.JSONField(default=list)  # of those corrections
+
+    @property
+    def messages(self) -> list[str]:
+        """Those that stand in Slack, each as its channel and its `ts`."""
+        return [f"{self.channel} {ts}" for ts in (self.answer_ts, *self.corrections.values()) if ts]
+
+
+class SlackCard(models.Model):
+    """A direct message that shows a request to one member, and is kept up to date."""
+
+    approval = models.ForeignKey(Approval, models.CASCADE, related_name="slack_cards")
+    reader = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    channel = models.CharField(max_length=40)
+    ts = models.CharField(max_length=40)

@@ -38,6 +38,7 @@ class Reply:
     entities: list[EntityOut] = field(default_factory=list)
     about: list[EntityOut] = field(default_factory=list)  # what else a following "it" may mean
     exhibits: list[Exhibit] = field(default_factory=list)
+    asides: list[str] = field(default_factory=list)  # the parts of its text that tell how it was worked out
     is_loose: bool = False
     probability: float | None = None
 
@@ -69,6 +70,7 @@ class Run:
     agent: str = "orchestrator"
     tokens: int = 0
     calls: list[Call] = field(default_factory=list)
+    was_refused: bool = False  # for something about the asker, such as their role
     trace: list[dict[str, Any]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     hand_offs: list[Task] = field(default_factory=list)
@@ -163,8 +165,8 @@ class Run:
     def is_personal(self) -> bool:
         """Whether another member who read the same documents could have been told something else."""
         memories = (memory for call in self.calls if call.tool == "recall" for memory in call.result.data)
-        is_for_anyone = all(call.tool in team.OF_DOCUMENTS_ALONE or call.tool == "recall" for call in self.calls)
-        return not (is_for_anyone and all(memory.shared for memory in memories))
+        others = {call.tool for call in self.calls} - {"recall", *team.OF_DOCUMENTS_ALONE}
+        return bool(self.was_refused or others) or not all(memory.shared for memory in memories)
 
     @property
     def approvals(self) -> dict[str, str]:

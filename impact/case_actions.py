@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from impact import people, previews
 from impact.cases import breach_of, update
-from impact.models import Case, CaseState, Notice
-from impact.notices import inbox, of_cases
+from impact.models import Case, CaseState
+from impact.notices import of_cases
 from impact.rules import Focus, findings, rules_of
 from impact.rules.judging import extent_of
 from impact.rules.unread import UNREAD_EDIT
@@ -101,7 +101,6 @@ def close(view: TenantGraph, case: Case, closure: Case.Closure, reason: str) -> 
     ended = {"state": CaseState.RESOLVED, "resolution": resolution, "closure": closure, "extent": _extent(view, case)}
     if is_consent:
         return _decide(view, case, "case.consented", "Consent of", reason, **ended)
-    inbox.settle(view.scope, case.uid, Notice.Kind.REMEDIATION)
     return update(view.scope, case, "case.dismissed", remediation=reason, decision="", **ended)
 
 
@@ -145,7 +144,7 @@ def _decide(view: TenantGraph, case: Case, event: str, heading: str, text: str, 
     grounds = [{entity.named_by} for entity in (*concerned, signer) if entity] + [{number} for number in case.sources]
     with transaction.atomic():
         case = update(scope, case, event, remediation=text, decision=name.id, **outcome)
-        inbox.settle(scope, case.uid, Notice.Kind.REMEDIATION)
+        of_cases.decided(view, case)
         correction = corrections.add_reading(scope, _decision(name, text, signer or scope.actor, concerned), grounds)
     corrections.show_at_once(view, correction)
     return case

@@ -14,7 +14,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from impact import people, verdicts
-from impact.models import Case, CaseState
+from impact.models import Case, CaseState, Notice
+from impact.notices import inbox
 from impact.people import Ownership
 from impact.proofs import Proof, Step
 from impact.rules import RULES, Finding, Focus, Outcome, Rule, findings, rules_of, world
@@ -191,8 +192,15 @@ def _update_unless_changed(scope: Scope, case: Case, **changes: Any) -> Case | N
     }
     if not Case.objects.filter(**as_read).update(**changes):
         return None
+    if changes.get("state") == CaseState.RESOLVED:
+        _settle_notices(scope, case)
     projection.refresh(scope, [case])
     return case.copy_with(**changes)
+
+
+def _settle_notices(scope: Scope, case: Case) -> None:
+    for kind in (Notice.Kind.CASE, Notice.Kind.REMEDIATION):
+        inbox.settle(scope, case.uid, kind)
 
 
 def _revise(scope: Scope, case: Case, changes_to: Callable[[Case], dict[str, Any]]) -> Case | None:
@@ -258,6 +266,8 @@ def is_covered(view: TenantGraph, rule: str, finding: Finding, earlier: Iterable
 def close_for(scope: Scope, change: Change, resolution: str) -> None:
     opened = Case.objects.filter(change=change).exclude(state=CaseState.RESOLVED)
     projection.refresh(scope, opened)
+    for case in opened:
+        _settle_notices(scope, case)
     opened.update(state=CaseState.RESOLVED, resolution=resolution)
 
 

@@ -277,7 +277,7 @@ class Notice(Record):
         SOURCE = "source", "A source needs your attention"
         REMEDIATION = "remediation", "A remediation waits for your approval"
         APPROVAL = "approval", "An action waits for your approval"
-        OUTCOME = "outcome", "An action of yours did not go through"
+        OUTCOME = "outcome", "A request of yours has ended"
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="+")
     change = models.CharField(max_length=32)  # its id, or else an id for the occasion. A notice outlasts a change.
@@ -287,6 +287,7 @@ class Notice(Record):
     headline = models.CharField(max_length=100, blank=True)
     severity = models.CharField(max_length=10, choices=Severity, default=Severity.MEDIUM)
     target = models.CharField(max_length=32, blank=True, db_index=True)  # the id of a case or an approval
+    cases = models.JSONField(default=list)  # the ids of those that a change's notice has told of
     items = TypedField(list[Item])  # the most serious first
     sources = models.JSONField(default=list)  # of its items and its retractions
     read_at = models.DateTimeField(null=True)

@@ -10,6 +10,10 @@ from django.utils.crypto import salted_hmac
 from infra.errors import Conflict
 
 
+class OtherKey(Conflict):
+    code = "credentials"
+
+
 def seal(secrets: Mapping[str, str]) -> str:
     return _cipher().encrypt(json.dumps(secrets).encode()).decode() if secrets else ""
 
@@ -19,7 +23,7 @@ def unseal(sealed: str) -> dict[str, str]:
         return json.loads(_cipher().decrypt(sealed)) if sealed else {}
     except InvalidToken:
         said = "The credentials were saved under another secret key of the server. Enter them again."
-        raise Conflict(said, code="credentials") from None
+        raise OtherKey(said) from None
 
 
 def _cipher() -> Fernet:

@@ -28,8 +28,8 @@ class Refused(Invalid):
     code = "slack_refused"
 
     def __init__(self, reason: str) -> None:
-        super().__init__(f"Slack refused: {reason}.")
         self.is_about_the_token = reason in _SIGNED_OUT
+        super().__init__(f"Slack refused {'the token' if self.is_about_the_token else 'a call'} ({reason}).")
 
 
 class Busy(Unavailable):

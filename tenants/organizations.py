@@ -18,6 +18,10 @@ from tenants.scope import Scope, member_scope
 MAX_EMAIL = 254  # the column holds fewer than Django's validator allows
 
 
+class NeedsOwner(Conflict):
+    pass
+
+
 class Preferences(TypedDict, total=False):
     name: str
     needs_second_approver: bool
@@ -126,8 +130,9 @@ def add_member(scope: Scope, user: User, role: Role) -> Member:
     grants.lock(scope)
     if members(scope).filter(user=user).exists() or with_email(members(scope), user.email or "").exists():
         raise Conflict(f"{user} is already a member. Change their role instead.")
-    anew = {"role": role, "is_active": True, "erase_after": None, "removed_at": None}
+    anew = {"role": role, "is_active": True, "erase_after": None}
     member, _ = Member.objects.update_or_create(organization=scope.organization, user=user, defaults=anew)
+    member.groups.clear()  # a provider's, which outlast a deactivation
     member.identities.all().delete()  # whoever has the address at the provider now
     audit.record(scope, "member.added", str(member), role=role)
     return member
@@ -150,7 +155,9 @@ def change_role(scope: Scope, member_id: str, role: Role) -> Member:
 
 
 @transaction.atomic
-def remove_member(scope: Scope, member_id: str, *, hand_over_to: str = "", erase_now: bool = False) -> None:
+def remove_member(
+    scope: Scope, member_id: str, *, hand_over_to: str = "", erase_now: bool = False, by_provider: bool = False
+) -> None:
     """Anyone may leave. Their keys, groups, connected accounts and open invitations end with the membership.
 
     Documents that only they could read are erased after a grace period, unless they are handed to a colleague.
@@ -161,7 +168,7 @@ def remove_member(scope: Scope, member_id: str, *, hand_over_to: str = "", erase
         scope.require_write(Role.VIEWER, "leave the organisation")
     else:
         require_may_grant(scope, Role(member.role))
-    _require_another_owner(scope, member)
+    _require_another_owner(scope, member, with_password=not by_provider)  # a leaver's access must end regardless
     if hand_over_to:
         leavers.hand_over(scope, member, *get_members(scope, [hand_over_to]))
     member.is_active, member.removed_at = False, timezone.now()
@@ -182,9 +189,13 @@ def require_may_grant(scope: Scope, role: Role) -> None:
         raise Forbidden("Only an owner can make, change or remove an owner.")
 
 
-def _require_another_owner(scope: Scope, member: Member) -> None:
+def _require_another_owner(scope: Scope, member: Member, *, with_password: bool = True) -> None:
     others = members(scope).filter(role=Role.OWNER).exclude(pk=member.pk)
     if not others.exists():
-        raise Conflict("An organisation needs an owner. Make someone else an owner first.")
-    if member.user.has_own_credentials and not any(owner.user.has_own_credentials for owner in others):
-        raise Conflict("An organisation needs an owner with a password, as a way in when its provider fails.")
+        raise NeedsOwner("An organisation needs an owner. Make someone else an owner first.")
+    if (
+        with_password
+        and member.user.has_own_credentials
+        and not any(owner.user.has_own_credentials for owner in others)
+    ):
+        raise NeedsOwner("An organisation needs an owner with a password, as a way in when its provider fails.")

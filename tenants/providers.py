@@ -10,12 +10,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from infra import oidc, outbound, sealing
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants import audit, grants, organizations
-from tenants.models import Identity, Member, Provider, Role, User
+from tenants.models import DirectoryEntry, Identity, Member, Provider, Role, User
 from tenants.scope import Scope, member_scope, system_scope
 
 _LONGEST_ID = 300
@@ -68,7 +69,6 @@ def remove(scope: Scope) -> None:
     if scope.is_confined:
         raise Conflict("You signed in by this provider, and would be locked out. Sign in with your password first.")
     Provider.objects.filter(organization=scope.organization).delete()
-    scope.organization.members.filter(needs_provider=True).update(needs_provider=False, address="")
     audit.record(scope, "provider.removed", scope.tenant)
 
 
@@ -80,7 +80,7 @@ def find(organization: str) -> Provider:
 
 def for_address(email: str) -> list[Provider]:
     """Those of the organisations in which this address is a member. Claiming a domain is not enough, as anyone can."""
-    members = organizations.with_email(Member.objects.filter(is_active=True), email)
+    members = known_as(Member.objects.filter(is_active=True), email)
     return list(Provider.objects.filter(organization__in=members.values("organization")).select_related("organization"))
 
 
@@ -93,39 +93,52 @@ def client_of(provider: Provider, redirect_uri: str) -> oidc.Client:
 def member_for(provider: Provider, claims: Mapping[str, Any]) -> Member:
     """By issuer and subject. Only at a first sign-in does the address decide who that is."""
     grants.lock(scope := system_scope(provider.organization.uid))
-    subject = str(claims["oid"] if "tid" in claims and "oid" in claims else claims["sub"])[
-        :_LONGEST_ID
-    ]  # Entra's `sub` is for one app
-    everyone = scope.organization.members.select_related("user", "organization")
-    member = everyone.filter(identities__issuer=provider.issuer, identities__subject=subject).first()
-    is_new = member is None
-    member = member or _newcomer(scope, provider, claims)
-    if not (member.is_active and member.user.is_active):
-        raise Forbidden(f"You are no longer a member of {scope.organization}. Ask one of its admins.")
-    if member.user.is_superuser:
-        raise Forbidden("An operator of this server signs in with a password.")
-    if is_new:
+    is_entra = "tid" in claims and "oid" in claims  # whose `sub` is for one application only
+    identity = {"issuer": provider.issuer, "subject": str(claims["oid" if is_entra else "sub"])[:_LONGEST_ID]}
+    known = scope.organization.members.filter(identities__in=Identity.objects.filter(**identity))
+    if (member := known.filter(is_active=True).first()) is None:
+        address = _vouched_address(provider, claims)
+        member = _holder_of(scope, address) or _admit(
+            scope, provider, address, str(claims.get("name", "")), known.last()
+        )
         if member.identities.filter(issuer=provider.issuer).exists():
             raise Forbidden("Another account at the provider already signs in with this address. Ask an admin.")
-        Identity.objects.create(member=member, issuer=provider.issuer, subject=subject)
-        vouch(member, member.email)
+        Identity.objects.create(member=member, **identity)
+        _vouch(member, address)
+    if member.user.is_superuser:
+        raise Forbidden("An operator of this server signs in with a password.")
     audit.record(member_scope(member), "member.signed_in", str(member), by="provider")
     return member
 
 
-def _newcomer(scope: Scope, provider: Provider, claims: Mapping[str, Any]) -> Member:
-    address = _vouched_address(provider, claims)
-    if (
-        known := organizations.with_email(scope.organization.members.all(), address)
-        .order_by("-is_active", "-pk")
-        .first()
-    ):
-        return known
-    invitation = scope.organization.invitations.filter(email=address, expires_at__gt=timezone.now()).first()
-    if not (role := invitation.role if invitation else provider.newcomers):
+def known_as(members: QuerySet[Member], address: str) -> QuerySet[Member]:
+    """By their own address, or by another that SCIM has given for them: a user name need not be an e-mail address."""
+    listed = DirectoryEntry.objects.filter(addresses__contains=f" {address.strip().lower()} ").values("target")
+    return organizations.with_email(members, address) | members.filter(uid__in=listed) if address else members.none()
+
+
+def _holder_of(scope: Scope, address: str) -> Member | None:
+    active = organizations.members(scope)
+    found = organizations.with_email(active, address) or known_as(active, address)
+    if len(found) > 1:
+        raise Forbidden(f"Several members have the address {address}. Ask an admin.")
+    return found[0] if found else None
+
+
+def _admit(scope: Scope, provider: Provider, address: str, name: str, former: Member | None) -> Member:
+    """Someone who was removed comes back only by invitation. `former` is the member that they were."""
+    invitations = scope.organization.invitations.filter(email=address, expires_at__gt=timezone.now())
+    role = invitations.values_list("role", flat=True).first()
+    if not role and (former or known_as(scope.organization.members.all(), address).exists()):
+        raise Forbidden(f"You are no longer a member of {scope.organization}. Ask one of its admins.")
+    if not (role := role or provider.newcomers):
         raise Forbidden(f"{address} is not a member of {scope.organization}. Ask one of its admins.")
-    scope.organization.invitations.filter(email=address).delete()
-    return provide(scope, address, str(claims.get("name", "")), Role(role))
+    invitations.delete()
+    return (
+        organizations.add_member(scope, former.user, Role(role))
+        if former
+        else provide(scope, address, name, Role(role))
+    )
 
 
 def _vouched_address(provider: Provider, claims: Mapping[str, Any]) -> str:
@@ -148,10 +161,10 @@ def provide(scope: Scope, address: str, name: str, role: Role) -> Member:
     return member
 
 
-def vouch(member: Member, address: str) -> None:
+def _vouch(member: Member, address: str) -> None:
     """Whoever set the account's password without proving its address loses this membership, as at a reset."""
-    if member.user.email and not member.user.email_verified and member.role != Role.OWNER and not member.needs_provider:
+    if member.user.email and not member.verified_address and member.role != Role.OWNER:
         member.needs_provider = True
         member.keys.filter(revoked_at=None).update(revoked_at=timezone.now())
-    member.address = address
+    member.address = member.verified_address or address
     member.save(update_fields=["address", "needs_provider"])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from infra.errors import Conflict, NotFound, Unauthenticated
 from tenants import audit, grants, groups, keys, organizations, providers, signin, tokens
@@ -52,14 +52,11 @@ def attributes_of(scope: Scope, ids: Sequence[str] | None = None) -> dict[str, A
 
 
 def people(scope: Scope) -> QuerySet[Member]:
-    """Those who were here before provisioning too, so that the provider can adopt them."""
-    deleted = scope.organization.directory_entries.filter(is_deleted=True).values("target")
-    return (
-        scope.organization.members.exclude(uid__in=deleted)
-        .select_related("user")
-        .prefetch_related("groups")
-        .order_by("pk")
-    )
+    """Those whom the provider has spoken of, and the other present members, so that it can adopt them."""
+    entries = scope.organization.directory_entries
+    shown = scope.organization.members.filter(Q(is_active=True) | Q(uid__in=entries.values("target")))
+    shown = shown.exclude(uid__in=entries.filter(is_deleted=True).values("target"), is_active=False)
+    return shown.select_related("user").prefetch_related("groups").order_by("pk")
 
 
 def get_person(scope: Scope, id: str) -> Member:
@@ -69,46 +66,50 @@ def get_person(scope: Scope, id: str) -> Member:
 
 
 def save_person(
-    scope: Scope, member: Member | None, *, address: str, name: str, is_active: bool, attributes: Attributes
+    scope: Scope, member: Member | None, *, addresses: Sequence[str], name: str, is_active: bool, attributes: Attributes
 ) -> Member:
-    """Call with the organisation locked. `address` is empty if the provider gave none."""
+    """Call with the organisation locked. `addresses` are all that the provider gave, the main one first.
+
+    A new user never inherits a removed member, whose address may have been given to someone else.
+    """
     scope.require_write(Role.OWNER, "provision people")
     others = people(scope).exclude(pk=member.pk if member else 0)
-    entries = scope.organization.directory_entries.filter(target__in=others.values("uid"))
-    is_taken = entries.filter(attributes__userName__iexact=attributes["userName"]).exists()
-    if is_taken or (is_active and organizations.with_email(others.filter(is_active=True), address).exists()):
-        raise Conflict("Another user has this user name or this address.")
-    member = member or _former(scope, address) or providers.provide(scope, address, name, Role.MEMBER)
-    if not member.user.email:  # any other account is its holder's to name
-        member.user.name = name[:200]
-        member.user.save(update_fields=["name"])
-    # An unproved account gets an address only once its person has signed in at the provider.
-    if member.address or not member.user.email or member.user.email_verified:
-        member.address = address if address or not member.user.email else member.address
-        member.save(update_fields=["address"])
+    entries = scope.organization.directory_entries.filter(target__in=others.values("uid"), is_deleted=False)
+    unclaimed = others.exclude(uid__in=entries.values("target"))
+    user_name = attributes["userName"]
+    if entries.filter(attributes__userName__iexact=user_name) or organizations.with_email(unclaimed, user_name):
+        raise Conflict("Another user has this user name.")
+    member = member or next(
+        (one for address in addresses for one in organizations.with_email(unclaimed, address)), None
+    )
+    present = organizations.members(scope).exclude(pk=member.pk if member else 0)
+    address = next((one for one in addresses if not organizations.with_email(present, one)), "")
+    _describe(member := member or providers.provide(scope, address, name, Role.MEMBER), address, name)
     _set_active(scope, member, is_active)
-    _keep(scope, member.uid, attributes)
+    _keep(scope, member.uid, attributes, addresses=f" {' '.join(addresses)} ")
     return get_person(scope, member.uid)
 
 
-def _former(scope: Scope, address: str) -> Member | None:
-    """Someone who was removed comes back as the same member, and only as a plain one."""
-    former = organizations.with_email(scope.organization.members.filter(is_active=False), address).last()
-    if former and former.role != Role.VIEWER:
-        former.role = Role.MEMBER
-        former.save(update_fields=["role"])
-    return former
+def _describe(member: Member, address: str, name: str) -> None:
+    """An account with an address is its holder's to name. If that is unproved, it gets ours only by signing in."""
+    if not member.user.email:
+        member.user.name = name[:200]
+        member.user.save(update_fields=["name"])
+    if not member.user.email or (address and member.verified_address):
+        member.address = address
+        member.save(update_fields=["address"])
 
 
 def _set_active(scope: Scope, member: Member, is_active: bool) -> None:
     if member.is_active and not is_active:
         # Their groups stay, since the provider does not send them again when it brings someone back.
         held = list(member.groups.filter(uid__in=scope.organization.directory_entries.values("target")))
-        organizations.remove_member(scope, member.uid)
+        organizations.remove_member(scope, member.uid, by_provider=True)
         member.groups.set(held)
     elif is_active and not member.is_active:
-        Member.objects.filter(pk=member.pk).update(is_active=True, erase_after=None)
-        audit.record(scope, "member.added", str(member), role=member.role)
+        role = Role.VIEWER if member.role == Role.VIEWER else Role.MEMBER  # only a person makes an admin
+        Member.objects.filter(pk=member.pk).update(is_active=True, erase_after=None, role=role)
+        audit.record(scope, "member.added", str(member), role=role)
 
 
 def delete_person(scope: Scope, id: str) -> None:
@@ -116,9 +117,7 @@ def delete_person(scope: Scope, id: str) -> None:
     _set_active(scope, member := get_person(scope, id), False)
     member.groups.clear()
     member.identities.all().delete()
-    DirectoryEntry.objects.update_or_create(
-        organization=scope.organization, target=id, defaults={"attributes": {}, "is_deleted": True}
-    )
+    _keep(scope, id, {}, is_deleted=True)
 
 
 def get_group(scope: Scope, id: str) -> Group:
@@ -145,6 +144,6 @@ def delete_group(scope: Scope, id: str) -> None:
     scope.organization.directory_entries.filter(target=id).delete()
 
 
-def _keep(scope: Scope, id: str, attributes: Attributes) -> None:
-    kept = {"attributes": attributes, "is_deleted": False}
+def _keep(scope: Scope, id: str, attributes: Attributes, *, addresses: str = "", is_deleted: bool = False) -> None:
+    kept = {"attributes": attributes, "addresses": addresses, "is_deleted": is_deleted}
     DirectoryEntry.objects.update_or_create(organization=scope.organization, target=id, defaults=kept)

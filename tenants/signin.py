@@ -33,11 +33,11 @@ class Proof:
     by_provider: Mapping[str, float] = field(default_factory=dict)  # for each organisation whose provider vouched
 
     def opens(self, member: Member) -> bool:
-        """An owner's own credentials always do, so that a broken provider locks nobody out for good."""
+        """Requiring a provider does not bind owners, so that a broken one locks nobody out for good."""
         if _still_counts(self.by_provider.get(member.organization.uid), member):
             return True
         provider = getattr(member.organization, "provider", None)
-        is_barred = provider and (provider.is_required or member.needs_provider) and member.role != Role.OWNER
+        is_barred = member.needs_provider or (provider and provider.is_required and member.role != Role.OWNER)
         return _still_counts(self.by_own_credentials, member) and not is_barred
 
 
@@ -50,8 +50,9 @@ class NeedsProvider(Forbidden):
     code = "sso_required"
 
     def __init__(self, organization: Organization) -> None:
-        super().__init__(f"{organization} is opened by single sign-on. Sign in that way, or use an API key.")
-        self.organization = organization
+        self.provider = getattr(organization, "provider", None)
+        remedy = "Use single sign-on, or an API key." if self.provider else "Reset your password by e-mail first."
+        super().__init__(f"This sign-in does not open {organization}. {remedy}")
 
 
 class NoOrganization(Forbidden):

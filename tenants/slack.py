@@ -6,7 +6,9 @@ A Slack user is the member with the same verified address. That is looked up at 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
+from django.core import signing
 from django.db import transaction
 
 from infra import sealing, slack
@@ -16,7 +18,29 @@ from tenants import audit, limits, organizations
 from tenants.models import Member, Role, SlackApp
 from tenants.scope import Scope, member_scope, system_scope
 
+_PROOF_SECONDS = 3600
 _SECRET = re.compile(r"[\w.-]{1,500}", re.ASCII)
+
+
+class Unproved(Forbidden):
+    """The member has the Slack user's address, but nothing shows that the account is that person's."""
+
+    def __init__(self, member: Member) -> None:
+        super().__init__(
+            "Your address is not yet proved. Open this link, signed in to CompanyMind, and then ask again."
+        )
+        self.token = signing.dumps([member.uid, member.email], salt=__name__)
+
+
+@transaction.atomic
+def prove_address(scope: Scope, token: str) -> None:
+    """Only the Slack user was given the token, so the account that brings it is theirs."""
+    with suppress(signing.BadSignature):
+        if signing.loads(token, salt=__name__, max_age=_PROOF_SECONDS) == [scope.reader, scope.person.email]:
+            Member.objects.filter(pk=scope.person.pk).update(address=scope.person.email)
+            audit.record(scope, "member.proved", scope.actor, by="slack")
+            return
+    raise Invalid("This link has expired, or is for another account or organisation. Ask in Slack again for a new one.")
 
 
 def app_of(tenant: str) -> SlackApp | None:
@@ -67,6 +91,8 @@ def noting_refusals(app: SlackApp) -> Iterator[None]:
         if refusal.is_about_the_token:
             trouble = f"{refusal.message} Install the app again from the manifest, and copy its secrets here."
             SlackApp.objects.filter(pk=app.pk).update(trouble=trouble)
+    except sealing.OtherKey as error:
+        SlackApp.objects.filter(pk=app.pk).update(trouble=error.message)
 
 
 @contextmanager
@@ -78,8 +104,11 @@ def opened(app: SlackApp) -> Iterator["Workspace"]:
 
 class Workspace:
     def __init__(self, app: SlackApp) -> None:
-        self.app, self.api = app, Api(secret(app, "bot_token"))
-        self._scope = system_scope(app.organization.uid)
+        self.app, self._scope = app, system_scope(app.organization.uid)
+
+    @cached_property
+    def api(self) -> Api:
+        return Api(secret(self.app, "bot_token"))
 
     def scope_of(self, user_id: str) -> Scope:
         address = self._address(self.api.read("users.info", user=user_id)["user"])
@@ -89,9 +118,7 @@ class Workspace:
                 "Your Slack address is not that of a member of this organisation in CompanyMind. Ask an admin."
             )
         if not member.verified_address:
-            raise Forbidden(
-                "Prove your address in CompanyMind first: use single sign-on, or reset your password by e-mail."
-            )
+            raise Unproved(member)
         return limits.admit(member_scope(member))
 
     def user_of(self, member: Member) -> str | None:

@@ -10,6 +10,7 @@ from knowledge.language.sentences import sentence_spans
 from tenants.scope import Scope
 
 _MAX_SUBJECT = 80
+_ROUTE = " → "  # in the lines that show a path through the graph
 _ARTICLE = re.compile(r"^(?:the|an?|our) ", re.I)
 
 
@@ -20,19 +21,37 @@ def without_labels(text: str, labels: Iterable[str]) -> str:
 
 
 def content(research: Reply) -> str:
-    """What the answer says, without where it was found or how sure it is. Its requester judges that."""
-    quoted = [exhibit for exhibit in research.exhibits if exhibit.quotes]
-    if quoted:
-        return "\n\n".join(map(_plain, quoted))
-    return without_labels(research.text, (citation.label for citation in research.citations))
+    """What the answer says, without where or how it was found. Empty if that leaves nothing fit to send."""
+    if quoted := [exhibit for exhibit in research.exhibits if exhibit.quotes]:
+        # A record that is merely the closest thing found reads as nonsense. A sentence can at least be judged.
+        return _sentences(quoted[0]) or ("" if research.is_loose else _listed(quoted[0]))
+    if research.is_loose or not research.citations:
+        return ""
+    text, paths = research.text, {citation.path for citation in research.citations}
+    for aside in research.asides:
+        text = text.replace(aside, "")
+    for table in research.exhibits:
+        text = text.replace(table.text, _listed(table))
+    lines = without_labels(text, (citation.label for citation in research.citations)).splitlines()
+    return "\n".join(line for line in lines if _ROUTE not in line and not any(path in line for path in paths)).strip()
 
 
-def _plain(exhibit: Exhibit) -> str:
-    if exhibit.columns:
-        rows = (zip(exhibit.columns, row, strict=True) for row in exhibit.rows)
-        return "\n\n".join("\n".join(f"{name}: {cell}" for name, cell in row if cell) for row in rows)
-    said = [f"{quote.before}{quote.marked}{quote.after}" for quote in exhibit.quotes]
-    return "\n".join([exhibit.lead, *(f"- {item}" for item in said)]) if exhibit.lead else " ".join(said)
+def _said(exhibit: Exhibit) -> list[str]:
+    return [f"{quote.before}{quote.marked}{quote.after}" for quote in exhibit.quotes]
+
+
+def _sentences(exhibit: Exhibit) -> str:
+    is_prose = not (exhibit.columns or exhibit.lead)
+    return " ".join(
+        text for text in _said(exhibit) if is_prose and "\n" not in text and text.rstrip('”")').endswith((".", "!"))
+    )
+
+
+def _listed(exhibit: Exhibit) -> str:
+    rows = (zip(exhibit.columns, row, strict=True) for row in exhibit.rows)
+    items = [", ".join(f"{name}: {cell}" for name, cell in row if cell) for row in rows] or _said(exhibit)
+    more = [f"And {exhibit.more_rows:,} more."] * bool(exhibit.more_rows)
+    return "\n".join([exhibit.lead, *(f"- {' '.join(item.split())}" for item in items), *more]).strip()
 
 
 def title(topic: str | None, text: str) -> str:

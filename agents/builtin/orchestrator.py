@@ -36,6 +36,7 @@ def answer(run: Run, question: str, thread: Thread, memories: list[MemoryOut]) -
     except Unavailable:
         raise
     except CompanyMindError as refusal:
+        run.was_refused = True
         return Reply(Answer.Status.NOT_FOUND, refusal.message)
     if governance.is_asked(question):
         with run.handing_off(team.GOVERNANCE.name, question):

@@ -14,6 +14,7 @@ from agents.runs import Reply, Run
 from agents.tools.outside import Outcome
 from infra.errors import Invalid
 from infra.text import shorten
+from tenants.models import Role
 from tenants.scope import Scope
 
 _POLITE = r"(?:please |(?:can|could|would|will) you )*"
@@ -26,6 +27,7 @@ _SEND = r"(?:send|write|draft|compose|drop|shoot)"
 _A_MAIL = rf"(?:an? )?(?:quick |short |brief )?(?:{_MAIL}|message|note|line)"
 _MAKE = r"(?:open|create|file|write|draft|make)"
 _SEARCH = r"(?:search|look in|look through|check) (?:my |our )?"
+_SOMEONES = re.compile(r"\b(?:their|his|her)\b", re.I)
 _SHOWN = 3000  # characters of a read
 # What is shown of each thing found, under the names that the services give it.
 _GIST = ("subject", "title", "summary", "name", "sender", "state", "messageTimestamp", "html_url", "htmlLink")
@@ -90,14 +92,18 @@ def answer(run: Run, question: str, thread: Thread) -> Reply:
 
 
 def _carry_out(run: Run, question: str, thread: Thread, order: re.Match[str], slug: str, arguments: Arguments) -> Reply:
+    run.scope.require_write(Role.MEMBER, "use outside accounts")
     text, research = order["said"] or "", Reply(Answer.Status.ANSWERED, "")
     if topic := order.groupdict().get("topic"):
+        if whose := _SOMEONES.search(topic):  # a search would find anybody's, such as another customer's contract
+            return Reply(Answer.Status.AMBIGUOUS, f"I drafted nothing. Put a name in place of “{whose[0]}”.")
         with run.handing_off(team.RESEARCHER.name, topic):
             research = planner.answer(run, topic, thread)
-        if research.status != Answer.Status.ANSWERED:
+        if research.status != Answer.Status.ANSWERED or not (text := letters.content(research)):
             research.text = f"I drafted nothing, since I have no clear answer to put in it. {research.text}"
             return research
-        text = letters.content(research)
+        sources = ", ".join(dict.fromkeys(citation.path for citation in research.citations))
+        run.remark(f"The draft draws on {shorten(sources, 300)}. Check that its reader may know this.")
     with run.handing_off(team.SCRIBE.name, question):
         given = {"slug": slug, "arguments": arguments(run.scope, order, text), "reason": shorten(question, 1000)}
         outcome: Outcome = run.call_on(tuple(research.citations), "run_outside_tool", given).result.data

@@ -44,15 +44,21 @@ class Draft:
         self._lines: list[str] = []
         self._citations: list[Citation] = []
         self._exhibits: list[Exhibit] = []
+        self._asides: list[str] = []
 
     def say(self, text: str, citations: Sequence[Citation] = ()) -> None:
         self._lines.append(f"{text} {labels(citations)}".rstrip())
         self._citations += citations
 
+    def set_aside(self) -> None:
+        """The last line tells how the answer was worked out, and is no part of it."""
+        self._asides.append(self._lines[-1])
+
     def include(self, reply: Reply) -> None:
         self._lines.append(reply.text)
         self._citations += reply.citations
         self._exhibits += reply.exhibits
+        self._asides += reply.asides
 
     def exhibit(self, exhibit: Exhibit, citations: Sequence[Citation] = ()) -> None:
         self._lines.append(exhibit.text)
@@ -74,4 +80,6 @@ class Draft:
 
     def reply(self, entities: Iterable[EntityOut] = (), status: Answer.Status = Answer.Status.ANSWERED) -> Reply:
         citations = list(dict.fromkeys(self._citations))
-        return Reply(status, "\n".join(self._lines), citations, list(entities), exhibits=self._exhibits)
+        return Reply(
+            status, "\n".join(self._lines), citations, list(entities), exhibits=self._exhibits, asides=self._asides
+        )

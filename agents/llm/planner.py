@@ -150,6 +150,7 @@ class _Session:
 
     def _refused(self, request: ToolRequest, error: CompanyMindError) -> None:
         if error.code == "not_connected":
+            self._run.was_refused = True
             self._run.remark(error.message)
         else:
             self._run.step("notice", text=f"A call of {request.name[:60]} was refused: {error.message}")

@@ -23,7 +23,7 @@ from infra.ids import derived_id, new_id
 from knowledge import projection
 from knowledge.evidence import Citation
 from knowledge.schema import TenantGraph
-from tenants import audit, grants
+from tenants import audit, grants, organizations
 from tenants.models import Role
 from tenants.scope import Scope
 
@@ -144,6 +144,7 @@ def submit(scope: Scope, id: str, changes: dict[str, Any]) -> Approval:
     scope.require_write(Role.MEMBER, "request outside actions")
     arguments = approval.arguments | unmasked(changes, approval.arguments)
     _require_small(arguments)
+    _require_filled_in(approval.arguments, changes)
     draft = Approval.objects.filter(pk=approval.pk, requester=scope.person, state=ApprovalState.DRAFT)
     if not draft.filter(expires_at__gt=timezone.now()).update(
         state=ApprovalState.PENDING, was_submitted=True, arguments=arguments
@@ -206,6 +207,14 @@ def block(scope: Scope, approval: Approval, outcome: str) -> None:
 def _require_small(arguments: dict[str, Any]) -> None:
     if len(str(arguments)) > MAX_ARGUMENTS:
         raise Invalid(f"An action's arguments may take up to {MAX_ARGUMENTS:,} characters.")
+
+
+def _require_filled_in(drafted: dict[str, Any], changes: dict[str, Any]) -> None:
+    for name, value in changes.items():
+        if drafted.get(name) and not str(value).strip():
+            raise Invalid(f"The {name.replace('_', ' ')} is empty. Fill it in, or discard the draft.")
+    if "recipient_email" in changes:
+        organizations.clean_email(str(changes["recipient_email"]))
 
 
 def _create(scope: Scope, approval: Approval) -> Approval:

@@ -1,15 +1,18 @@
-"""Telling the admins that a request waits, and its requester when it has not gone through."""
+"""Telling the admins that a request waits, and its requester what came of it."""
 
+from agents.jobs import SLACK_REFRESH
 from agents.models import Approval, ApprovalState
 from agents.outside import describing
 from impact.models import Notice, Severity
 from impact.notices import delivery, inbox
 from impact.notices.items import Item
+from infra import jobs
 from infra.ids import derived_id
 from tenants import organizations
 from tenants.scope import Scope
 
 _HEADLINES = {
+    ApprovalState.DONE: "Your request was approved and sent",
     ApprovalState.REJECTED: "Your request was rejected",
     ApprovalState.FAILED: "Your request failed",
     ApprovalState.OUTCOME_UNKNOWN: "Your request may or may not have been sent",
@@ -25,17 +28,25 @@ def waits(scope: Scope, approval: Approval) -> None:
         fallback=f"{asked} {describing.action_name(approval.tool)}.",
         sources=approval.sources,
     )
+    changed(scope, approval)
     for admin in organizations.admins(scope).exclude(pk=approval.requester_id):
         delivery.tell(scope, admin, approval.uid, Notice.Kind.APPROVAL, item, target=approval.uid)
 
 
 def no_longer_waits(scope: Scope, approval: Approval) -> None:
     inbox.settle(scope, approval.uid, Notice.Kind.APPROVAL)
+    changed(scope, approval)
+
+
+def changed(scope: Scope, approval: Approval) -> None:
+    if approval.slack_cards.exists():
+        jobs.enqueue(SLACK_REFRESH, scope.tenant, [approval.uid])
 
 
 def ended(scope: Scope, approval: Approval) -> None:
     """Call with its state and outcome as they now are. Nobody is told what they did themselves."""
-    if approval.state not in _HEADLINES or approval.requester == scope.member:
+    is_done = approval.state == ApprovalState.DONE
+    if approval.state not in _HEADLINES or approval.requester == (approval.decided_by if is_done else scope.member):
         return
     by = f"{approval.decided_by} rejected it." if approval.state == ApprovalState.REJECTED else ""
     item = Item(
@@ -45,5 +56,6 @@ def ended(scope: Scope, approval: Approval) -> None:
         fallback=f"{describing.action_name(approval.tool)}. It drew on a document that you can no longer read.",
         sources=approval.sources,
     )
-    lead = {"headline": _HEADLINES[ApprovalState(approval.state)], "severity": Severity.HIGH, "target": approval.uid}
+    severity = Severity.LOW if is_done else Severity.HIGH
+    lead = {"headline": _HEADLINES[ApprovalState(approval.state)], "severity": severity, "target": approval.uid}
     delivery.tell(scope, approval.requester, derived_id(approval.uid, "ended"), Notice.Kind.OUTCOME, item, **lead)

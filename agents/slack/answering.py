@@ -3,26 +3,33 @@
 import html
 import re
 from typing import Annotated
+from urllib.parse import urlencode
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from pydantic import BaseModel, Field
 
 from agents import asking, conversations
 from agents.corrections import Opening
 from agents.models import Answer, SlackAnswer
 from agents.outside import approvals
-from agents.slack import messages
+from agents.slack import cards, messages
 from agents.slack.messages import Message
 from infra import jobs, slack
 from infra.errors import CompanyMindError, Unavailable
+from infra.sealing import OtherKey
 from infra.slack import Thing
 from tenants.models import SlackApp
 from tenants.scope import Scope, is_for_everyone, renewed
-from tenants.slack import Workspace
+from tenants.slack import Unproved, Workspace
 
 Id = Annotated[str, Field(min_length=1, max_length=40)]
 
 _MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")  # a link or a mention, with its words
+_WORDS = re.compile(r":[\w+-]{1,50}:|\w+")  # an emoji is written between colons
+_GREETING = {"hi", "hello", "hey", "there", "help", "good", "morning", "afternoon", ":wave:"}
+_THANKS = {"thanks", "thank", "you", "thx", "cheers", "ok", "okay", "great", "perfect", "got", "it", ":+1:", ":pray:"}
+_HELP = "Ask me a question about the company's documents. I answer with my sources, and take follow-ups in the thread."
 _SAID = (None, "thread_broadcast", "file_share")  # the subtypes of what people write
 
 
@@ -62,10 +69,16 @@ def answer(workspace: Workspace, question: Question) -> None:
     site = workspace.app.site_url
     try:
         scope = workspace.scope_of(question.user)
+        if _is_small_talk(workspace, question):
+            return
         place = _asked(workspace, scope, question)
         found = conversations.get_answer(scope := renewed(scope), place.answer.uid)
-    except (Unavailable, slack.Refused):
+    except (Unavailable, slack.Refused, OtherKey):
         raise
+    except Unproved as refusal:
+        link = f"{reverse('prove-address')}?{urlencode({'token': refusal.token})}"
+        _tell_asker(workspace, question, Message(site).say(refusal.message).link(link, "Prove my address"))
+        return
     except CompanyMindError as refusal:
         _tell_asker(workspace, question, Message(site).say(refusal.message))
         return
@@ -74,13 +87,15 @@ def answer(workspace: Workspace, question: Question) -> None:
     if not place.answer_ts:
         _post(workspace, scope, question, place, found)
     for approval in approvals.approvals(scope).filter(uid__in=found.approvals):
-        # Always in a direct message, since one that only its asker sees in a channel cannot be updated.
-        to = (
-            {"channel": question.channel, "thread_ts": question.thread}
-            if question.is_direct
-            else {"channel": question.user}
-        )
-        workspace.api.write("chat.postMessage", **to, **messages.of_approval(site, scope, approval).arguments())
+        cards.post(workspace, scope, question.user, approval)
+
+
+def _is_small_talk(workspace: Workspace, question: Question) -> bool:
+    """Thanks need no reply, and a greeting gets a word on how to ask. Neither is a search."""
+    words = set(_WORDS.findall(_plain(workspace, question.text).lower()))
+    if words <= _GREETING:
+        _tell_asker(workspace, question, Message(workspace.app.site_url).say(_HELP))
+    return words <= _GREETING or words <= _THANKS
 
 
 def _asked(workspace: Workspace, scope: Scope, question: Question) -> SlackAnswer:

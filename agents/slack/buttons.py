@@ -8,19 +8,20 @@ from pydantic import BaseModel
 
 from agents.models import Approval
 from agents.outside import approvals
-from agents.slack import messages
+from agents.slack import cards
 from agents.slack.answering import Id
 from agents.slack.messages import Message
 from infra import slack
 from infra.errors import CompanyMindError, Conflict, Unavailable
+from infra.sealing import OtherKey
 from infra.slack import Thing
 from tenants.scope import Scope
 from tenants.slack import Workspace
 
 _ACTIONS: dict[str, Callable[[Scope, str], Approval]] = {
-    messages.APPROVE: approvals.approve,
-    messages.REJECT: approvals.reject,
-    messages.SUBMIT: lambda scope, id: approvals.submit(scope, id, {}),
+    cards.APPROVE: approvals.approve,
+    cards.REJECT: approvals.reject,
+    cards.SUBMIT: lambda scope, id: approvals.submit(scope, id, {}),
 }
 
 
@@ -51,8 +52,8 @@ def press(workspace: Workspace, press: Press) -> None:
         scope = workspace.scope_of(press.user)
         with suppress(Conflict):  # it has been decided, which the updated message shows
             _ACTIONS[press.action](scope, press.approval)
-        message = messages.of_approval(site, scope, approvals.get_approval(scope, press.approval))
-    except (Unavailable, slack.Refused):
+        message = cards.shown(workspace, scope, approvals.get_approval(scope, press.approval))
+    except (Unavailable, slack.Refused, OtherKey):
         raise
     except CompanyMindError as refusal:
         said = Message(site).say(f"Nothing was done. {refusal.message}")

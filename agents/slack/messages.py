@@ -1,26 +1,21 @@
 """What is said in Slack, as its blocks. Whatever comes from people or documents is escaped, and so stays text."""
 
 import html
-import json
 from dataclasses import dataclass, field
 from textwrap import wrap
 from typing import Any
 
 from django.urls import reverse
 
-from agents.models import Answer, Approval, ApprovalState
-from agents.outside import approvals, describing
+from agents.marks import Mark, marks_of, pieces_of
+from agents.models import Answer
 from infra.slack import Thing
 from infra.text import shorten
-from knowledge.evidence import Citation
 from knowledge.links import page_of
-from tenants.scope import Scope
-
-APPROVE, REJECT, SUBMIT = "approve", "reject", "submit"
 
 _SECTION = 3000  # characters that Slack takes in one
 _MOST_SECTIONS = 40  # of the 50 blocks that it takes in a message
-_MOST_SOURCES = 8
+_MOST_SOURCES = 12
 _LONGEST_ESCAPE = len("&amp;")
 _LEFT_OUT = "The rest is in CompanyMind."
 
@@ -80,47 +75,22 @@ class Message:
 
 def of_answer(site: str, answer: Answer, text: str) -> Message:
     """The text with its labels turned into numbers, and under it what each number quotes."""
-    by_label: dict[str, Citation] = {}
-    for citation in (Citation(**cited) for cited in answer.citations):
-        by_label.setdefault(citation.label, citation)
-    for number, label in enumerate(by_label, start=1):
-        text = text.replace(label, f"[{number}]")
-    message = Message(site).say("\n".join([text, *answer.notices]))
-    if by_label:
+    marks, message = marks_of(answer), Message(site)
+    lines = [pieces_of(line, marks) for line in text.splitlines()]
+    for pieces in lines:
+        message.say("".join(piece if isinstance(piece, str) else f" [{piece.number}]" for piece in pieces) or " ")
+    message.say("\n".join(answer.notices))
+    used = {piece.number for pieces in lines for piece in pieces if isinstance(piece, Mark)}
+    listed = [mark for mark in marks if mark.number in used] or marks
+    if listed:
         message.heading("Sources")
-    for number, citation in enumerate(list(by_label.values())[:_MOST_SOURCES], start=1):
-        where = f", {citation.where}" * bool(citation.where)
+    for number, citation in listed[:_MOST_SOURCES]:
+        name, path = shorten(citation.path, 200), page_of(citation)
+        where = shorten(f", {citation.where}" * bool(citation.where), 100)
         quote = "" if citation.quote in text else f": “{shorten(' '.join(citation.quote.split()), 200)}”"
-        message.lines.append(f"[{number}] {_source(message, citation)}{escaped(shorten(where, 100) + quote)}")
-    if (more := len(by_label) - _MOST_SOURCES) > 0:
-        message.say(f"And {more:,} more.")
-    return message
-
-
-def _source(message: Message, citation: Citation) -> str:
-    name = shorten(citation.path, 200)
-    return message.linked(path, name) if (path := page_of(citation)) else escaped(name)
-
-
-def of_approval(site: str, scope: Scope, approval: Approval) -> Message:
-    """All that it sends, with the buttons that this reader can use. What cannot be shown whole is decided elsewhere."""
-    message = (
-        Message(site).heading(describing.action_name(approval.tool)).say(f"From the account of {approval.requester}")
-    )
-    for name, value in approvals.as_seen(scope, approval)["arguments"].items():
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        gap = "\n" if "\n" in text else " "
-        message.say(f"{name.replace('_', ' ').capitalize()}:{gap}{text}")
-    if approval.state == ApprovalState.DRAFT:
-        message.heading("This is a draft").link(reverse("work"), "Edit it in CompanyMind")
-        message.button("Ask for approval", SUBMIT, approval.uid)
-        message.button("Discard", REJECT, approval.uid)
-    elif approval.state == ApprovalState.PENDING:
-        message.heading("It waits for approval").link(reverse("work"), "Open it in CompanyMind")
-        if approvals.may_approve(scope, approval) and message.is_whole:
-            message.button("Approve and send", APPROVE, approval.uid)
-            message.button("Reject", REJECT, approval.uid)
-    else:
-        by = f" by {approval.decided_by}" if approval.decided_by else ""
-        message.heading(approval.get_state_display() + by).say(approval.outcome)
+        message.lines.append(
+            f"[{number}] {message.linked(path, name) if path else escaped(name)}{escaped(where + quote)}"
+        )
+    if (more := len(listed) - _MOST_SOURCES) > 0:
+        message.link(reverse("conversation", args=[answer.conversation.uid]), f"And {more:,} more")
     return message

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from django.urls import reverse
+
 from agents.models import ApprovalState
 from agents.outside import approvals
-from agents.slack import messages
+from agents.slack import cards
 from agents.slack.messages import Message
 from impact.models import Notice
 from impact.notices import delivery, inbox
@@ -18,29 +20,30 @@ class DirectMessages:
     def is_set_up(self, scope: Scope) -> bool:
         return slack.app_of(scope.tenant) is not None
 
-    def send(self, reader: Scope, notices: Sequence[Notice]) -> bool:
-        if app := slack.app_of(reader.tenant):
-            with slack.opened(app) as workspace:
-                if user := workspace.user_of(reader.person):
-                    for message in _messages(app.site_url, reader, notices):
-                        workspace.api.write("chat.postMessage", channel=user, **message.arguments())
-                    return True
-        return False
+    def send(self, reader: Scope, notices: Sequence[Notice]) -> Iterator[Sequence[Notice]]:
+        """One message for all, except that each request has its own, for its buttons."""
+        if (app := slack.app_of(reader.tenant)) is None:
+            return
+        with slack.opened(app) as workspace:
+            if (user := workspace.user_of(reader.person)) is None:
+                return
+            if plain := [notice for notice in notices if notice.kind != Notice.Kind.APPROVAL]:
+                workspace.api.write(
+                    "chat.postMessage", channel=user, **_message(app.site_url, reader, plain).arguments()
+                )
+                yield plain
+            for notice in (notice for notice in notices if notice not in plain):
+                for approval in approvals.approvals(reader).filter(uid=notice.target, state=ApprovalState.PENDING):
+                    cards.post(workspace, reader, user, approval)
+                yield [notice]
 
 
-def _messages(site: str, reader: Scope, notices: Sequence[Notice]) -> Iterator[Message]:
-    """One for all, except that each request which waits has its own, for its buttons."""
-    ids = [notice.target for notice in notices if notice.kind == Notice.Kind.APPROVAL]
-    waiting = list(approvals.approvals(reader).filter(uid__in=ids, state=ApprovalState.PENDING).order_by("pk"))
-    together = Message(site)
+def _message(site: str, reader: Scope, notices: Sequence[Notice]) -> Message:
+    message = Message(site)
     for notice in notices:
-        if notice.kind != Notice.Kind.APPROVAL:
-            together.heading(notice.title).say(inbox.text_of(reader, notice))
-            if link := link_of(notice):
-                together.link(*link)
-    if together.lines:
-        yield together
-    yield from (messages.of_approval(site, reader, approval) for approval in waiting)
+        message.heading(notice.title).say("\n\n".join("\n".join(item.lines) for item in inbox.items_of(reader, notice)))
+        message.link(*link_of(notice) or (reverse("inbox"), "Open your inbox"))
+    return message
 
 
 delivery.TRANSPORTS[Channel.SLACK] = DirectMessages()

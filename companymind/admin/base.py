@@ -13,7 +13,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from companymind.web.sessions import session_scope
+from companymind.web.sessions import is_confined, session_scope
 from infra.errors import CompanyMindError, Forbidden, Invalid
 from infra.text import require_storable
 from tenants import organizations
@@ -25,7 +25,7 @@ _SECTIONS = {"impact": "Changes", "infra": "Background work", "ingestion": "Know
 
 
 def is_operator(request: HttpRequest) -> bool:
-    return bool(getattr(request.user, "is_superuser", False))
+    return bool(getattr(request.user, "is_superuser", False)) and not is_confined(request)
 
 
 class Site(admin.AdminSite):

@@ -1,14 +1,19 @@
 """Members and groups as SCIM's resources, and back."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Protocol
 
+import email_validator
 from scim2_models import Context, EnterpriseUser, Group, InvalidValueException, User
 
 from infra.errors import Invalid
 from infra.text import require_storable
 from tenants import groups, models, organizations, provisioning
+from tenants.provisioning import Attributes
 from tenants.scope import Scope
+
+email_validator.SPECIAL_USE_DOMAIN_NAMES.clear()  # a company's directory may well be at corp.local
 
 _OURS = ("id", "meta", "groups", "password", "members")  # which are never kept as they were sent
 
@@ -17,7 +22,9 @@ class Kind(Protocol):
     model: Any
     endpoint: str
 
-    def every(self) -> Iterable[Any]: ...
+    def every(self) -> Iterable[Attributes]:
+        """As plain data, since making a resource of each takes long."""
+
     def get(self, id: str) -> Any: ...
     def save(self, id: str | None, resource: Any) -> Any: ...
     def delete(self, id: str) -> None: ...
@@ -48,14 +55,13 @@ class Users:
     def __init__(self, scope: Scope, base: str) -> None:
         self._scope, self._base = scope, base
 
-    def every(self) -> Iterable[Any]:
+    def every(self) -> Iterable[Attributes]:
         said = provisioning.attributes_of(self._scope)
         return (self._shown(member, said.get(member.uid)) for member in provisioning.people(self._scope))
 
     def get(self, id: str) -> Any:
-        return self._shown(
-            provisioning.get_person(self._scope, id), provisioning.attributes_of(self._scope, [id]).get(id)
-        )
+        member, said = provisioning.get_person(self._scope, id), provisioning.attributes_of(self._scope, [id])
+        return self.model.model_validate(self._shown(member, said.get(id)))
 
     def save(self, id: str | None, resource: Any) -> Any:
         if not resource.user_name:
@@ -67,7 +73,7 @@ class Users:
         saved = provisioning.save_person(
             self._scope,
             member,
-            address=_address(resource),
+            addresses=_addresses(resource),
             name=resource.display_name or " ".join(filter(None, parts)),
             is_active=bool(member and member.is_active) if resource.active is None else resource.active,
             attributes=_attributes(resource),
@@ -77,7 +83,7 @@ class Users:
     def delete(self, id: str) -> None:
         provisioning.delete_person(self._scope, id)
 
-    def _shown(self, member: models.Member, said: dict[str, Any] | None) -> Any:
+    def _shown(self, member: models.Member, said: Attributes | None) -> Attributes:
         emails = [{"value": member.email, "primary": True, "type": "work"}] if member.email else None
         own = said or {
             "userName": member.email or member.uid,
@@ -87,18 +93,21 @@ class Users:
         }
         held = [{"value": group.uid, "display": group.name} for group in member.groups.all()]
         active = {"active": member.is_active} if "active" in own else {}
-        return self.model.model_validate(own | active | {"groups": held} | _meta("User", member, self._base))
+        return own | active | {"groups": held} | _meta("User", member, self._base)
 
 
-def _address(user: Any) -> str:
-    """The user name if that is an address, as it is what they sign in with. Or else their main address."""
+def _addresses(user: Any) -> list[str]:
+    """The main e-mail first, since Slack and the sources know people by that. A user name may be an address too."""
     emails = sorted(user.emails or (), key=lambda email: not email.primary)
-    for candidate in (user.user_name, *(email.value or "" for email in emails)):
-        try:
-            return organizations.clean_email(candidate)
-        except Invalid:
-            continue
-    return ""
+    found = []
+    for candidate in (
+        *(email.value or "" for email in emails[:1]),
+        user.user_name,
+        *(email.value or "" for email in emails[1:]),
+    ):
+        with suppress(Invalid):
+            found.append(organizations.clean_email(candidate))
+    return found
 
 
 class Groups:
@@ -107,14 +116,13 @@ class Groups:
     def __init__(self, scope: Scope, base: str) -> None:
         self._scope, self._base = scope, base
 
-    def every(self) -> Iterable[Any]:
+    def every(self) -> Iterable[Attributes]:
         said = provisioning.attributes_of(self._scope)
         return (self._shown(group, said.get(group.uid)) for group in groups.groups(self._scope).order_by("pk"))
 
     def get(self, id: str) -> Any:
-        return self._shown(
-            provisioning.get_group(self._scope, id), provisioning.attributes_of(self._scope, [id]).get(id)
-        )
+        group, said = provisioning.get_group(self._scope, id), provisioning.attributes_of(self._scope, [id])
+        return self.model.model_validate(self._shown(group, said.get(id)))
 
     def save(self, id: str | None, resource: Any) -> Any:
         if not resource.display_name:
@@ -135,10 +143,10 @@ class Groups:
     def delete(self, id: str) -> None:
         provisioning.delete_group(self._scope, id)
 
-    def _shown(self, group: models.Group, said: dict[str, Any] | None) -> Any:
+    def _shown(self, group: models.Group, said: Attributes | None) -> Attributes:
         said = said or {}
         listed, own = said.get("members", {}), [member.uid for member in group.members.all()]
         inner = [one for one in listed.values() if one.get("type") == "Group" or "/Groups/" in one.get("$ref", "")]
         members = [listed.get(id) or {"value": id} for id in own] + [one for one in inner if one["value"] not in own]
         now = {"displayName": group.name, "members": members or None}
-        return self.model.model_validate(said | now | _meta("Group", group, self._base))
+        return said | now | _meta("Group", group, self._base)

@@ -1,7 +1,8 @@
 """SCIM's routes. It has its own shapes for lists and errors, so it stands outside the REST API."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import scim2_models as scim
@@ -12,19 +13,16 @@ from scim2_models import Context
 
 from companymind.api import errors
 from companymind.api.base import public_url
+from companymind.scim.quirks import POLICY, mended
 from companymind.scim.resources import Groups, Kind, Users
 from infra.errors import CompanyMindError, Conflict, Invalid, NotFound
 from infra.text import require_storable
 from tenants import grants, provisioning
+from tenants.organizations import NeedsOwner
 from tenants.scope import Scope
 
 MOST_RESULTS = 1000
-# Entra removes a group's members by a list of values, and adds to `emails[type eq "work"]` before there is one.
-_POLICY = scim.ScimPolicy(
-    unknown=scim.ScimPolicy.Unknown.ignore,
-    remove_value_as_filter=scim.ScimPolicy.RemoveValue.apply,
-    unmatched_path_filter=scim.ScimPolicy.UnmatchedPathFilter.create,
-)
+_BY_NAME = re.compile(r'(?:userName|externalId|displayName) eq "([\w@.+ -]*)"', re.I | re.A)
 _KINDS: dict[str, type[Users | Groups]] = {"Users": Users, "Groups": Groups}
 
 
@@ -38,7 +36,7 @@ def serve(request: HttpRequest, path: str) -> HttpResponse:
     except scim.SCIMException as refusal:
         return _error(refusal.to_error())
     except CompanyMindError as refusal:
-        kind = "uniqueness" if isinstance(refusal, Conflict) else None
+        kind = "uniqueness" if isinstance(refusal, Conflict) and not isinstance(refusal, NeedsOwner) else None
         return _error(
             scim.Error(status=refusal.status, scim_type=kind, detail=refusal.message), errors.headers(refusal)
         )
@@ -65,32 +63,23 @@ def _route(request: HttpRequest, scope: Scope, name: str, id: str = "") -> HttpR
 
 
 def _create(request: HttpRequest, kind: Kind, id: str) -> HttpResponse:
-    sent = kind.model.model_validate(_body(request), scim_ctx=Context.RESOURCE_CREATION_REQUEST, scim_policy=_POLICY)
+    sent = kind.model.model_validate(_body(request), scim_ctx=Context.RESOURCE_CREATION_REQUEST, scim_policy=POLICY)
     response = _reply(saved := kind.save(None, sent), Context.RESOURCE_CREATION_RESPONSE, status=201)
     response["Location"] = saved.meta.location
     return response
 
 
 def _replace(request: HttpRequest, kind: Kind, id: str) -> HttpResponse:
-    sent = kind.model.model_validate(_body(request), scim_ctx=Context.RESOURCE_REPLACEMENT_REQUEST, scim_policy=_POLICY)
+    sent = kind.model.model_validate(_body(request), scim_ctx=Context.RESOURCE_REPLACEMENT_REQUEST, scim_policy=POLICY)
     return _reply(kind.save(id, sent), Context.RESOURCE_REPLACEMENT_RESPONSE)
 
 
 def _patch(request: HttpRequest, kind: Kind, id: str) -> HttpResponse:
     resource, shape = kind.get(id), scim.PatchOp[kind.model]  # type: ignore[name-defined]
-    shape.model_validate(
-        _with_whole_managers(_body(request)), scim_ctx=Context.RESOURCE_PATCH_REQUEST, scim_policy=_POLICY
-    ).patch(resource, _POLICY)
+    shape.model_validate(_body(request), scim_ctx=Context.RESOURCE_PATCH_REQUEST, scim_policy=POLICY).patch(
+        resource, POLICY
+    )
     return _reply(kind.save(id, resource), Context.RESOURCE_PATCH_RESPONSE)
-
-
-def _with_whole_managers(body: dict[str, Any]) -> dict[str, Any]:
-    """Entra gives a manager as a bare id, where the RFC wants an object."""
-    for operation in operations if isinstance(operations := body.get("Operations"), list) else ():
-        match operation:
-            case {"path": str(path), "value": str(id)} if path.endswith("manager"):
-                operation["value"] = {"value": id}
-    return body
 
 
 def _delete(request: HttpRequest, kind: Kind, id: str) -> HttpResponse:
@@ -107,21 +96,22 @@ _WRITES: dict[tuple[str, bool], Callable[[HttpRequest, Kind, str], HttpResponse]
 
 
 def _search(kinds: list[Kind], parameters: dict[str, Any]) -> HttpResponse:
-    asked: Any = scim.SearchRequest.model_validate(parameters, scim_policy=_POLICY)
-    found = []
-    for kind in kinds:
-        wanted: Any = asked.filter and scim.ScimFilter[kind.model](str(asked.filter))  # type: ignore[name-defined]
-        found += [resource for resource in kind.every() if not wanted or wanted.match(resource)]
-    start, count = (
-        max(asked.start_index or 1, 1),
-        min(MOST_RESULTS if asked.count is None else asked.count, MOST_RESULTS),
-    )
-    page = found[start - 1 : start - 1 + max(count, 0)]
-    return _listed(
-        [one.model_dump(scim_ctx=Context.RESOURCE_QUERY_RESPONSE, response_parameters=asked) for one in page],
-        len(found),
-        start,
-    )
+    asked: Any = scim.SearchRequest.model_validate(parameters, scim_policy=POLICY)
+    found = [(kind, one) for kind in kinds for one in _matching(kind, str(asked.filter or ""))]
+    start = max(asked.start_index or 1, 1)
+    count = MOST_RESULTS if asked.count is None else min(max(asked.count, 0), MOST_RESULTS)
+    page = [kind.model.model_validate(one) for kind, one in found[start - 1 : start - 1 + count]]
+    shown = [one.model_dump(scim_ctx=Context.RESOURCE_QUERY_RESPONSE, response_parameters=asked) for one in page]
+    return _listed(shown, len(found), start)
+
+
+def _matching(kind: Kind, filter: str) -> Iterable[dict[str, Any]]:
+    """A provider looks each person up by name, so those who lack the name are passed over cheaply."""
+    if not filter:
+        return kind.every()
+    wanted: Any = scim.ScimFilter[kind.model](filter)  # type: ignore[name-defined]
+    name = found[1].lower() if (found := _BY_NAME.fullmatch(filter)) else ""
+    return (one for one in kind.every() if name in str(one).lower() and wanted.match(kind.model.model_validate(one)))
 
 
 def _describe(name: str, id: str) -> HttpResponse:
@@ -151,7 +141,7 @@ def _asked(request: HttpRequest) -> dict[str, str]:
 
 def _body(request: HttpRequest) -> dict[str, Any]:
     try:
-        return dict(json.loads(request.body))
+        return mended(dict(json.loads(request.body)))
     except (ValueError, TypeError, RecursionError):
         raise Invalid("The body must be a JSON object.") from None
 

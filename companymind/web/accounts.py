@@ -21,7 +21,7 @@ from django.views.generic import TemplateView
 
 from companymind.api.base import public_url
 from companymind.web.base import next_page, posted, show, to_provider
-from companymind.web.sessions import account_holder, choose_organization
+from companymind.web.sessions import account_holder, choose_organization, note_sign_in
 from infra.errors import Conflict, NotFound, Unauthenticated
 from infra.text import require_storable
 from tenants import accounts, invitations, organizations, signin
@@ -177,6 +177,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         auth.login(request, invitations.accept_as_new_user(token, **form.cleaned_data).user)
     else:
         invitations.accept(token, account_holder(request))
+        note_sign_in(request)  # if they were removed once, their other sessions stay ended
     try:
         choose_organization(request, invited.organization.uid)
     except NeedsProvider as refusal:
@@ -193,7 +194,7 @@ def switch(request: HttpRequest) -> HttpResponse:
     except NeedsProvider as refusal:
         return to_provider(request, refusal, next_page(request))
     except NotFound:
-        messages.error(request, "You cannot open that organisation.")
+        messages.error(request, "You cannot open that organisation. If you have been added back, sign in again.")
     return redirect(next_page(request))
 
 

@@ -8,17 +8,11 @@ from typing import Any, NamedTuple
 from agents import gaps
 from agents.corrections import Opening
 from agents.exhibits import Exhibit, Highlight
+from agents.marks import Mark, marks_of, pieces_of
 from agents.models import Answer
 from companymind.web.drawing import Drawing
-from knowledge.evidence import Citation
 
 _MAX_NODES = 45
-_WORD = re.compile(r"\w[\w-]*")
-
-
-class Mark(NamedTuple):
-    number: int
-    citation: Citation
 
 
 class Line(NamedTuple):
@@ -45,7 +39,7 @@ class Shown:
 
     @cached_property
     def marks(self) -> list[Mark]:
-        return [Mark(number, Citation(**cited)) for number, cited in enumerate(self.answer.citations, start=1)]
+        return marks_of(self.answer)
 
     @property
     def blocks(self) -> list[Line | Panel]:
@@ -63,30 +57,8 @@ class Shown:
         return gaps.is_wanting(self.answer)
 
     def _lines(self, written: str) -> list[Line]:
-        """Only the labels of this answer's own citations become links. Anything like one in a quote stays text."""
-        labels = sorted({mark.citation.label for mark in self.marks})
-        pattern = re.compile(f" ?({'|'.join(map(re.escape, labels))})" if labels else "(?!)")
-        lines = []
-        for text in filter(str.strip, written.splitlines()):
-            parts, said = pattern.split(text.removeprefix("- ")), ""
-            pieces: list[str | Mark] = []
-            for at, part in enumerate(parts):
-                if at % 2:
-                    pieces.append(self._meant(part, said))
-                elif part:
-                    pieces.append(said := part)
-            lines.append(Line(text.startswith("- "), pieces))
-        return lines
-
-    def _meant(self, label: str, said: str) -> Mark:
-        """A label names a part of a document, which may hold several of the quotes."""
-        words = set(_WORD.findall(said.casefold()))
-
-        def fit(mark: Mark) -> tuple[bool, int]:
-            quote = mark.citation.quote
-            return quote in said, len(words.intersection(_WORD.findall(quote.casefold())))
-
-        return max((mark for mark in self.marks if mark.citation.label == label), key=fit)
+        lines = filter(str.strip, written.splitlines())
+        return [Line(text.startswith("- "), pieces_of(text.removeprefix("- "), self.marks)) for text in lines]
 
     @cached_property
     def drawing(self) -> Drawing:

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
@@ -58,12 +59,16 @@ def _elsewhere(request: HttpRequest, refusal: CompanyMindError) -> HttpResponse:
         return to_provider(request, refusal, request.get_full_path() if request.method == "GET" else "/")
     if request.method == "POST" or isinstance(refusal, Unauthenticated):
         messages.error(request, refusal.message)
-    return go(request, reverse("organizations" if isinstance(refusal, NoOrganization) else "sign-in"))
+    if isinstance(refusal, NoOrganization):
+        return go(request, reverse("organizations"))
+    return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
 
 
 def to_provider(request: HttpRequest, refusal: NeedsProvider, then: str) -> HttpResponse:
     """By a link, since a browser does not follow a form to another site."""
-    providers = [refusal.organization.provider]
+    if refusal.provider is None:
+        raise refusal
+    providers = [refusal.provider]
     return TemplateResponse(request, "web/accounts/sso.html", {"providers": providers, "next": then}, status=403)
 
 

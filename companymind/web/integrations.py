@@ -1,6 +1,8 @@
 """The owner's settings pages: single sign-on, provisioning and Slack."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 
 from companymind.api.base import public_url
@@ -76,3 +78,10 @@ def connect_slack(request: HttpRequest, scope: Scope) -> HttpResponse:
 def disconnect_slack(request: HttpRequest, scope: Scope) -> HttpResponse:
     slack.uninstall(scope)
     return back(request, "Slack is disconnected.")
+
+
+@page
+def prove_address(request: HttpRequest, scope: Scope) -> HttpResponse:
+    slack.prove_address(scope, request.GET.get("token", ""))
+    messages.success(request, "Your address is proved. You can now ask in Slack.")
+    return redirect("home")

@@ -218,9 +218,9 @@ def forget(request: HttpRequest, scope: Scope) -> HttpResponse:
 def general(request: HttpRequest, scope: Scope) -> HttpResponse:
     heirs = organizations.by_email(scope).exclude(role=Role.VIEWER).exclude(pk=scope.person.pk)
     quota = quotas.standing(scope) if scope.allows(Role.ADMIN) else None
-    return show(
-        request, "settings/general", quota=quota, heirs=heirs, channels=delivery.choices(scope), hours=range(24)
-    )
+    may_leave = not scope.allows(Role.OWNER) or heirs.filter(role=Role.OWNER).exists()
+    notices = {"channels": delivery.choices(scope), "hours": range(24)}
+    return show(request, "settings/general", quota=quota, heirs=heirs, may_leave=may_leave, **notices)
 
 
 @action

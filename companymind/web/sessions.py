@@ -24,9 +24,14 @@ def signed_in_user(request: HttpRequest) -> User:
     return request.user
 
 
+def is_confined(request: HttpRequest) -> bool:
+    """Whether only an organisation's provider has vouched for them."""
+    return bool(request.session.get(_CONFINED))
+
+
 def account_holder(request: HttpRequest) -> User:
     """For what concerns the whole account, and so cannot rest on one organisation's provider."""
-    if request.session.get(_CONFINED):
+    if is_confined(request):
         raise Forbidden("You signed in through your organisation, which cannot do this. Sign in with a password.")
     return signed_in_user(request)
 
@@ -34,7 +39,7 @@ def account_holder(request: HttpRequest) -> User:
 def scope_in(request: HttpRequest, organization: str | None) -> Scope:
     proofs = request.session.get(_BY_PROVIDER, {})
     recent = {uid: when for uid, when in proofs.items() if when > time.time() - _PROVIDER_SECONDS}
-    own = None if request.session.get(_CONFINED) else request.session.get(_SINCE, 0)
+    own = None if is_confined(request) else request.session.get(_SINCE, 0)
     return signin.scope_for_user(signed_in_user(request), organization, Proof(own, recent))
 
 
@@ -52,7 +57,7 @@ def session_scope(request: HttpRequest) -> Scope:
 
 def choose_organization(request: HttpRequest, uid: str) -> None:
     request.session[_CHOICE] = uid = scope_in(request, uid).tenant
-    if not request.session.get(_CONFINED):
+    if not is_confined(request):
         User.objects.filter(pk=signed_in_user(request).pk).update(last_organization=uid)
 
 
@@ -67,6 +72,6 @@ def sign_in_by_provider(request: HttpRequest, member: Member) -> None:
 
 
 @receiver(auth.user_logged_in)
-def _note_sign_in(request: HttpRequest, **_: Any) -> None:
+def note_sign_in(request: HttpRequest, **_: Any) -> None:
     request.session[_SINCE] = time.time()
     request.session.pop(_CONFINED, None)

@@ -1,6 +1,7 @@
 """Signing in through an organisation's own provider."""
 
 import hmac
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
@@ -15,7 +16,7 @@ from infra.text import require_storable
 from tenants import providers
 from tenants.models import Provider
 
-_ATTEMPT = "sign_on_attempt"
+_ATTEMPT, _ADDRESS = "sign_on_attempt", "sign_on_address"
 
 
 def callback_url(request: HttpRequest, organization: str) -> str:
@@ -29,8 +30,17 @@ def _client(request: HttpRequest, provider: Provider) -> oidc.Client:
 
 def choose(request: HttpRequest) -> HttpResponse:
     require_storable([dict(request.GET), dict(request.POST)], "The request")
-    email = posted(request, "email")
-    return show(request, "accounts/sso", email=email, providers=providers.for_address(email), next=next_page(request))
+    email, then = posted(request, "email"), next_page(request)
+    if providers.for_address(email):  # a redirect, so that the rate limit counts only misses
+        request.session[_ADDRESS] = email
+        return HttpResponseRedirect(f"{request.path}?{urlencode({'next': then})}")
+    return show(
+        request,
+        "accounts/sso",
+        email=email,
+        providers=providers.for_address(request.session.pop(_ADDRESS, "")),
+        next=then,
+    )
 
 
 @require_safe

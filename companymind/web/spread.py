@@ -62,8 +62,13 @@ class Spread:
 
     @property
     def waiting(self) -> list[HolderOut]:
-        """Someone who only asked is corrected, and has nothing to do."""
-        return [one for one in self.impact.holders if one.state == HoldingState.OPEN and one.kind != Kind.ANSWER]
+        """Not what the agents mend alone: they correct an answer, and block an action that was asked of them."""
+        mended = (Kind.ANSWER, Kind.ACTION) if self.impact.is_supposed else (Kind.ANSWER,)
+        return [
+            one
+            for one in self.impact.holders
+            if one.state == HoldingState.OPEN and (one.agent or one.kind not in mended)
+        ]
 
     @cached_property
     def drawing(self) -> Drawing:

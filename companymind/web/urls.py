@@ -150,6 +150,7 @@ urlpatterns = [
     path("settings/sso/token", integrations.new_token, name="new-scim-token"),
     path("settings/sso/token/revoke", integrations.revoke_token, name="revoke-scim-token"),
     path("settings/slack", integrations.slack_app, name="settings-slack"),
+    path("settings/slack/prove", integrations.prove_address, name="prove-address"),
     path("settings/slack/connect", integrations.connect_slack, name="connect-slack"),
     path("settings/slack/disconnect", integrations.disconnect_slack, name="disconnect-slack"),
     path("settings/model", preferences.model, name="settings-model"),

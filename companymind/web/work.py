@@ -9,7 +9,7 @@ from agents.tools.cases import shown_cases
 from companymind.web.approvals import card
 from companymind.web.base import PAGE_SIZE, action, back, page, paged, posted, show
 from impact import case_actions, cases, people, plans
-from impact.models import Case, CaseState, Holding, HoldingState
+from impact.models import Case, CaseState, Holding, HoldingState, Severity
 from impact.notices import inbox
 from impact.notices.transport import link_of
 from knowledge import changes
@@ -45,7 +45,8 @@ def my_work(request: HttpRequest, scope: Scope) -> HttpResponse:
     listed = resolved if "resolved" in request.GET else cases.unresolved(scope)
     own = {case.uid for case in waiting.own_cases(view, listed)}
     to_decide = {case.uid for case in waiting.remediations(view, listed)}
-    found = paged(request, sorted(listed, key=lambda case: case.uid not in own | to_decide))
+    first = own | to_decide
+    found = paged(request, sorted(listed, key=lambda case: (case.uid not in first, -Severity(case.severity).weight)))
     held = Holding.objects.visible_to(scope).filter(keeper=scope.member, state=HoldingState.OPEN).order_by("-pk")
     requests = approvals.approvals(scope).order_by("-pk")
     return show(

@@ -83,14 +83,14 @@ def _next_digest(member: Member) -> datetime | None:
 
 @jobs.handles(DELIVER)
 def deliver(tenant: str, ids: list[str]) -> None:
-    members = organizations.members(system_scope(tenant))
+    members = _reachable(tenant)
     for notice in _unsent().filter(member__in=members, uid__in=ids).select_related("member__user"):
         _send(member_scope(notice.member), [notice])
 
 
 @jobs.handles(DIGEST)
 def send_digests(tenant: str, ids: list[str]) -> None:
-    for member in organizations.members(system_scope(tenant)).filter(uid__in=ids):
+    for member in _reachable(tenant).filter(uid__in=ids):
         kept = list(Notice.objects.filter(member=member, awaits_digest=True).values_list("pk", flat=True))
         if due := sorted(
             _unsent().filter(pk__in=kept).order_by("pk"), key=lambda notice: -Severity(notice.severity).weight
@@ -99,11 +99,17 @@ def send_digests(tenant: str, ids: list[str]) -> None:
         Notice.objects.filter(pk__in=kept).update(awaits_digest=False)
 
 
+def _reachable(tenant: str) -> QuerySet[Member]:
+    return organizations.members(system_scope(tenant)).filter(user__is_active=True)
+
+
 def _unsent() -> QuerySet[Notice]:
     """One that has been read in the inbox, or dealt with by someone else, is no longer news."""
     return Notice.objects.filter(sent_at=None, read_at=None)
 
 
 def _send(reader: Scope, notices: Sequence[Notice]) -> None:
-    if any(transport.send(reader, notices) for transport in _transports(reader, reader.person.notify_by)):
-        Notice.objects.filter(pk__in=[notice.pk for notice in notices]).update(sent_at=timezone.now())
+    for transport in _transports(reader, reader.person.notify_by):
+        for sent in transport.send(reader, notices) if notices else ():
+            Notice.objects.filter(pk__in=[notice.pk for notice in sent]).update(sent_at=timezone.now())
+            notices = [notice for notice in notices if notice not in sent]

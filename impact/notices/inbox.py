@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Set
 
 from django.db.models import QuerySet
+from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
 from impact.models import Notice, Retraction
@@ -13,6 +14,7 @@ from knowledge.search.terms import query_terms
 from tenants.models import Member
 from tenants.scope import Scope
 
+_SETTLED = {Notice.Kind.CASE: "case", Notice.Kind.REMEDIATION: "remediation", Notice.Kind.APPROVAL: "action"}
 _SAME_QUESTION = 0.5  # the share of their words that two questions have in common
 
 
@@ -28,9 +30,10 @@ def mark_read(scope: Scope, id: str) -> Notice:
 
 
 def settle(scope: Scope, target: str, kind: Notice.Kind) -> None:
-    """Mark as read everyone's notices of a case or an approval that no longer waits, if they say nothing else."""
-    waiting = Notice.objects.filter(member__organization=scope.organization, target=target, kind=kind, read_at=None)
-    Notice.objects.filter(pk__in=[one.pk for one in waiting if len(one.items) == 1]).update(read_at=timezone.now())
+    """A case or an approval no longer waits. The notices that say nothing else are retitled, and count as read."""
+    about = Notice.objects.filter(member__organization=scope.organization, target=target, kind=kind)
+    settled = Notice.objects.filter(pk__in=[notice.pk for notice in about if len(notice.items) == 1])
+    settled.update(headline=f"This {_SETTLED[kind]} no longer waits for you", read_at=Coalesce("read_at", Now()))
 
 
 def items_of(scope: Scope, notice: Notice) -> list[Item]:

@@ -30,10 +30,11 @@ class Item(BaseModel):
         return self.model_copy(update={"why_hidden": self.why_hidden and WITHDRAWN}).hidden()
 
     @property
+    def lines(self) -> list[str]:
+        was = f"Earlier I told you: {self.was} That no longer holds." if self.answer else f"relies on: {self.was}"
+        contrast = [was, f"Now: {self.now}"] if self.was else []
+        return list(filter(None, [self.opening, *contrast, self.origin and f"Source: {self.origin}.", self.progress]))
+
+    @property
     def text(self) -> str:
-        if self.answer:
-            contrast = f"Earlier I told you: {self.was} That no longer holds. Now: {self.now}"
-        else:
-            contrast = f"relies on: {self.was} Now: {self.now}"
-        pieces = (self.opening, self.was and contrast, self.origin and f"Source: {self.origin}.", self.progress)
-        return " ".join(filter(None, pieces))
+        return " ".join(self.lines)

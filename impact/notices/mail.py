@@ -2,7 +2,7 @@
 
 import logging
 import smtplib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from django.conf import settings
@@ -25,21 +25,21 @@ class Mail:
     def is_set_up(self, scope: Scope) -> bool:
         return bool(settings.EMAIL_HOST)
 
-    def send(self, reader: Scope, notices: Sequence[Notice]) -> bool:
+    def send(self, reader: Scope, notices: Sequence[Notice]) -> Iterator[Sequence[Notice]]:
         if not reader.person.email:
-            return False
+            return
         body = "\n\n\n".join(_written(reader, notice, with_title=len(notices) > 1) for notice in notices)
         try:
             send_mail(f"CompanyMind: {title_of(notices)}", body, None, [reader.person.email])
         except OSError as error:
             if _is_unknown_recipient(error):
                 logger.warning("The mail server refused a notice's recipient")
-                return False
+                return
             if isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 500:
                 raise  # such as a wrong password, which waiting does not mend
             reason = f"Waiting for the mail server ({type(error).__name__})."
             raise jobs.Postponed(reason, until=timezone.now() + _RETRY) from None
-        return True
+        yield notices
 
 
 def _written(reader: Scope, notice: Notice, *, with_title: bool) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from impact import people
-from impact.models import Case, Notice
+from impact.models import Case, CaseState, Notice
 from impact.notices import delivery, inbox
 from impact.notices.items import Item
 from impact.rules.unread import UNREAD_EDIT
@@ -54,3 +54,14 @@ def proposed(scope: Scope, case: Case, deciders: Iterable[Member]) -> None:
             delivery.tell(
                 scope, member, new_id(), Notice.Kind.REMEDIATION, item, target=case.uid, severity=case.severity
             )
+
+
+def decided(view: TenantGraph, case: Case) -> None:
+    """While the case is not resolved, its assignee has yet to do what was approved."""
+    scope, member = view.scope, member_for(view, case)
+    inbox.settle(scope, case.uid, Notice.Kind.REMEDIATION)
+    if member and member != scope.member and case.state != CaseState.RESOLVED:
+        said = f"{scope.actor} approved: “{case.remediation}” The case: {case.proof.explanation}"
+        item = Item(opening=said, fallback="You can no longer see its case.", sources=case.sources)
+        lead = {"target": case.uid, "severity": case.severity, "headline": "The remediation of your case is approved"}
+        delivery.tell(scope, member, new_id(), Notice.Kind.REMEDIATION, item, **lead)

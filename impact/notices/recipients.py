@@ -58,7 +58,7 @@ def of_change(view: TenantGraph, change: Change) -> set[int]:
 def of_cases(view: TenantGraph, change: Change) -> dict[int, list[Case]]:
     """The cases of a change that each member is to be told of."""
     found: dict[int, list[Case]] = defaultdict(list)
-    of_this_change = cases.cases(view.scope).filter(change=change)
+    of_this_change = cases.unresolved(view.scope).filter(change=change)
     opened = [case for case in of_this_change if case.assignee or case.rule == UNREAD_EDIT]
     linked = people.members(view) if opened else {}
     for case in sorted(opened, key=lambda case: case.subject):

@@ -1,6 +1,6 @@
 """What the ways of telling a person have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from django.urls import reverse
@@ -23,8 +23,8 @@ _PAGES = {
 class Transport(Protocol):
     def is_set_up(self, scope: Scope) -> bool: ...
 
-    def send(self, reader: Scope, notices: Sequence[Notice]) -> bool:
-        """Send them as one message. Return False if this person cannot be reached this way."""
+    def send(self, reader: Scope, notices: Sequence[Notice]) -> Iterator[Sequence[Notice]]:
+        """Yield the notices of each message once that is sent, and nothing if the person cannot be reached this way."""
 
 
 def link_of(notice: Notice) -> tuple[str, str] | None:

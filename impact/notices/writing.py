@@ -1,7 +1,7 @@
 """Writing notices. Each person gets one for a change, whatever it means for them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -43,6 +43,7 @@ class _Entry:
     retraction: Retraction | None = None  # for an answer
     severity: str = Severity.MEDIUM
     case: str = ""  # its id
+    headline: str = ""  # if its kind's own says too little
 
     @property
     def rank(self) -> tuple[float, int]:
@@ -84,11 +85,17 @@ class Post:
             self._sent[member] = self._send(member)
         return self._sent[member]
 
-    def _send(self, member: int | None, *, cases: Iterable[Case] = (), concerns_team: bool = False) -> bool:
+    def _send(self, member: int | None, *, cases: Sequence[Case] = (), concerns_team: bool = False) -> bool:
         scope, change = self._view.scope, self._change
         if self._is_old_material or (reader := colleague_scope(scope, member)) is None:
             return False
-        entries = [*_of_holdings(scope, change, self._held[member]), *map(_of_case, cases)]
+        # Not those that a person has assigned to them since, each of which had a notice of its own.
+        others = Notice.objects.filter(member=reader.person, kind=Notice.Kind.CASE).exclude(change=change.uid)
+        apart = set(others.values_list("target", flat=True)) if cases else set()
+        entries = [
+            *_of_holdings(scope, change, self._held[member]),
+            *(_of_case(c) for c in cases if c.uid not in apart),
+        ]
         entries += _of_questions(self._asked.get(member or 0, []))
         if concerns_team and change.source in reader.readable:
             entries.append(_of_change(change))
@@ -120,11 +127,15 @@ def _save(scope: Scope, change: Change, member: Member, entries: list[_Entry]) -
     if not entries:
         return False
     kind = min((entry.kind for entry in entries), key=list(Notice.Kind).index)
-    # A question that has been answered may have become a case, which is news.
-    earlier = Notice.objects.filter(member=member, change=change.uid).values_list("target", flat=True).last()
+    told = Notice.objects.filter(member=member, change=change.uid).values_list("cases", flat=True).last() or []
     entries.sort(key=lambda entry: entry.rank)
-    case = next((entry.case for entry in entries if entry.case), "")
-    lead = {"headline": _headline(entries), "severity": entries[0].severity, "target": case}
+    cases = [entry.case for entry in entries if entry.case]
+    lead: dict[str, object] = {
+        "headline": _headline(entries),
+        "severity": entries[0].severity,
+        "target": "".join(cases[:1]),
+    }
+    lead["cases"] = sorted({*told, *cases})
     notice, is_new = Notice.objects.update_or_create(
         member=member,
         change=change.uid,
@@ -135,7 +146,7 @@ def _save(scope: Scope, change: Change, member: Member, entries: list[_Entry]) -
         if entry.retraction:
             entry.retraction.notice, entry.retraction.item = notice, entry.item
     Retraction.objects.bulk_create(filter(None, (entry.retraction for entry in entries)), ignore_conflicts=True)
-    if is_new or (case and not earlier):
+    if is_new or set(cases) - set(told):  # a question that has been answered may have become a case
         Notice.objects.filter(pk=notice.pk).update(read_at=None, sent_at=None)
         delivery.send_later(scope, notice)
     return True
@@ -144,7 +155,7 @@ def _save(scope: Scope, change: Change, member: Member, entries: list[_Entry]) -
 def _headline(entries: list[_Entry]) -> str:
     first = entries[0]
     if not first.case:
-        return str(first.kind.label)
+        return first.headline or str(first.kind.label)
     return of_cases.headline(first.severity, sum(bool(e.case) and e.severity == first.severity for e in entries))
 
 
@@ -172,7 +183,9 @@ def _of_holdings(scope: Scope, change: Change, held: list[Holding]) -> Iterator[
             yield _of_answer(item, holding, answer)
         elif action := actions.get(holding.dependent_uid):
             item.sources = sorted({*item.sources, *action.sources})
-            yield _of_thing(item, holding.copy_with(name=action.summary), None)
+            yield replace(
+                _of_thing(item, holding.copy_with(name=action.summary), None), headline="Your request was blocked"
+            )
         elif holding.kind != Kind.ANSWER:  # or else its conversation is deleted
             yield _of_thing(item, holding, titles.get(holding.dependent_uid))
 

@@ -70,6 +70,7 @@ class DirectoryEntry(models.Model):
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="directory_entries")
     target = models.CharField(max_length=32)  # the id of the member or the group
     attributes = models.JSONField(default=dict)
+    addresses = models.TextField(blank=True)  # all of a person's, each between spaces, for finding them by one
     is_deleted = models.BooleanField(default=False)  # a member's row stays, but SCIM no longer shows it
 
     class Meta:

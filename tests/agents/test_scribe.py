@@ -38,6 +38,19 @@ def test_a_mail_is_a_whole_message_with_no_internal_marker(teammate, draft):
     )
 
 
+def test_how_an_answer_was_worked_out_stays_out_of_the_mail_and_an_unclear_one_makes_none(owner, teammate):
+    owner.upload("services.csv", "Service,Owner,Depends on\npay-api,Payments,ledger\nshop,Retail,pay-api")
+    owner.upload("spend.csv", "Supplier,Cost\n" + "".join(f"Supplier {n},{n}\n" for n in range(1, 21)))
+
+    def body(topic):
+        ids = teammate.ask(f"Email sam@client.example about {topic}")["approvals"]
+        return "".join(teammate.get(f"approvals/{id}")["arguments"]["body"].split("\n\n", 2)[2] for id in ids)
+
+    assert body("the total cost") == "210.\n\nKind regards,\nAcme"
+    assert "shop" in body("what depends on ledger") and "→" not in body("what depends on ledger")
+    assert body("what changed recently") == body("when their contract renews") == body("parental leave") == ""
+
+
 def test_a_models_markers_are_taken_out(owner, teammate, llm):
     owner.upload("Travel policy.md", POLICY.format(150))
     mail = {"recipient_email": "sam@client.example", "body": "It is €150 [e1] a day [Travel policy.md, part 1]."}
@@ -59,6 +72,8 @@ def test_a_draft_is_its_requesters_alone_until_it_is_edited_and_frozen(owner, te
     assert owner.listed("approvals") == owner.listed("inbox") == []
     assert "sam@" not in owner.browser().get("/admin/agents/approval/").text
     assert [owner.request("POST", f"{draft}/{what}", {}).status_code for what in ("approve", "submit")] == [404, 404]
+    for fault in ({"recipient_email": "not an address"}, {"body": " "}):
+        assert error_of(teammate.request("POST", f"{draft}/submit", {"arguments": fault}))[0] == 400
     browser = teammate.browser()
     [form] = parsed(browser.get("/work")).xpath("//form[@action='/approval/submit']")
     edited = dict(form.form_values()) | {"argument.body": "Dear Sam,\r\nit is €150."}
@@ -90,6 +105,7 @@ def test_a_blocked_action_is_named_by_its_recipient_and_subject(owner, teammate,
     owner.upload("Travel policy.md", POLICY.format(40))
     name = "Gmail: send email to sam@client.example, ‘Acme: Daily meal allowance’"
     assert teammate.get(draft)["state"] == "stale" and name in teammate.listed("inbox")[0]["text"]
+    assert teammate.listed("inbox")[0]["title"] == "Your request was blocked"
     change = f"/changes/{owner.listed('changes')[0]['id']}"
     shown = [name in words(person.browser().get(change)) for person in (teammate, owner, viewer)]
     assert shown == [True, is_submitted, False]

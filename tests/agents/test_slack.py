@@ -1,6 +1,7 @@
 """Asking and being told in Slack, through slack-sdk, against a loopback stand-in."""
 
 import json
+import re
 
 import pytest
 
@@ -11,7 +12,7 @@ from impact.jobs import DELIVER, DIGEST
 from infra import broker
 from infra.jobs import worker
 from scripts.stack import wait_for
-from tenants.models import Role, User
+from tenants.models import Role, SlackApp, User
 from tests.agents.test_model_runs import HANDBOOK, QUESTION, RIGHT, researched
 from tests.agents.test_outside import MAIL
 from tests.operations.stores import all_rows, let_time_pass, places_of
@@ -102,7 +103,11 @@ def test_what_is_the_askers_own_is_never_posted_openly(owner, teammate, workspac
 
 def test_only_a_member_with_a_verified_address_is_answered(owner, teammate, viewer, outsider, workspace, slack, policy):
     User.objects.filter(pk=viewer.member.user_id).update(email_verified=False)
-    assert "Prove your address" in words(workspace.ask(viewer, MEALS))
+    link = re.search(r"<(\S+)\|Prove my address>", words(workspace.ask(viewer, MEALS)))[1]
+    assert [person.browser().get(link).status_code for person in (teammate, viewer)] == [400, 302]
+    assert (
+        "€150" in words(workspace.ask(viewer, MEALS)) and not User.objects.get(pk=viewer.member.user_id).email_verified
+    )
     impostors = [{"team_id": "T2"}, {"is_stranger": True}, {"is_email_confirmed": False}, {"deleted": True}]
     for user in (outsider, *(slack.user(teammate.member.email, **traits) for traits in impostors)):
         assert "not that of a member" in words(workspace.ask(user, MEALS))
@@ -134,7 +139,7 @@ def test_text_stays_text_and_a_long_one_fits(owner, workspace, composio):
     owner.upload("alarm.txt", "In a fire, tell <!channel> & call <http://evil.example|the desk>.")
     said = words(workspace.ask(owner, "Whom do I tell in a fire?"))
     assert "&lt;!channel&gt; &amp;" in said and "<!" not in said and "<http://evil" not in said
-    assert "A question takes" in words(workspace.ask(owner, f"<@{BOT}>"))
+    assert "A question takes" in words(workspace.ask(owner, "Why? " * 1000))
     admin = join(owner, "admin@acme.example", Role.ADMIN)
     composio.connect(admin.member.uid)
     admin.tool("run_outside_tool", slug="GMAIL_SEND_EMAIL", arguments=MAIL | {"body": "<&> " * 20_000})
@@ -185,6 +190,52 @@ def test_deleting_a_document_blanks_the_answers_that_quoted_it(owner, workspace,
     assert "€150" not in json.dumps(slack.messages, ensure_ascii=False) and not places_of("€150", workspace.tenant)
 
 
+def test_deleting_a_conversation_or_what_a_correction_quoted_blanks_them_too(owner, workspace, slack):
+    owner.upload("services.csv", SERVICES)
+    channel = workspace.channel(owner)
+    workspace.ask(owner, "What depends on ledger?", channel)
+    owner.upload("mine.csv", "Service,Depends on\nsecret-job,ledger", visibility="private")
+    assert len([message for message in slack.messages if is_open(message)]) == 1  # it still holds for the others
+    more = owner.upload("more.csv", "Service,Depends on\nkiln-api,ledger")
+    in_channel = [message for message in slack.messages if is_open(message)]
+    assert "secret-job" not in str(in_channel) and "Correction" in words(in_channel[1])
+    owner.delete(more)
+    assert "kiln-api" not in str([message for message in slack.messages if is_open(message)])
+    answer = workspace.ask(owner, "Who owns pay-api?")
+    owner.ok("DELETE", f"conversations/{owner.listed('conversations')[0]['id']}")
+    settle()
+    assert "was withdrawn" in words(answer)
+
+
+def test_small_talk_and_refusals_are_no_open_answers(owner, workspace, slack, policy):
+    channel = workspace.channel(owner)
+    for text, said in {
+        "Hi there :wave:": "Ask me a question",
+        "": "Ask me",
+        "Search my mail for kiln": "not connected",
+    }.items():
+        reply = workspace.ask(owner, text, channel)
+        assert said in words(reply) and not is_open(reply)
+    assert workspace.replies_to(slack.message(workspace.id(owner), "Great, thanks!")) == []
+
+
+def test_an_interrupted_digest_repeats_nothing_and_unreadable_credentials_leave_it_to_mail(
+    owner, teammate, workspace, slack, composio, mailbox
+):
+    composio.connect(teammate.member.uid)
+    owner.ok("PATCH", "me", {"digest_hour": 7})
+    workspace.id(owner)
+    for subject in "ABC":
+        teammate.tool("run_outside_tool", slug="GMAIL_SEND_EMAIL", arguments=MAIL | {"subject": subject})
+    slack.most_messages = 2
+    let_time_pass(DIGEST)
+    assert len(slack.messages) == 2
+    SlackApp.objects.update(sealed_credentials="under another key")
+    let_time_pass(DIGEST)
+    assert len(slack.messages) == 2 and ["‘C’" in message.get_content() for message in mailbox] == [True]
+    assert "another secret key" in owner.get("organization/slack")["trouble"]
+
+
 def test_a_press_is_authorised_afresh_and_acts_once(owner, teammate, workspace, composio):
     admin = join(owner, "admin@acme.example", Role.ADMIN)
     for person in (owner, admin, teammate):
@@ -204,7 +255,12 @@ def test_a_press_is_authorised_afresh_and_acts_once(owner, teammate, workspace, 
     unpressed = dict(to_owner)
     for label in ("Approve and send", "Approve and send", "Reject"):
         workspace.press(owner, unpressed, label)
-    assert len(composio.executed) == 1 and not buttons(to_owner) and "*Done by owner@acme.example*" in words(to_owner)
+    assert (
+        len(composio.executed) == 1
+        and not buttons(to_owner)
+        and "*Done*\nSent.\nDecided by owner@acme.example" in words(to_owner)
+    )
+    assert "*Done*" in words(draft) and "can no longer see" in words(to_admin)
 
 
 def test_a_rejection_by_button_reaches_the_requester(owner, teammate, workspace, composio):

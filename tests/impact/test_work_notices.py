@@ -65,6 +65,13 @@ def test_cases_lead_their_notice_and_reach_each_new_assignee_and_whoever_must_ap
     assert "Pin it to Frankfurt." in owner.listed("inbox")[0]["text"] and "remediation" not in str(unread(lead))
     owner.post(f"cases/{case}/approve")
     assert "remediation" not in str(unread(owner)) and "My work" not in counts(owner)
+    assert unread(teammate)[:2] == ["The remediation of your case is approved", "A critical case is yours"]
+
+    owner.post(f"cases/{found[1]['id']}/consent", reason="They agreed by letter.")
+    settle()
+    assert len(teammate.listed("inbox")) == 3
+    owner.post(f"cases/{case}/dismiss", reason="It is false.")
+    assert unread(teammate) == ["A change concerns your team"]
 
 
 def test_admins_are_told_of_a_request_until_one_of_them_decides(owner, teammate, viewer, request_mail, mailbox):
@@ -76,7 +83,8 @@ def test_admins_are_told_of_a_request_until_one_of_them_decides(owner, teammate,
     assert counts(admin) == {"Inbox": 1, "My work": 1} and counts(teammate) == counts(viewer) == {}
     owner.post(f"{requested}/approve")
     settle()
-    assert counts(admin) == counts(teammate) == {}
+    assert counts(admin) == {} and admin.listed("inbox")[0]["title"] == "This action no longer waits for you"
+    assert unread(teammate) == ["Your request was approved and sent"]
 
 
 def test_a_requester_is_told_of_each_way_of_not_going_through(owner, teammate, composio, request_mail):
@@ -105,10 +113,10 @@ def test_a_digest_holds_what_still_waits_and_is_sent_once_at_the_chosen_hour(own
     assert not mailbox and job.run_after.hour == 6 and timedelta() < job.run_after - timezone.now() <= timedelta(days=1)
     for _ in range(2):
         let_time_pass(DIGEST)
-    [digest] = mailbox
+    [digest] = (message for message in mailbox if message["To"] == "owner@acme.example")
     assert digest["Subject"] == "CompanyMind: An action waits for your approval, and 1 more notice"
 
     request_mail()
     owner.ok("PATCH", "me", {"digest_hour": None})
     settle()
-    assert len(mailbox) == 2 and not Job.objects.filter(kind=DIGEST.name)
+    assert len(mailbox) == 3 and not Job.objects.filter(kind=DIGEST.name)

@@ -41,6 +41,8 @@ def signed(payload, secret=SIGNING_SECRET, age=0):
 
 
 class Slack(Server):
+    most_messages = None  # after which it asks for a pause
+
     def __enter__(self):
         self.users = {BOT: {"id": BOT, "team_id": TEAM, "is_bot": True, "profile": {}}}
         self.channels, self.messages, self.errors = {}, [], {}  # errors: by method, a name or an HTTP status
@@ -108,7 +110,8 @@ class Slack(Server):
             != f"Bearer {APP_TOKEN if method == 'apps.connections.open' else BOT_TOKEN}"
         ):
             return {"ok": False, "error": "invalid_auth"}
-        if isinstance(error := self.errors.get(method), int):
+        is_full = method == "chat.postMessage" and len(self.messages) == self.most_messages
+        if isinstance(error := 429 if is_full else self.errors.get(method), int):
             return Reply({"ok": False, "error": "ratelimited"}, error, {"Retry-After": "30"})
         found = None if error else self._call(method, given)
         return {"ok": False, "error": error or "not_found"} if found is None else {"ok": True, **found}

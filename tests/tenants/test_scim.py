@@ -113,6 +113,9 @@ def test_entra(owner, scim):
         changed["emails"] == [{"type": "work", "value": "ada.o@acme.example"}]
         and changed[ENTERPRISE]["department"] == "Legal"
     )
+    pathless = {'emails[type eq "work"].value': "ada@acme.example", ENTERPRISE: {"manager": id}}
+    changed = scim.ok("PATCH", f"Users/{id}", patch({"op": "replace", "value": pathless}))
+    assert (changed["emails"][0]["value"], changed[ENTERPRISE]["manager"]["value"]) == ("ada@acme.example", id)
     assert scim.ok("GET", 'Users?filter=externalId eq "e1"')["totalResults"] == 1
 
     group = scim.group("Legal")
@@ -147,9 +150,32 @@ def test_deactivation_ends_sessions_and_keys_for_good_and_groups_return_with_the
     assert browser.get("/documents").url == "/organizations" and browser.get("/api/v1/documents").status_code == 403
     scim.set_active(id, True)
     assert (
-        error_of(teammate.request("GET", "me")) == (401, "invalid_key") and browser.get("/documents").url == "/sign-in"
+        error_of(teammate.request("GET", "me")) == (401, "invalid_key")
+        and browser.get("/documents").url == "/sign-in?next=/documents"
     )
     assert "pay.md" in teammate.browser().get("/documents").text
+
+
+def test_a_present_member_is_adopted_and_a_leaver_is_inherited_by_nobody(owner, teammate, scim):
+    teammate.upload("diary.md", "My locker code is 4471.", visibility="private")
+    owner.ok("PATCH", f"members/{teammate.member.uid}", {"role": "admin"})
+    emails = [{"value": "teammate@acme.example", "primary": True}, {"value": "t@corp.local"}]
+    id = scim.user("tmate", emails=emails)
+    assert id == teammate.member.uid
+    scim.set_active(id, False)
+    scim.set_active(id, True)
+    assert owner.listed("members")[0]["role"] == "member"
+    scim.ok("DELETE", f"Users/{id}")
+    assert scim.user("teammate@acme.example") != id and teammate.browser().get("/documents").url == "/organizations"
+
+
+def test_a_reinvited_person_regains_neither_groups_nor_old_sessions(owner, teammate, scim):
+    old, id = teammate.browser(), teammate.member.uid
+    scim.group("Legal", id)
+    scim.set_active(id, False)
+    (new := teammate.browser()).post(owner.post("invitations", email="teammate@acme.example", role="viewer")["url"])
+    assert [browser.get("/documents").status_code for browser in (old, new)] == [302, 200]
+    assert owner.listed("groups")[0]["members"] == []
 
 
 def test_a_token_reaches_one_organisation_and_only_scim(owner, outsider, scim):

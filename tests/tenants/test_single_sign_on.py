@@ -82,6 +82,19 @@ def test_only_a_verified_address_in_the_organisations_domains_makes_a_member(own
     assert me(sso.browser(claims_of("ben@acme.example")))["role"] == "admin"
     owner.ok("DELETE", f"members/{me(sso.browser(ada))['id']}")
     assert "no longer a member" in sso.refusal(ada)
+    owner.post("invitations", email="ada@acme.example", role="member")
+    assert me(sso.browser(ada))["role"] == "member" and User.objects.filter(name="Ada").count() == 1
+
+
+def test_sign_in_finds_the_provisioned_member_under_any_of_their_addresses(owner, sso):
+    sso.set_up(newcomers="member")
+    scim = Directory(owner)
+    ids = [
+        scim.user(f"{name}@acme.example", emails=[{"value": f"{name}.long@acme.example"}]) for name in ("ada", "ben")
+    ]
+    assert [me(sso.browser(claims_of(f"{name}@acme.example")))["id"] for name in ("ada", "ben.long")] == ids
+    scim.set_active(scim.user("cleo@acme.example", emails=[{"value": "c@acme.example"}]), False)
+    assert "no longer a member" in sso.refusal(claims_of("cleo@acme.example"))
 
 
 def test_the_claims_of_entra_okta_and_google(owner, teammate, viewer, sso, monkeypatch):
@@ -115,7 +128,7 @@ def test_a_provider_opens_no_other_organisation_of_the_account(owner, outsider, 
     token = outsider.post("invitations", email="x@other.example")["url"].rpartition("/")[2]
     assert browser.post("/api/v1/invitations/accept", {"token": token}, "application/json").status_code == 403
     owner.ok("DELETE", f"members/{me(browser)['id']}")
-    assert browser.get("/documents").url == "/sign-in"
+    assert browser.get("/documents").url == "/sign-in?next=/documents"
 
 
 def test_a_provider_takes_over_no_address(owner, outsider, sso):
@@ -141,6 +154,9 @@ def test_whoever_only_claimed_an_address_loses_the_membership_when_its_owner_sig
     key = Person(squatter.post("/api/v1/keys", {"name": "Kept"}, "application/json").json()["key"])
     sso.browser(claims_of("ada@acme.example"))
     assert me(squatter)["error"]["code"] == "sso_required" and key.request("GET", "me").status_code == 401
+    owner.ok("PATCH", f"members/{owner.listed('members')[0]['id']}", {"role": "owner"})
+    owner.ok("DELETE", "organization/sso")
+    assert "Reset your password" in squatter.get("/documents").text
 
 
 def test_where_it_is_required_only_an_owners_password_still_works(owner, outsider, sso):
@@ -162,11 +178,14 @@ def test_the_last_owner_with_a_password_cannot_go_while_a_provider_is_the_only_o
     owner.ok("PATCH", f"members/{id}", {"role": "owner"})
     for method, body in (("DELETE", None), ("PATCH", {"role": "admin"})):
         assert "with a password" in owner.request(method, f"members/{owner.member.uid}", body).text
+    Directory(owner).set_active(owner.member.uid, False)  # but a leaver's access ends
+    assert owner.request("GET", "me").status_code == 401
 
 
 def test_the_sign_in_page_finds_a_members_provider_and_only_an_owner_sets_it_up(owner, teammate, sso):
     assert "Use single sign-on" in words(Client().get("/sign-in"))
-    assert "Continue to Acme" in submit(Client(), "/sign-in/sso", email="Teammate@acme.example")
+    for _ in range(6):  # more than the attempts that may fail
+        assert "Continue to Acme" in submit(Client(), "/sign-in/sso", email="Teammate@acme.example")
     assert "No organisation signs in" in submit(Client(), "/sign-in/sso", email="stranger@acme.example")
     admin = join(owner, "admin@acme.example", Role.ADMIN)
     assert {admin.request(method, "organization/sso").status_code for method in ("GET", "DELETE")} == {403}

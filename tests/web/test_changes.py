@@ -178,3 +178,20 @@ def test_no_page_that_takes_its_subject_from_the_query_shows_what_its_reader_may
     for person, may_read in ((keeper, True), (owner, False)):
         browser = person.browser()
         assert [one for one in addresses if ("zanzibarite" in browser.get(one, follow=True).text) != may_read] == []
+
+
+def test_a_what_if_asks_nothing_of_past_askers_and_an_owner_is_named_once(owner, teammate):
+    files = PLAIN.files() | {"services.csv": f"Service,Owner\n{PLAIN.system},{PLAIN.lead}\n"}
+    owner.upload_all(files)
+    teammate.ask(f"Where may {PLAIN.vendor} process personal data?")
+    [document] = owner.listed(f"documents?path={PLAIN.dpa_path}")
+
+    def who_must_act(response):
+        return parsed(response).xpath("//section[h2='Who must act']")[0].text_content()
+
+    version = {"id": document["id"], "file": file("dpa.md", PLAIN.dpa(WITH_THE_US))}
+    supposed = owner.browser().post("/changes/what-if", version)
+    assert "teammate@" in words(supposed) and "teammate@" not in who_must_act(supposed)
+    owner.upload(PLAIN.dpa_path, PLAIN.dpa(WITH_THE_US))
+    acts = who_must_act(owner.browser().get(f"/changes/{owner.listed('changes')[0]['id']}"))
+    assert acts.count(PLAIN.lead) == acts.count("The case of") > 0

@@ -13,6 +13,7 @@ from django.test import Client
 from agents import asking
 from companymind.web.urls import urlpatterns
 from infra import broker
+from knowledge.vocabulary import KINDS
 from tests.people import settle
 from tests.web.pages import PARTIAL, file, parsed, submit, words
 
@@ -215,3 +216,9 @@ def test_forget_is_offered_only_to_those_who_may(owner, teammate, viewer):
     teammate.tool("remember", text="The kiln is fired on Fridays.", shared=True)
     pages = [words(person.browser().get("/settings/memories")) for person in (owner, teammate, viewer)]
     assert all("Fridays" in page for page in pages) and ["Forget" in page for page in pages] == [True, True, False]
+
+
+def test_no_two_kinds_have_the_same_colour(settings):
+    styles = (settings.PACKAGE_DIR / "static/companymind/site.css").read_text()
+    colours = dict(re.findall(r"^\.kind-(\w+) \{ --kind: (.+);", styles, re.M))
+    assert len({colours.get(kind) for kind in KINDS}) == len(KINDS)

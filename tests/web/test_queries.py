@@ -77,6 +77,7 @@ def test_no_pages_number_of_queries_grows_with_its_rows(owner, outsider, composi
     lists = ["/", "/documents", "/graph", "/graph?q=engine", "/graph/edits", "/graph/risk?now", "/changes", "/inbox"]
     lists += ["/work", "/changes/without?remove=engine", "/settings", "/admin/"]
     lists += [f"/settings/{name}" for name in ("members", "people", "groups", "keys", "accounts", "model", "memories")]
+    lists += ["/settings/sso", "/settings/slack", "/organizations"]
     lists += [f"/admin/{model._meta.app_label}/{model._meta.model_name}/" for model in site._registry]
 
     def counts(person, size):

@@ -81,12 +81,15 @@ def answer(run: Run, reading: Understood, question: str) -> Reply | None:
     counted = f"{computed.matching:,} of the {computed.table.rows:,} rows" if query.filters else "all the rows"
     method = f"I looked for {computed.understood}. That covers {counted} in {table.name}."
     draft.say(" ".join([method, *computed.remarks]))
+    draft.set_aside()
     if len(computed.figures) > 1:
         figures = [[figure.group, figure.written] for figure in computed.figures]
         draft.exhibit(showing.table(computed, [query.group_by or "", query.measure], figures, len(figures)))
     elif computed.rows:
         columns = [column.name for column in computed.table.columns]
         draft.exhibit(showing.table(computed, columns, computed.rows, computed.counted), evidence)
+        if not is_a_list:
+            draft.set_aside()
     reply = draft.reply()
     reply.is_loose = bool(doubts)
     return reply
