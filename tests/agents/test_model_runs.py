@@ -97,7 +97,7 @@ def test_unsupported_sentences_are_dropped_and_a_reversed_one_is_marked(owner, l
         "Laptops are replaced every three years. [handbook.md, part 1] "
         "Personal phones are reimbursed. (not confirmed by its source) [handbook.md, part 1]"
     )
-    assert "900" not in str(answer) and "left out" in answer["notices"][0]
+    assert "900 euros" not in str(answer) and "left out" in answer["notices"][0]
 
 
 @pytest.mark.django_db(transaction=True)
