@@ -225,6 +225,7 @@ class SlackAnswer(models.Model):
     thread = models.CharField(max_length=40, db_index=True)
     question_ts = models.CharField(max_length=40)
     answer_ts = models.CharField(max_length=40, blank=True)  # none for a reply that only its asker saw in a channel
+    is_posted = models.BooleanField(default=False)
     is_open = models.BooleanField(default=False)  # the whole channel can read it
     corrections = models.JSONField(default=dict)  # the `ts` of each that was posted under it, by its holding's id
     sources = models.JSONField(default=list)  # of those corrections

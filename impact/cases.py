@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from impact import people, verdicts
-from impact.models import Case, CaseState, Notice
+from impact.models import Case, CaseState
 from impact.notices import inbox
 from impact.people import Ownership
 from impact.proofs import Proof, Step
@@ -193,14 +193,9 @@ def _update_unless_changed(scope: Scope, case: Case, **changes: Any) -> Case | N
     if not Case.objects.filter(**as_read).update(**changes):
         return None
     if changes.get("state") == CaseState.RESOLVED:
-        _settle_notices(scope, case)
+        inbox.settle_resolved(scope, case)
     projection.refresh(scope, [case])
     return case.copy_with(**changes)
-
-
-def _settle_notices(scope: Scope, case: Case) -> None:
-    for kind in (Notice.Kind.CASE, Notice.Kind.REMEDIATION):
-        inbox.settle(scope, case.uid, kind)
 
 
 def _revise(scope: Scope, case: Case, changes_to: Callable[[Case], dict[str, Any]]) -> Case | None:
@@ -266,9 +261,10 @@ def is_covered(view: TenantGraph, rule: str, finding: Finding, earlier: Iterable
 def close_for(scope: Scope, change: Change, resolution: str) -> None:
     opened = Case.objects.filter(change=change).exclude(state=CaseState.RESOLVED)
     projection.refresh(scope, opened)
-    for case in opened:
-        _settle_notices(scope, case)
+    closed = list(opened)
     opened.update(state=CaseState.RESOLVED, resolution=resolution)
+    for case in closed:
+        inbox.settle_resolved(scope, case)
 
 
 def _revisited(view: TenantGraph, standing: Findings, case: Case) -> dict[str, Any]:

@@ -246,6 +246,7 @@ class CalendarLink(models.Model):
 
     member = models.OneToOneField(Member, models.CASCADE, related_name="+")
     digest = models.CharField(max_length=64, db_index=True)
+    made_at = models.DateTimeField(auto_now=True)  # one from before its member was removed stays ended if they return
 
 
 class Plan(Derived):

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from itertools import takewhile
 
 from django.db import transaction
+from django.db.models import F, Q
 from django.utils import timezone
 
 from impact import people
@@ -140,6 +141,7 @@ def new_calendar_token(scope: Scope) -> str:
 
 def calendar_reader(token: str) -> Scope:
     links = CalendarLink.objects.filter(member__is_active=True, member__user__is_active=True)
+    links = links.filter(Q(member__removed_at=None) | Q(made_at__gt=F("member__removed_at")))
     if link := links.filter(digest=tokens.digest(token)).select_related("member__organization", "member__user").first():
         return member_scope(link.member)
     raise NotFound("There is no calendar at this address. Make a new address on the Contracts screen.")

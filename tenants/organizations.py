@@ -176,7 +176,7 @@ def remove_member(
     member.keys.filter(revoked_at=None).update(revoked_at=timezone.now())
     member.groups.clear()
     Resource.editors.through.objects.filter(member=member).delete()
-    Invitation.objects.filter(invited_by=member).delete()
+    scope.organization.invitations.filter(Q(invited_by=member) | Q(email=member.email)).delete()
     grants.access_changed(scope)
     leavers.erase_later(scope, Member.objects.filter(pk=member.pk), at_once=erase_now)
     purging.disconnect_later([member.uid])

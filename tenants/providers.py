@@ -16,7 +16,7 @@ from django.utils import timezone
 from infra import oidc, outbound, sealing
 from infra.errors import Conflict, Forbidden, Invalid, NotFound
 from tenants import audit, grants, organizations
-from tenants.models import DirectoryEntry, Identity, Member, Provider, Role, User
+from tenants.models import DirectoryEntry, Identity, Invitation, Member, Provider, Role, User
 from tenants.scope import Scope, member_scope, system_scope
 
 _LONGEST_ID = 300
@@ -81,7 +81,22 @@ def find(organization: str) -> Provider:
 def for_address(email: str) -> list[Provider]:
     """Those of the organisations in which this address is a member. Claiming a domain is not enough, as anyone can."""
     members = known_as(Member.objects.filter(is_active=True), email)
-    return list(Provider.objects.filter(organization__in=members.values("organization")).select_related("organization"))
+    found = Provider.objects.filter(organization__in=members.values("organization")).select_related("organization")
+    return [provider for provider in found if _covers(provider, email)]
+
+
+def _covers(provider: Provider, email: str) -> bool:
+    return email.strip().lower().rpartition("@")[2] in provider.domains
+
+
+def must_take(invitation: Invitation) -> bool:
+    """Whether it is accepted by single sign-on: where that is required, or would bring a former member back whole."""
+    provider = getattr(invitation.organization, "provider", None)
+    former = known_as(
+        invitation.organization.members.filter(is_active=False, identities__isnull=False), invitation.email
+    )
+    is_required = provider and provider.is_required and invitation.role != Role.OWNER
+    return bool(provider and _covers(provider, invitation.email) and (is_required or former))
 
 
 def client_of(provider: Provider, redirect_uri: str) -> oidc.Client:
@@ -90,12 +105,16 @@ def client_of(provider: Provider, redirect_uri: str) -> oidc.Client:
 
 
 @transaction.atomic
-def member_for(provider: Provider, claims: Mapping[str, Any]) -> Member:
-    """By issuer and subject. Only at a first sign-in does the address decide who that is."""
+def member_for(provider: Provider, claims: Mapping[str, Any]) -> tuple[Member, bool]:
+    """By issuer and subject. Only at a first sign-in does the address decide who that is.
+
+    Also returns whether this has ended their keys and their password's hold on the organisation.
+    """
     grants.lock(scope := system_scope(provider.organization.uid))
     is_entra = "tid" in claims and "oid" in claims  # whose `sub` is for one application only
     identity = {"issuer": provider.issuer, "subject": str(claims["oid" if is_entra else "sub"])[:_LONGEST_ID]}
     known = scope.organization.members.filter(identities__in=Identity.objects.filter(**identity))
+    has_ended_others = False
     if (member := known.filter(is_active=True).first()) is None:
         address = _vouched_address(provider, claims)
         member = _holder_of(scope, address) or _admit(
@@ -104,11 +123,11 @@ def member_for(provider: Provider, claims: Mapping[str, Any]) -> Member:
         if member.identities.filter(issuer=provider.issuer).exists():
             raise Forbidden("Another account at the provider already signs in with this address. Ask an admin.")
         Identity.objects.create(member=member, **identity)
-        _vouch(member, address)
+        has_ended_others = _vouch(member, address)
     if member.user.is_superuser:
         raise Forbidden("An operator of this server signs in with a password.")
     audit.record(member_scope(member), "member.signed_in", str(member), by="provider")
-    return member
+    return member, has_ended_others
 
 
 def known_as(members: QuerySet[Member], address: str) -> QuerySet[Member]:
@@ -148,7 +167,7 @@ def _vouched_address(provider: Provider, claims: Mapping[str, Any]) -> str:
         address, is_verified = claims.get("email"), claims.get("email_verified") in (True, "true")
     address = str(address or "").lower()
     is_a_company_account = provider.issuer != _GOOGLE or claims.get("hd") in provider.domains
-    if not (is_verified and is_a_company_account and address.rpartition("@")[2] in provider.domains):
+    if not (is_verified and is_a_company_account and _covers(provider, address)):
         raise Forbidden(f"Sign in with a verified address at {' or '.join(provider.domains)}.")
     return organizations.clean_email(address)
 
@@ -161,10 +180,11 @@ def provide(scope: Scope, address: str, name: str, role: Role) -> Member:
     return member
 
 
-def _vouch(member: Member, address: str) -> None:
+def _vouch(member: Member, address: str) -> bool:
     """Whoever set the account's password without proving its address loses this membership, as at a reset."""
-    if member.user.email and not member.verified_address and member.role != Role.OWNER:
+    if is_unproved := bool(member.user.email and not member.verified_address and member.role != Role.OWNER):
         member.needs_provider = True
         member.keys.filter(revoked_at=None).update(revoked_at=timezone.now())
     member.address = member.verified_address or address
     member.save(update_fields=["address", "needs_provider"])
+    return is_unproved

@@ -77,8 +77,13 @@ def save_person(
     entries = scope.organization.directory_entries.filter(target__in=others.values("uid"), is_deleted=False)
     unclaimed = others.exclude(uid__in=entries.values("target"))
     user_name = attributes["userName"]
-    if entries.filter(attributes__userName__iexact=user_name) or organizations.with_email(unclaimed, user_name):
+    is_renamed = member is None or attributes_of(scope, [member.uid]).get(member.uid, {}).get("userName") != user_name
+    if is_renamed and (
+        entries.filter(attributes__userName__iexact=user_name) or organizations.with_email(unclaimed, user_name)
+    ):
         raise Conflict("Another user has this user name.")
+    if member is None or (member.is_active and not is_active):
+        scope.organization.invitations.filter(email__in=addresses).delete()  # or one would outlast a deactivation
     member = member or next(
         (one for address in addresses for one in organizations.with_email(unclaimed, address)), None
     )
@@ -117,7 +122,9 @@ def delete_person(scope: Scope, id: str) -> None:
     _set_active(scope, member := get_person(scope, id), False)
     member.groups.clear()
     member.identities.all().delete()
-    _keep(scope, id, {}, is_deleted=True)
+    # Their addresses stay, so that they cannot come back as a newcomer.
+    gone = {"attributes": {}, "is_deleted": True}
+    DirectoryEntry.objects.update_or_create(organization=scope.organization, target=id, defaults=gone)
 
 
 def get_group(scope: Scope, id: str) -> Group:
@@ -144,6 +151,6 @@ def delete_group(scope: Scope, id: str) -> None:
     scope.organization.directory_entries.filter(target=id).delete()
 
 
-def _keep(scope: Scope, id: str, attributes: Attributes, *, addresses: str = "", is_deleted: bool = False) -> None:
-    kept = {"attributes": attributes, "addresses": addresses, "is_deleted": is_deleted}
+def _keep(scope: Scope, id: str, attributes: Attributes, *, addresses: str = "") -> None:
+    kept = {"attributes": attributes, "addresses": addresses, "is_deleted": False}
     DirectoryEntry.objects.update_or_create(organization=scope.organization, target=id, defaults=kept)

@@ -84,7 +84,7 @@ def answer(workspace: Workspace, question: Question) -> None:
         return
     if found.status == Answer.Status.RUNNING:
         raise jobs.Postponed("The answer is being written.")
-    if not place.answer_ts:
+    if not place.is_posted:
         _post(workspace, scope, question, place, found)
     for approval in approvals.approvals(scope).filter(uid__in=found.approvals):
         cards.post(workspace, scope, question.user, approval)
@@ -129,7 +129,7 @@ def _post(workspace: Workspace, scope: Scope, question: Question, place: SlackAn
             _tell_asker(workspace, question, Message(site).say(opening))
         message = messages.of_answer(site, found, found.text.removeprefix(opening))
         place.answer_ts, place.is_open = _reply(workspace, question, message), True
-    SlackAnswer.objects.filter(pk=place.pk).update(answer_ts=place.answer_ts, is_open=place.is_open)
+    SlackAnswer.objects.filter(pk=place.pk).update(answer_ts=place.answer_ts, is_open=place.is_open, is_posted=True)
 
 
 def _may_be_open(workspace: Workspace, scope: Scope, place: SlackAnswer, found: Answer) -> bool:

@@ -14,7 +14,7 @@ POLICY = ScimPolicy(
 
 def mended(body: dict[str, Any]) -> dict[str, Any]:
     if isinstance(operations := body.get("Operations"), list):
-        return body | {"Operations": [_with_whole_manager(one) for given in operations for one in _with_paths(given)]}
+        return body | {"Operations": [_with_proper_value(one) for given in operations for one in _with_paths(given)]}
     return {name: _whole_managers(value) for name, value in body.items()}
 
 
@@ -31,9 +31,11 @@ def _with_paths(operation: Any) -> list[Any]:
     return [operation]
 
 
-def _with_whole_manager(operation: Any) -> Any:
-    """It gives a manager as a bare id, where the RFC wants an object."""
+def _with_proper_value(operation: Any) -> Any:
+    """A manager may come as a bare id, where the RFC wants an object, and a cleared field as an empty text."""
     match operation:
+        case {"path": str(path), "value": ""} if path != "userName":
+            return {"op": "remove", "path": path.removesuffix(".value")}
         case {"path": str(path), "value": str(id)} if path.endswith("manager"):
             return operation | {"value": {"value": id}}
     return operation

@@ -84,7 +84,11 @@ class Users:
         provisioning.delete_person(self._scope, id)
 
     def _shown(self, member: models.Member, said: Attributes | None) -> Attributes:
-        emails = [{"value": member.email, "primary": True, "type": "work"}] if member.email else None
+        emails = (
+            [{"value": member.email, "primary": True, "type": "work"}]
+            if "." in member.email.partition("@")[2]
+            else None
+        )
         own = said or {
             "userName": member.email or member.uid,
             "displayName": member.user.name or None,

@@ -21,10 +21,10 @@ from django.views.generic import TemplateView
 
 from companymind.api.base import public_url
 from companymind.web.base import next_page, posted, show, to_provider
-from companymind.web.sessions import account_holder, choose_organization, note_sign_in
+from companymind.web.sessions import account_holder, choose_organization
 from infra.errors import Conflict, NotFound, Unauthenticated
 from infra.text import require_storable
-from tenants import accounts, invitations, organizations, signin
+from tenants import accounts, invitations, organizations, providers, signin
 from tenants.models import Provider, User
 from tenants.signin import NeedsProvider
 
@@ -166,6 +166,8 @@ class ChoosePasswordView(auth_views.PasswordResetConfirmView):
 
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     invited = invitations.look_up(token)
+    if providers.must_take(invited) and not invitations.has_account(invited):
+        return show(request, "accounts/sso", providers=[invited.organization.provider], next="/")
     if not request.user.is_authenticated and invitations.has_account(invited):
         messages.info(request, f"Sign in as {invited.email} to join {invited.organization}.")
         return auth_views.redirect_to_login(request.path)
@@ -177,11 +179,13 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         auth.login(request, invitations.accept_as_new_user(token, **form.cleaned_data).user)
     else:
         invitations.accept(token, account_holder(request))
-        note_sign_in(request)  # if they were removed once, their other sessions stay ended
     try:
         choose_organization(request, invited.organization.uid)
     except NeedsProvider as refusal:
         return to_provider(request, refusal, "/")
+    except NotFound:  # they were removed once, and this session is from before that
+        auth.logout(request)
+        messages.info(request, f"You are back in {invited.organization}. Sign in again to open it.")
     return redirect("home")
 
 

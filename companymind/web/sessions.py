@@ -72,6 +72,6 @@ def sign_in_by_provider(request: HttpRequest, member: Member) -> None:
 
 
 @receiver(auth.user_logged_in)
-def note_sign_in(request: HttpRequest, **_: Any) -> None:
+def _note_sign_in(request: HttpRequest, **_: Any) -> None:
     request.session[_SINCE] = time.time()
     request.session.pop(_CONFINED, None)

@@ -3,6 +3,7 @@
 import hmac
 from urllib.parse import urlencode
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
@@ -64,5 +65,9 @@ def finish(request: HttpRequest, organization: str) -> HttpResponse:
     provider = providers.find(organization)
     claims = _client(request, provider).finish(request.GET["code"], kept)
     require_storable(claims, "The provider's answer")
-    sign_in_by_provider(request, providers.member_for(provider, claims))
+    member, has_ended_others = providers.member_for(provider, claims)
+    sign_in_by_provider(request, member)
+    if has_ended_others:
+        said = "Your address had not been proved before, so your password no longer opens this organisation."
+        messages.info(request, f"{said} Any API keys that you had here are revoked: make new ones in Settings.")
     return HttpResponseRedirect(kept["next"])

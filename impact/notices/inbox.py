@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
-from impact.models import Notice, Retraction
+from impact.models import Case, CaseState, Notice, Retraction, Severity
 from impact.notices.items import Item
 from infra.cypher import Bitmap
 from infra.errors import NotFound
@@ -34,6 +34,22 @@ def settle(scope: Scope, target: str, kind: Notice.Kind) -> None:
     about = Notice.objects.filter(member__organization=scope.organization, target=target, kind=kind)
     settled = Notice.objects.filter(pk__in=[notice.pk for notice in about if len(notice.items) == 1])
     settled.update(headline=f"This {_SETTLED[kind]} no longer waits for you", read_at=Coalesce("read_at", Now()))
+
+
+def settle_resolved(scope: Scope, case: Case) -> None:
+    """Also the notices of its change, once none of the cases that they tell of is left."""
+    for kind in (Notice.Kind.CASE, Notice.Kind.REMEDIATION):
+        settle(scope, case.uid, kind)
+    if case.change is None:
+        return
+    left = set(Case.objects.filter(change=case.change).exclude(state=CaseState.RESOLVED).values_list("uid", flat=True))
+    for notice in Notice.objects.filter(member__organization=scope.organization, change=case.change.uid):
+        if case.uid in notice.cases and left.isdisjoint(notice.cases) and len(notice.items) > 1:
+            if notice.kind == Notice.Kind.CASE:
+                notice.headline, notice.read_at = "These cases no longer wait for you", notice.read_at or timezone.now()
+            else:  # it has a correction too, which is still news
+                notice.headline, notice.severity = "", Severity.MEDIUM
+            notice.save(update_fields=["headline", "severity", "read_at"])
 
 
 def items_of(scope: Scope, notice: Notice) -> list[Item]:

@@ -303,6 +303,15 @@ def test_work_waits_for_a_busy_slack_and_a_revoked_token_shows_in_settings(owner
     assert "token_revoked" in owner.browser().get("/settings/slack").text
 
 
+def test_a_private_reply_is_not_repeated_while_its_draft_waits_for_slack(owner, workspace, slack, composio):
+    composio.connect(owner.member.uid)
+    slack.errors["chat.postMessage"] = 429
+    workspace.ask(owner, "Email sam@client.example saying hello", workspace.channel(owner))
+    slack.errors.clear()
+    let_time_pass(SLACK_EVENT)
+    assert [bool(buttons(message)) for message in slack.messages] == [False, True]
+
+
 def test_a_models_answer_is_posted_when_it_is_ready(owner, workspace, slack, llm, monkeypatch):
     owner.upload("handbook.md", HANDBOOK)
     monkeypatch.setattr(broker, "worker_is_running", lambda: True)

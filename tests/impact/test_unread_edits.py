@@ -1,5 +1,7 @@
 """An edit to a contract that no rule accounted for is unknown, never safe, until a person has read it."""
 
+import re
+
 import pytest
 
 from tenants.models import Role
@@ -112,7 +114,7 @@ def test_a_hidden_edit_leaves_the_doubt_and_hides_its_words(owner, teammate, com
     owner.upload(PLAIN.dpa_path, LONGER)
     [verdict] = teammate.tool("evaluate_rule", rule="residency", subject=PLAIN.bank)
     assert verdict["verdict"] == "unknown"
-    assert "180" not in str([verdict["explanation"], teammate.listed("cases"), teammate.listed("inbox")])
+    assert not re.search(r"\b180\b", str([verdict["explanation"], teammate.listed("cases"), teammate.listed("inbox")]))
 
 
 def test_an_answer_opens_with_what_the_person_who_read_the_edit_concluded(owner, company):

@@ -72,6 +72,7 @@ def test_cases_lead_their_notice_and_reach_each_new_assignee_and_whoever_must_ap
     assert len(teammate.listed("inbox")) == 3
     owner.post(f"cases/{case}/dismiss", reason="It is false.")
     assert unread(teammate) == ["A change concerns your team"]
+    assert unread(lead) == ["Something you were told has changed"]
 
 
 def test_admins_are_told_of_a_request_until_one_of_them_decides(owner, teammate, viewer, request_mail, mailbox):

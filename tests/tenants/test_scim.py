@@ -8,6 +8,7 @@ from django.test import Client
 from scim2_client.engines.wsgi import WSGISCIMClient
 from scim2_tester import Status, check_server
 
+from impact import reminders
 from tenants.models import Role
 from tests.people import error_of, join
 
@@ -176,6 +177,35 @@ def test_a_reinvited_person_regains_neither_groups_nor_old_sessions(owner, teamm
     (new := teammate.browser()).post(owner.post("invitations", email="teammate@acme.example", role="viewer")["url"])
     assert [browser.get("/documents").status_code for browser in (old, new)] == [302, 200]
     assert owner.listed("groups")[0]["members"] == []
+
+
+def test_nothing_from_before_a_deactivation_lets_the_person_back_in(owner, teammate, outsider, scim):
+    link = owner.post("invitations", email="ada@acme.example", role="admin")["url"]
+    scim.set_active(scim.user("ada@acme.example"), False)
+    assert Client().get(link).status_code == 404
+
+    old, calendar = teammate.browser(), f"/calendar/{reminders.new_calendar_token(teammate.scope)}.ics"
+    assert Client().get(calendar).status_code == 200
+    for is_active in (False, True):
+        scim.set_active(teammate.member.uid, is_active)
+    old.post(outsider.post("invitations", email="teammate@acme.example")["url"])
+    assert (
+        old.get("/api/v1/me", headers={"X-Organization": owner.scope.tenant}).status_code
+        == Client().get(calendar).status_code
+        == 404
+    )
+
+
+def test_no_other_fault_in_the_directory_holds_up_a_deactivation(owner, scim):
+    id = scim.user("ada@acme.example", emails=[{"value": "ada.long@acme.example", "type": "work"}])
+    for address in ("ada@acme.example", "admin@localhost"):
+        join(owner, address, Role.MEMBER)
+    cleared = {"op": "Replace", "path": 'emails[type eq "work"].value', "value": ""}
+    assert (
+        scim.ok("PATCH", f"Users/{id}", patch(cleared, {"op": "Replace", "path": "active", "value": "False"}))["active"]
+        is False
+    )
+    assert scim.ok("GET", "Users")["totalResults"] == 4
 
 
 def test_a_token_reaches_one_organisation_and_only_scim(owner, outsider, scim):

@@ -82,7 +82,8 @@ def test_only_a_verified_address_in_the_organisations_domains_makes_a_member(own
     assert me(sso.browser(claims_of("ben@acme.example")))["role"] == "admin"
     owner.ok("DELETE", f"members/{me(sso.browser(ada))['id']}")
     assert "no longer a member" in sso.refusal(ada)
-    owner.post("invitations", email="ada@acme.example", role="member")
+    link = owner.post("invitations", email="ada@acme.example", role="member")["url"]
+    assert "Continue to Acme" in submit(Client(), link, name="A second Ada", password=PASSWORD)
     assert me(sso.browser(ada))["role"] == "member" and User.objects.filter(name="Ada").count() == 1
 
 
@@ -94,7 +95,8 @@ def test_sign_in_finds_the_provisioned_member_under_any_of_their_addresses(owner
     ]
     assert [me(sso.browser(claims_of(f"{name}@acme.example")))["id"] for name in ("ada", "ben.long")] == ids
     scim.set_active(scim.user("cleo@acme.example", emails=[{"value": "c@acme.example"}]), False)
-    assert "no longer a member" in sso.refusal(claims_of("cleo@acme.example"))
+    scim.ok("DELETE", f"Users/{ids[0]}")
+    assert all("no longer a member" in sso.refusal(claims_of(f"{name}@acme.example")) for name in ("cleo", "ada"))
 
 
 def test_the_claims_of_entra_okta_and_google(owner, teammate, viewer, sso, monkeypatch):
@@ -152,7 +154,7 @@ def test_whoever_only_claimed_an_address_loses_the_membership_when_its_owner_sig
         squatter := Client(), owner.post("invitations", email="ada@acme.example")["url"], name="Eve", password=PASSWORD
     )
     key = Person(squatter.post("/api/v1/keys", {"name": "Kept"}, "application/json").json()["key"])
-    sso.browser(claims_of("ada@acme.example"))
+    assert "are revoked" in words(sso.browser(claims_of("ada@acme.example")).get("/documents"))
     assert me(squatter)["error"]["code"] == "sso_required" and key.request("GET", "me").status_code == 401
     owner.ok("PATCH", f"members/{owner.listed('members')[0]['id']}", {"role": "owner"})
     owner.ok("DELETE", "organization/sso")
