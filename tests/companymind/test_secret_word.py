@@ -15,6 +15,7 @@ from django.urls import URLResolver, get_resolver
 from agents.tools import TOOLS, Grounds, invoke
 from impact import case_actions, cases
 from impact.jobs import DIGEST
+from impact.rules import RULES
 from knowledge.derived import Derived
 from knowledge.schema import open_graph
 from tenants.models import Role
@@ -78,6 +79,8 @@ def argument_sets(tool):
         options = [schema["$defs"][o["$ref"].split("/")[-1]] if "$ref" in o else o for o in field.get("anyOf", [field])]
         if choices := options[0].get("enum"):
             return choices
+        if name == "rule":  # free text, since an organisation can add its own
+            return list(RULES)
         if options[0].get("type") == "string" and "format" not in options[0]:
             return all_ids()[0] if name == "id" else [BAIT, "bank-feed"]
         return []

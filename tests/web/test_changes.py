@@ -14,7 +14,7 @@ from tests.web.pages import PARTIAL, file, parsed, submit, words
 
 
 @pytest.fixture
-def noor(db, falkordb, model):
+def noor(db, falkordb, model, reader):
     person = Person(demo.load().key)
     person.member = person.scope.person
     settle()
@@ -40,14 +40,15 @@ def test_the_tour_shows_a_breach_a_correction_and_a_plan_for_review(noor):
     take(browser, "path")
     supposed = take(browser, "breach", preview="")
     assert "Nothing was stored" in words(supposed) and "The candidate version" in words(supposed)
-    assert "Step 2 of 7" in words(supposed) and len(noor.listed("cases")) == 1
+    assert "Step 2 of 8" in words(supposed) and len(noor.listed("cases")) == 1
 
     change = take(browser, "breach")
     page, address = parsed(change), change.request["PATH_INFO"]
     assert verdicts(change) == verdicts(supposed)
-    assert verdicts(change)[:3] == [
+    assert verdicts(change)[:4] == [
         "In breach Fjordline Bank",
         "In breach Marigold Insurance",
+        "Suspected Harbourlight Clinics Ltd",
         "Allowed Tumbleweed Stores",
     ]
     conflict = " ".join(one.text_content() for one in page.xpath("//details[@open]//li[@class='conflict']"))
@@ -63,13 +64,16 @@ def test_the_tour_shows_a_breach_a_correction_and_a_plan_for_review(noor):
     assert "Proposed: Pin the region." in submit(browser, "/work/case/remediate", case, **form)
     assert "recorded as a decision: Pin" in submit(browser, "/work/case/remediate", case, approve="", **form)
 
+    noor.post(f"suggestions/{noor.listed('suggestions')[0]['id']}/accept")
     told = take(browser, "policy").request["PATH_INFO"]
     assert "100% coverage" in words(take(browser, "amount")) and "no longer holds" in words(browser.get(told))
     corrected = parsed(take(browser, "correction"))
     assert "€400" in corrected.xpath("string(//*[@role='note'])") and "€400" not in corrected.xpath(
         "string(//*[@class='said'])"
     )
-    assert parsed(browser.get("/inbox")).xpath("//*[@class='count']/text()") == [str(len(noor.listed("inbox")))]
+    assert parsed(browser.get("/inbox")).xpath("//a[@href='/inbox']/*[@class='count']/text()") == [
+        str(sum(not one["read"] for one in noor.listed("inbox")))
+    ]
     assert "New" not in parsed(
         browser.post(
             "/inbox/read",
@@ -84,7 +88,7 @@ def test_the_tour_shows_a_breach_a_correction_and_a_plan_for_review(noor):
     id = noor.listed("plans")[0]["id"]
     assert "Needs review" in submit(browser, "/work/plans/review", "/work", id=id)
     accepted = submit(browser, "/work/plans/review", "/work", id=id, accept="", notes="Use Coppergate Pay.")
-    assert "Revision 2" in accepted and "Needs review" not in accepted and "Step " not in accepted
+    assert "Revision 2" in accepted and "Needs review" not in accepted and "That was the last step" in accepted
 
 
 def test_taking_a_service_away_is_shown_on_the_same_page_and_a_wrong_name_is_explained(owner):
