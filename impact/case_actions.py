@@ -25,22 +25,23 @@ from tenants import organizations
 from tenants.models import Member, Role
 
 
-@transaction.atomic
-def assign(view: TenantGraph, case: Case, person: Entity | Member) -> Case:
+def assign(view: TenantGraph, case: Case, person: Entity | Member, *, tell: bool = True) -> Case:
     """To any member, or to someone in the owning team, who needs no account. They are told, if they have one."""
-    assigned = assign_untold(view, case, person)
-    if (assigned.assignee, assigned.assignee_id) != (case.assignee, case.assignee_id):
-        of_cases.assigned(view, assigned)
+    assignee = _assignee(view, case, person)
+    with transaction.atomic():
+        assigned = update(view.scope, case, "case.assigned", **assignee)
+        if tell and (assigned.assignee, assigned.assignee_id) != (case.assignee, case.assignee_id):
+            of_cases.assigned(view, assigned)
     return assigned
 
 
-def assign_untold(view: TenantGraph, case: Case, person: Entity | Member) -> Case:
-    """For a case that the notice of its change is about to tell of."""
+def _assignee(view: TenantGraph, case: Case, person: Entity | Member) -> dict[str, Any]:
+    """The case's fields for this person, if they may be given it."""
     view.scope.require_write(Role.MEMBER, "assign cases")
     if case.state == CaseState.RESOLVED:
         raise Conflict("This case is resolved, so it needs no assignee.")
     if isinstance(person, Member):
-        return update(view.scope, case, "case.assigned", assignee=str(person), assignee_id="", assigned_member=person)
+        return {"assignee": str(person), "assignee_id": "", "assigned_member": person}
     is_staff = person in people.staff(view, filter(None, map(directory(view).get, case.owner_ids)))
     member = None if is_staff else people.members(view).get(person)
     if not (is_staff or member):
@@ -49,8 +50,8 @@ def assign_untold(view: TenantGraph, case: Case, person: Entity | Member) -> Cas
         teams = " or ".join(case.owners)
         said = f"{person.name} is no member, and is not in {teams}, which owns the affected system."
         raise Conflict(said, code="not_in_team")
-    assignee = {"assignee": person.name, "assignee_id": person.id, "assigned_member": member}
-    return update(view.scope, case, "case.assigned", sources=sorted({*case.sources, person.named_by}), **assignee)
+    sources = sorted({*case.sources, person.named_by})
+    return {"assignee": person.name, "assignee_id": person.id, "assigned_member": member, "sources": sources}
 
 
 @transaction.atomic

@@ -104,10 +104,10 @@ def _open_cases(view: TenantGraph, assessment: Assessment, found: list[Verdict])
 
 
 def _assign_to_lead(view: TenantGraph, case: Case, traced: Change | None = None) -> bool:
-    assign = case_actions.assign_untold if traced and case.change == traced else case_actions.assign
+    """The notice of the change that is being `traced` tells of its own cases."""
     if case.state != CaseState.RESOLVED and not case.assignee and (lead := cases.lead_for(view, case)):
         with suppress(Conflict):  # a person has just assigned or closed it
-            return bool(assign(view, case, lead))
+            return bool(case_actions.assign(view, case, lead, tell=not (traced and case.change == traced)))
     return False
 
 

@@ -49,10 +49,9 @@ def ended(scope: Scope, approval: Approval) -> None:
     if approval.state not in _HEADLINES or approval.requester == (approval.decided_by if is_done else scope.member):
         return
     by = f"{approval.decided_by} rejected it." if approval.state == ApprovalState.REJECTED else ""
+    said = [f"{describing.summary(approval.tool, approval.arguments)}.", by, approval.outcome]
     item = Item(
-        opening=" ".join(
-            filter(None, [f"{describing.summary(approval.tool, approval.arguments)}.", by, approval.outcome])
-        ),
+        opening=" ".join(filter(None, said)),
         fallback=f"{describing.action_name(approval.tool)}. It drew on a document that you can no longer read.",
         sources=approval.sources,
     )

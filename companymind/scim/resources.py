@@ -31,13 +31,8 @@ class Kind(Protocol):
 
 
 def _attributes(resource: Any) -> dict[str, Any]:
-    sent = {
-        name: value
-        for name, value in resource.model_dump(
-            scim_ctx=Context.DEFAULT, mode="json", by_alias=True, exclude_none=True
-        ).items()
-        if name not in _OURS
-    }
+    whole = resource.model_dump(scim_ctx=Context.DEFAULT, mode="json", by_alias=True, exclude_none=True)
+    sent = {name: value for name, value in whole.items() if name not in _OURS}
     require_storable(sent, "The resource")
     return sent
 
@@ -84,11 +79,8 @@ class Users:
         provisioning.delete_person(self._scope, id)
 
     def _shown(self, member: models.Member, said: Attributes | None) -> Attributes:
-        emails = (
-            [{"value": member.email, "primary": True, "type": "work"}]
-            if "." in member.email.partition("@")[2]
-            else None
-        )
+        is_valid_here = "." in member.email.partition("@")[2]  # Django also takes admin@localhost
+        emails = [{"value": member.email, "primary": True, "type": "work"}] if is_valid_here else None
         own = said or {
             "userName": member.email or member.uid,
             "displayName": member.user.name or None,
@@ -102,13 +94,9 @@ class Users:
 
 def _addresses(user: Any) -> list[str]:
     """The main e-mail first, since Slack and the sources know people by that. A user name may be an address too."""
-    emails = sorted(user.emails or (), key=lambda email: not email.primary)
+    emails = [email.value or "" for email in sorted(user.emails or (), key=lambda email: not email.primary)]
     found = []
-    for candidate in (
-        *(email.value or "" for email in emails[:1]),
-        user.user_name,
-        *(email.value or "" for email in emails[1:]),
-    ):
+    for candidate in (*emails[:1], user.user_name, *emails[1:]):
         with suppress(Invalid):
             found.append(organizations.clean_email(candidate))
     return found

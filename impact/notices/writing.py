@@ -94,7 +94,7 @@ class Post:
         apart = set(others.values_list("target", flat=True)) if cases else set()
         entries = [
             *_of_holdings(scope, change, self._held[member]),
-            *(_of_case(c) for c in cases if c.uid not in apart),
+            *(_of_case(case) for case in cases if case.uid not in apart),
         ]
         entries += _of_questions(self._asked.get(member or 0, []))
         if concerns_team and change.source in reader.readable:
@@ -130,17 +130,13 @@ def _save(scope: Scope, change: Change, member: Member, entries: list[_Entry]) -
     told = Notice.objects.filter(member=member, change=change.uid).values_list("cases", flat=True).last() or []
     entries.sort(key=lambda entry: entry.rank)
     cases = [entry.case for entry in entries if entry.case]
-    lead: dict[str, object] = {
-        "headline": _headline(entries),
-        "severity": entries[0].severity,
-        "target": "".join(cases[:1]),
-    }
-    lead["cases"] = sorted({*told, *cases})
+    lead = {"headline": _headline(entries), "severity": entries[0].severity}
+    about = {"target": "".join(cases[:1]), "cases": sorted({*told, *cases})}
     notice, is_new = Notice.objects.update_or_create(
         member=member,
         change=change.uid,
         is_advance=change.state == Change.State.SCHEDULED,
-        defaults={"kind": kind, "items": list(_shortened(entries)), "sources": sorted(alive), **lead},
+        defaults={"kind": kind, "items": list(_shortened(entries)), "sources": sorted(alive), **lead, **about},
     )
     for entry in entries:
         if entry.retraction:

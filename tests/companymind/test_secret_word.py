@@ -80,7 +80,7 @@ def argument_sets(tool):
         if choices := options[0].get("enum"):
             return choices
         if name == "rule":  # free text, since an organisation can add its own
-            return list(RULES)
+            return [*RULES, BAIT]
         if options[0].get("type") == "string" and "format" not in options[0]:
             return all_ids()[0] if name == "id" else [BAIT, "bank-feed"]
         return []
