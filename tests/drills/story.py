@@ -89,7 +89,10 @@ def outline(api):
         "changes": sorted((one["kind"], one["summary"]) for one in changes),
         "impacts": sorted(str([len(one["verdicts"]), len(one["holders"]), one["coverage"]]) for one in impacts),
         "cases": sorted((one["subject"], one["state"], one["assignee"]) for one in api.listed("cases")),
-        "inbox": sorted((one["kind"], sorted(one["text"].splitlines())) for one in api.listed("inbox")),
+        # Not what came of an action, which a kill may rightly leave unknown.
+        "inbox": sorted(
+            (one["kind"], sorted(one["text"].splitlines())) for one in api.listed("inbox") if one["kind"] != "outcome"
+        ),
     }
 
 

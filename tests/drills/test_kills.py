@@ -158,4 +158,6 @@ def test_a_kill_at_any_stage_loses_nothing_and_repeats_nothing(stack, rehearsed,
             ending = approval["state"], sum(call["user_id"] == member for call in outside.executed)
             unknown = {"send: about to send": ("outcome_unknown", 0), "send: sent": ("outcome_unknown", 1)}
             assert ending == (unknown.get(trial.point, ("done", 1)) if is_worker_dead else ("done", 1)), trial.point
+            told = [notice for notice in trial.api.listed("inbox") if notice["kind"] == "outcome"]
+            assert len(told) == (approval["state"] == "outcome_unknown"), trial.point
     stack.succeed("doctor", *(f"--org={trial.api.organization}" for trial in trials))
