@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents.models import Approval
+from agents.models import Approval, SlackCard
 from impact.models import CalendarLink
 from infra.batches import batched
 from ingestion.models import Document, Folder
@@ -49,7 +49,7 @@ KEPT: set[Table] = {
     *(Resource, Resource.groups.through, Resource.editors.through, Folder),
     *(Source, Mirror, Principal, PrincipalAddress, AccessList, AccessList.principals.through),
     *(Provider, Identity, Directory, DirectoryEntry, Connection, SlackApp),
-    *(Approval, AuditEvent, Spending, CalendarLink),
+    *(Approval, SlackCard, AuditEvent, Spending, CalendarLink),
 }
 _BATCH = 10_000
 

@@ -51,11 +51,13 @@ def test_from_sign_in_to_a_correction_and_an_approval(chromium, model):
         assert on_canvas(page, "cy.nodes('.lit[name=\"Fjordline Bank\"]').length") and flaws(page) == []
 
         composio.connect(page.request.get("/api/v1/me").json()["id"])
-        expect(ask(page, "Email sam@example.com saying permits cost more")).to_contain_text("Waits for approval")
+        expect(ask(page, "Email sam@example.com saying permits cost more")).to_contain_text("Draft")
+        page.get_by_role("button", name="Ask for approval").click()
+        expect(page.get_by_text("Waits for approval")).to_be_visible()
         page.goto("/admin/agents/approval/")
         page.get_by_role("link", name="GMAIL_SEND_EMAIL").click()
         expect(page.get_by_role("table", name="What is sent")).to_contain_text("sam@example.com")
         assert flaws(page) == [] and composio.executed == []
         page.get_by_role("button", name="Approve and send").click()
         [sent] = wait_for(lambda: composio.executed, "the approved mail")
-        assert sent["arguments"]["body"] == "permits cost more"
+        assert "\nPermits cost more.\n" in sent["arguments"]["body"]
