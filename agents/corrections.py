@@ -71,11 +71,15 @@ class Opening:
 
     @property
     def text(self) -> str:
-        return "".join(f"Correction: {correction['text']}\n\n" for correction in self.corrections)
+        return opening_text(self.corrections)
 
     def mark_delivered(self) -> None:
         if ids := [retraction.pk for retraction in self.retractions]:
             Retraction.objects.filter(pk__in=ids).update(is_delivered=True)
+
+
+def opening_text(corrections: list[dict[str, Any]]) -> str:
+    return "".join(f"Correction: {correction['text']}\n\n" for correction in corrections)
 
 
 def _fault(retraction: Retraction) -> tuple[str, str, str]:

@@ -31,6 +31,7 @@ from knowledge.graph.directory import Entity, directory
 from knowledge.models import Change
 from knowledge.schema import TenantGraph
 from tenants import audit
+from tenants.models import Member
 from tenants.scope import Scope
 
 _MAX_PRECEDENTS = 5
@@ -174,6 +175,12 @@ def lead_for(view: TenantGraph, case: Case) -> Entity | None:
     places = {id: place for place, id in enumerate(case.owner_ids)}
     owners.sort(key=lambda ownership: places.get(ownership.owner.id, len(places)))
     return next((head for owner in owners if not owner.is_disputed for head in owner.heads), None)
+
+
+def member_for(view: TenantGraph, case: Case, linked: Mapping[Entity, Member]) -> Member | None:
+    """The assignee, if they have an account. `linked` is what `people.members` gives."""
+    person = directory(view).get(case.assignee_id)
+    return case.assigned_member or (linked.get(person) if person else None)
 
 
 def update(scope: Scope, case: Case, event: str, **changes: Any) -> Case:

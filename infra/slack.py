@@ -19,7 +19,7 @@ from infra.errors import Invalid, Unavailable
 Thing = dict[str, Any]
 
 _PAUSE_SECONDS = 15
-_SIGNED_OUT = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "missing_scope")
+SIGNED_OUT = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
 _PASSING = ("ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _SILENT = logging.Logger(__name__, logging.CRITICAL)  # the SDK's messages quote addresses that hold secrets
 
@@ -28,7 +28,7 @@ class Refused(Invalid):
     code = "slack_refused"
 
     def __init__(self, reason: str) -> None:
-        self.is_about_the_token = reason in _SIGNED_OUT
+        self.is_about_the_token = reason in (*SIGNED_OUT, "missing_scope")
         super().__init__(f"Slack refused {'the token' if self.is_about_the_token else 'a call'} ({reason}).")
 
 

@@ -32,6 +32,6 @@ def user_for_firebase(token: str) -> User:
 
 
 def found_another(user: User, name: str) -> Member:
-    if not (settings.SIGN_UP or user.is_superuser):
+    if not organizations.may_create(user):
         raise Forbidden("On this server, only the operator creates organisations.")
     return organizations.create_organization(name, owner=user)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict, Unpack
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
@@ -49,6 +50,11 @@ def vouched_user(email: str) -> User:
             "Invite the address, or take the account over with `companymind password`."
         )
     return user
+
+
+def may_create(user: User) -> bool:
+    """Whether they may start an organisation of their own."""
+    return settings.SIGN_UP or user.is_superuser
 
 
 @transaction.atomic

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -55,6 +54,11 @@ class NeedsProvider(Forbidden):
         super().__init__(f"This sign-in does not open {organization}. {remedy}")
 
 
+class Confined(Forbidden):
+    def __init__(self) -> None:
+        super().__init__("You signed in through your organisation, which cannot do this. Sign in with a password.")
+
+
 class NoOrganization(Forbidden):
     code = "no_organization"
 
@@ -74,7 +78,7 @@ def scope_for_user(user: User, organization: str | None = None, proof: Proof | N
     if found or proof.by_own_credentials is None:
         raise Unauthenticated("Your sign-in has ended. Sign in again.")
     # Someone who was removed is not new, and an empty workspace would only hide what has happened.
-    if user.memberships.exists() or not (settings.SIGN_UP or user.is_superuser):
+    if user.memberships.exists() or not organizations.may_create(user):
         raise NoOrganization(
             "This account belongs to no organisation. Ask an admin for an invitation, and open its link."
         )

@@ -10,7 +10,7 @@ from django.urls import reverse
 from pydantic import BaseModel, Field
 
 from agents import asking, conversations
-from agents.corrections import Opening
+from agents.corrections import opening_text
 from agents.models import Answer, SlackAnswer
 from agents.outside import approvals
 from agents.slack import cards, messages
@@ -69,9 +69,10 @@ def answer(workspace: Workspace, question: Question) -> None:
     site = workspace.app.site_url
     try:
         scope = workspace.scope_of(question.user)
-        if _is_small_talk(workspace, question):
+        text = _plain(workspace, question.text)
+        if _is_small_talk(workspace, question, text):
             return
-        place = _asked(workspace, scope, question)
+        place = _asked(workspace, scope, question, text)
         found = conversations.get_answer(scope := renewed(scope), place.answer.uid)
     except (Unavailable, slack.Refused, OtherKey):
         raise
@@ -90,21 +91,21 @@ def answer(workspace: Workspace, question: Question) -> None:
         cards.post(workspace, scope, question.user, approval)
 
 
-def _is_small_talk(workspace: Workspace, question: Question) -> bool:
+def _is_small_talk(workspace: Workspace, question: Question, text: str) -> bool:
     """Thanks need no reply, and a greeting gets a word on how to ask. Neither is a search."""
-    words = set(_WORDS.findall(_plain(workspace, question.text).lower()))
+    words = set(_WORDS.findall(text.lower()))
     if words <= _GREETING:
         _tell_asker(workspace, question, Message(workspace.app.site_url).say(_HELP))
     return words <= _GREETING or words <= _THANKS
 
 
-def _asked(workspace: Workspace, scope: Scope, question: Question) -> SlackAnswer:
+def _asked(workspace: Workspace, scope: Scope, question: Question, text: str) -> SlackAnswer:
     """Each person has a conversation of their own in a thread."""
     own = _in_thread(workspace.app, question).filter(answer__conversation__member=scope.person).order_by("pk")
     if begun := own.filter(question_ts=question.ts).first():
         return begun
     conversation = earlier.answer.conversation.uid if (earlier := own.last()) else None
-    started = asking.start(scope, _plain(workspace, question.text), conversation, keep_drafts=True)
+    started = asking.start(scope, text, conversation, keep_drafts=True)
     place = {"user": question.user, "channel": question.channel, "thread": question.thread, "question_ts": question.ts}
     return SlackAnswer.objects.create(answer=started, **place)
 
@@ -125,7 +126,7 @@ def _post(workspace: Workspace, scope: Scope, question: Question, place: SlackAn
         place.answer_ts = _tell_asker(workspace, question, messages.of_answer(site, found, found.text))
     else:
         # The corrections that open it quote what its asker has asked elsewhere.
-        if opening := Opening([], found.corrections, set()).text:
+        if opening := opening_text(found.corrections):
             _tell_asker(workspace, question, Message(site).say(opening))
         message = messages.of_answer(site, found, found.text.removeprefix(opening))
         place.answer_ts, place.is_open = _reply(workspace, question, message), True

@@ -22,11 +22,14 @@ _REMEMBERED_FOR = timedelta(days=1)
 _STORED: TypeAdapter[Question | Press] = TypeAdapter(Question | Press)
 
 
-@transaction.atomic
 def receive(app: SlackApp, payload: Thing) -> None:
-    """The payload is known to be Slack's. Whatever is not meant for us is dropped unstored."""
-    if (event := _understood(app, payload)) is None:
-        return
+    """The payload is known to be Slack's. Whatever is not meant for us is dropped, and takes no write lock."""
+    if event := _understood(app, payload):
+        _store(app, event)
+
+
+@transaction.atomic
+def _store(app: SlackApp, event: Question | Press) -> None:
     require_storable(stored := event.model_dump(), "The event")
     events = app.organization.slack_events
     events.filter(received_at__lt=timezone.now() - _REMEMBERED_FOR).delete()

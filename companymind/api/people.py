@@ -8,10 +8,10 @@ from rest_framework.response import Response
 
 from companymind.api.base import PageQuery, ScopedView, page_of, public_url
 from impact.notices import delivery
-from infra.errors import Forbidden
 from ingestion import quotas
 from tenants import audit, groups, invitations, keys, organizations
 from tenants.models import Channel, Member, Role
+from tenants.signin import Confined
 
 
 class RecordSerializer(serializers.Serializer[Any]):
@@ -218,7 +218,7 @@ class AcceptInvitationView(ScopedView):
         """Join an organisation. You must be signed in with the invited address."""
         self.scope.require_write(Role.VIEWER, "accept invitations")
         if self.scope.is_confined:
-            raise Forbidden("You signed in through your organisation, which cannot do this. Sign in with a password.")
+            raise Confined
         member = invitations.accept(self.body(TokenSerializer)["token"], self.scope.person.user)
         return Response(MembershipSerializer(member).data, status=201)
 

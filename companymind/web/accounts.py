@@ -210,5 +210,5 @@ def own_organizations(request: HttpRequest) -> HttpResponse:
         require_storable(dict(request.POST), "The request")
         choose_organization(request, accounts.found_another(user, posted(request, "name")).organization.uid)
         return redirect("home")
-    context = {"was_removed": user.memberships.exists(), "may_create": settings.SIGN_UP or user.is_superuser}
+    context = {"was_removed": user.memberships.exists(), "may_create": organizations.may_create(user)}
     return show(request, "accounts/organizations", memberships=organizations.memberships(user), **context)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from agents import gaps
-from agents.corrections import Opening
+from agents.corrections import opening_text
 from agents.exhibits import Exhibit, Highlight
 from agents.marks import Mark, marks_of, pieces_of
 from agents.models import Answer
@@ -35,7 +35,7 @@ class Shown:
     @property
     def text(self) -> str:
         """Without the corrections that open it, which the page sets apart."""
-        return self.answer.text.removeprefix(Opening([], self.answer.corrections, set()).text)
+        return self.answer.text.removeprefix(opening_text(self.answer.corrections))
 
     @cached_property
     def marks(self) -> list[Mark]:

@@ -8,7 +8,7 @@ from django.contrib import auth
 from django.dispatch import receiver
 from django.http import HttpRequest
 
-from infra.errors import Forbidden, NotFound, Unauthenticated
+from infra.errors import NotFound, Unauthenticated
 from tenants import signin
 from tenants.models import Member, User
 from tenants.scope import Scope
@@ -32,7 +32,7 @@ def is_confined(request: HttpRequest) -> bool:
 def account_holder(request: HttpRequest) -> User:
     """For what concerns the whole account, and so cannot rest on one organisation's provider."""
     if is_confined(request):
-        raise Forbidden("You signed in through your organisation, which cannot do this. Sign in with a password.")
+        raise signin.Confined
     return signed_in_user(request)
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 
-from impact import people
+from impact import cases, people
 from impact.models import Case, CaseState, Notice
 from impact.notices import delivery, inbox
 from impact.notices.items import Item
 from impact.rules.unread import UNREAD_EDIT
 from impact.verdicts import notice_due
 from infra.ids import new_id
-from knowledge.graph.directory import directory
 from knowledge.schema import TenantGraph
 from tenants.models import Member
 from tenants.scope import Scope, colleague_scope
@@ -28,14 +27,8 @@ def item_of(case: Case, by: Member | None = None) -> Item:
     )
 
 
-def member_for(view: TenantGraph, case: Case) -> Member | None:
-    """The assignee, if they have an account."""
-    person = directory(view).get(case.assignee_id)
-    return case.assigned_member or (people.members(view).get(person) if person else None)
-
-
 def assigned(view: TenantGraph, case: Case) -> None:
-    scope, member = view.scope, member_for(view, case)
+    scope, member = view.scope, cases.member_for(view, case, people.members(view))
     inbox.settle(scope, case.uid, Notice.Kind.CASE)
     if member and member != scope.member:
         lead = {"target": case.uid, "severity": case.severity, "headline": headline(case.severity)}
@@ -58,7 +51,7 @@ def proposed(scope: Scope, case: Case, deciders: Iterable[Member]) -> None:
 
 def decided(view: TenantGraph, case: Case) -> None:
     """While the case is not resolved, its assignee has yet to do what was approved."""
-    scope, member = view.scope, member_for(view, case)
+    scope, member = view.scope, cases.member_for(view, case, people.members(view))
     inbox.settle(scope, case.uid, Notice.Kind.REMEDIATION)
     if member and member != scope.member and case.state != CaseState.RESOLVED:
         said = f"{scope.actor} approved: “{case.remediation}” The case: {case.proof.explanation}"

@@ -62,8 +62,7 @@ def of_cases(view: TenantGraph, change: Change) -> dict[int, list[Case]]:
     opened = [case for case in of_this_change if case.assignee or case.rule == UNREAD_EDIT]
     linked = people.members(view) if opened else {}
     for case in sorted(opened, key=lambda case: case.subject):
-        person = directory(view).get(case.assignee_id)
-        owner = case.assigned_member or (linked.get(person) if person else None)
+        owner = cases.member_for(view, case, linked)
         told = [owner] if owner else []
         if case.rule == UNREAD_EDIT and not any(_may_read(view.scope, member, case) for member in told):
             told += _reviewers(view.scope, change, case)

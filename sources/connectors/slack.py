@@ -11,6 +11,7 @@ from django.conf import settings
 from pydantic import Field, SecretStr
 
 from infra.ids import derived_id
+from infra.slack import SIGNED_OUT, Thing
 from ingestion.parsers import slack
 from sources.connectors.base import Connector, Entry, Folder, Page, Settings, as_name
 from sources.problems import Refused, SourceFailed
@@ -19,10 +20,7 @@ from tenants.mirrors import Readers
 
 _STAFF = "staff:"
 _DAY = 24 * 3600
-_SIGNED_OUT = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
 _SAID = (None, "thread_broadcast", "file_share", "me_message")  # the subtypes of what people write
-
-Thing = dict[str, Any]
 
 
 class SlackChannels(Connector):
@@ -120,7 +118,7 @@ class SlackChannels(Connector):
     def _call(self, method: str, **parameters: Any) -> Thing:
         if (found := self._api.get(method, **parameters))["ok"]:
             return found
-        if found["error"] in _SIGNED_OUT:
+        if found["error"] in SIGNED_OUT:
             raise bad_credentials()
         if found["error"] == "missing_scope":
             raise SourceFailed("The app lacks a scope. Give it those in the guide, and install it again.", code="scope")
